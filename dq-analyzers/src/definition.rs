@@ -1,0 +1,149 @@
+//! A registry entry: all that the parser, the planner and the reference know of a metric.
+
+use dq_core::{Error, Result};
+
+use crate::{Binder, Measure, MetricSpec, Parameter};
+
+/// A metric's name, parameters and description, and how to bind it to a table.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct Definition {
+    /// The name in suites.
+    pub name: &'static str,
+    /// What it measures, and what nulls count as.
+    pub summary: &'static str,
+    /// Its parameters, in the order that a rule line gives them.
+    pub parameters: &'static [Parameter],
+    /// How it is computed.
+    pub kind: Kind,
+    /// A rule line that uses it.
+    pub example: &'static str,
+    /// Whether it is judged as `= 1` when a constraint gives no assertion.
+    pub defaults_to_one: bool,
+    /// Other names that work.
+    pub aliases: &'static [&'static str],
+    /// Names from other tools, which are answered with this one.
+    pub elsewhere: &'static [&'static str],
+    pub(crate) bind: fn(&mut Binder) -> Result<Measure>,
+}
+
+/// How a metric is computed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Kind {
+    /// From a state of bounded size.
+    Fold,
+    /// From an exact table of keys, which grows with the data and can spill.
+    Keys,
+    /// From the schema alone.
+    Schema,
+    /// From states of this table and of another dataset.
+    TwoTables,
+    /// By reading the whole table apart from the shared scan.
+    Query,
+}
+
+impl Definition {
+    /// A [`Kind::Fold`] with no default assertion.
+    pub const fn new(
+        name: &'static str,
+        summary: &'static str,
+        parameters: &'static [Parameter],
+        bind: fn(&mut Binder) -> Result<Measure>,
+    ) -> Self {
+        Self {
+            name,
+            summary,
+            parameters,
+            kind: Kind::Fold,
+            example: "",
+            defaults_to_one: false,
+            aliases: &[],
+            elsewhere: &[],
+            bind,
+        }
+    }
+
+    /// Sets [`kind`](Self::kind).
+    pub const fn of_kind(self, kind: Kind) -> Self {
+        Self { kind, ..self }
+    }
+
+    /// Sets [`example`](Self::example).
+    pub const fn with_example(self, example: &'static str) -> Self {
+        Self { example, ..self }
+    }
+
+    /// Sets [`defaults_to_one`](Self::defaults_to_one).
+    pub const fn ready_made(self) -> Self {
+        Self { defaults_to_one: true, ..self }
+    }
+
+    /// Sets [`aliases`](Self::aliases).
+    pub const fn also(self, aliases: &'static [&'static str]) -> Self {
+        Self { aliases, ..self }
+    }
+
+    /// Sets [`elsewhere`](Self::elsewhere).
+    pub const fn known_elsewhere_as(self, elsewhere: &'static [&'static str]) -> Self {
+        Self { elsewhere, ..self }
+    }
+
+    /// Whether the states of parts of a table merge into the answer for the whole.
+    pub fn merges(&self) -> bool {
+        self.kind != Kind::Query
+    }
+
+    /// The parameter that `key` names.
+    pub fn parameter(&self, key: &str) -> Option<&'static Parameter> {
+        self.parameters
+            .iter()
+            .find(|parameter| parameter.name == key || parameter.alias() == Some(key))
+    }
+
+    /// Checks `spec` and gives it in the one form that all its spellings share.
+    pub fn normalise(&self, spec: &MetricSpec) -> Result<MetricSpec> {
+        let mut normal =
+            MetricSpec { name: self.name.to_owned(), args: Default::default(), ..spec.clone() };
+        normal.filter = normal.filter.map(|sql| sql.trim().to_owned());
+        for (key, arg) in &spec.args {
+            let parameter = self.parameter(key).ok_or_else(|| Error::Unknown {
+                kind: "parameter",
+                name: key.clone(),
+                advice: format!(
+                    " for `{}`{}",
+                    self.name,
+                    dq_core::names::advice(key, self.parameters.iter().map(|p| p.name))
+                ),
+            })?;
+            if normal.args.insert(parameter.name.to_owned(), parameter.normalise(arg)?).is_some() {
+                return Err(Error::Invalid(format!("`{}` is given twice", parameter.name)));
+            }
+        }
+        if let Some(missing) =
+            self.parameters.iter().find(|p| p.required && !normal.args.contains_key(p.name))
+        {
+            let example = if self.example.is_empty() {
+                String::new()
+            } else {
+                format!(", as in {}", self.example)
+            };
+            return Err(Error::Invalid(format!(
+                "`{}` needs `{}`{example}",
+                self.name, missing.name
+            )));
+        }
+        let refused = match self.kind {
+            Kind::Schema if spec.filter.is_some() => Some("where"),
+            Kind::Schema | Kind::Query if !spec.group_by.is_empty() => Some("by"),
+            _ => None,
+        };
+        match refused {
+            Some(word) => Err(Error::Invalid(format!(
+                "`{}` is about the whole table and takes no `{word}`",
+                self.name
+            ))),
+            None => Ok(normal),
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! The distinct keys of one partition, counted. Keys are compared whole: a hash only finds them.
+
+use hashbrown::HashTable;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::records::{Key, LongRecord, Records, short_hash, split_short};
+
+/// The most entries to make room for in advance. More records than this are mostly repeats.
+const MOST_RESERVED: usize = 1 << 20;
+
+/// The records of one partition, in memory where they were or read back from the spill file.
+#[derive(Default)]
+pub(crate) struct Partition<'a> {
+    pub(super) short: Vec<&'a [u128]>,
+    pub(super) long: Vec<&'a [u8]>,
+    pub(super) loaded: Records,
+    /// Whether a long record's hash covers only the first fields of its key.
+    pub(super) has_payload: bool,
+}
+
+impl Partition<'_> {
+    fn shorts(&self) -> impl Iterator<Item = &[u128]> {
+        self.short.iter().copied().chain([self.loaded.short.as_slice()])
+    }
+
+    fn longs(&self) -> impl Iterator<Item = &[u8]> {
+        self.long.iter().copied().chain([self.loaded.long.as_slice()])
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.shorts().all(<[_]>::is_empty) && self.longs().all(<[_]>::is_empty)
+    }
+
+    /// Every record's key and weight, uncounted.
+    pub(crate) fn for_each<'s>(&'s self, mut visit: impl FnMut(Key<'s>, u64)) {
+        for (key, weight) in self.shorts().flatten().map(|record| split_short(*record)) {
+            visit(Key::Short(key), weight);
+        }
+        self.longs()
+            .flat_map(LongRecord::all)
+            .for_each(|record| visit(Key::Long(record.key()), record.weight()));
+    }
+
+    pub(crate) fn counts(&self) -> Counts<'_> {
+        const TYPICAL_LONG_RECORD: usize = 32;
+        let shorts = self.shorts().map(<[_]>::len).sum::<usize>();
+        let longs = self.longs().map(<[_]>::len).sum::<usize>() / TYPICAL_LONG_RECORD;
+        let mut counts = Counts {
+            short: HashTable::with_capacity(shorts.min(MOST_RESERVED)),
+            long: HashTable::with_capacity(longs.min(MOST_RESERVED)),
+        };
+        for records in self.shorts() {
+            for (key, weight) in records.iter().map(|record| split_short(*record)) {
+                let key = ShortKey::from(key);
+                let entry = counts.short.entry(
+                    key.slot(),
+                    |(known, _)| *known == key,
+                    |(known, _)| known.slot(),
+                );
+                entry.or_insert((key, 0)).into_mut().1 += weight;
+            }
+        }
+        // With a payload, many different keys may share one stored hash.
+        let slot = |record: LongRecord| {
+            if self.has_payload { xxh3_64(record.key()) } else { long_slot(record.hash()) }
+        };
+        for log in self.longs() {
+            for record in LongRecord::all(log) {
+                let entry = counts.long.entry(
+                    slot(record),
+                    |(known, _)| known.key() == record.key(),
+                    |(known, _)| slot(*known),
+                );
+                entry.or_insert((record, 0)).into_mut().1 += record.weight();
+            }
+        }
+        counts
+    }
+}
+
+/// Two halves, since a `u128` would pad each entry to 32 bytes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct ShortKey([u64; 2]);
+
+impl From<u128> for ShortKey {
+    fn from(key: u128) -> Self {
+        Self([key as u64, (key >> 64) as u64])
+    }
+}
+
+impl ShortKey {
+    fn whole(self) -> u128 {
+        u128::from(self.0[0]) | u128::from(self.0[1]) << 64
+    }
+
+    /// Turned so that the table does not use the top bits, which a partition's keys all share.
+    #[inline]
+    fn slot(self) -> u64 {
+        short_hash(self.whole()).rotate_right(24)
+    }
+}
+
+#[inline]
+fn long_slot(hash: u32) -> u64 {
+    u64::from(hash).wrapping_mul(0x9E37_79B9_7F4A_7C15)
+}
+
+pub(crate) struct Counts<'a> {
+    short: HashTable<(ShortKey, u64)>,
+    long: HashTable<(LongRecord<'a>, u64)>,
+}
+
+impl<'a> Counts<'a> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (Key<'a>, u64)> {
+        let short = self.short.iter().map(|(key, count)| (Key::Short(key.whole()), *count));
+        short.chain(self.long.iter().map(|(record, count)| (Key::Long(record.key()), *count)))
+    }
+
+    /// Only for tables without a payload.
+    pub(crate) fn contains(&self, key: Key) -> bool {
+        match key {
+            Key::Short(key) => {
+                let key = ShortKey::from(key);
+                self.short.find(key.slot(), |(known, _)| *known == key).is_some()
+            }
+            Key::Long(key) => self
+                .long
+                .find(long_slot((xxh3_64(key) >> 32) as u32), |(known, _)| known.key() == key)
+                .is_some(),
+        }
+    }
+
+    /// Appends one record for each key.
+    pub(super) fn write(&self, to: &mut Records) {
+        self.short.iter().for_each(|(key, count)| to.push_short(key.whole(), *count));
+        self.long
+            .iter()
+            .for_each(|(record, count)| to.push_long(record.key(), record.hash(), *count));
+    }
+}

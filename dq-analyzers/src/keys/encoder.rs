@@ -1,0 +1,466 @@
+//! Rows as keys, and keys back as values.
+//!
+//! A key is *short* if each field fits its equal share of 96 bits, and *long* otherwise. Both forms
+//! depend on the values alone, never on a batch, a dictionary or an integer's width.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use arrow::array::{Array, ArrayRef, AsArray, BinaryArray};
+use arrow::buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
+use arrow::compute::cast;
+use arrow::datatypes::{DataType, i256};
+use arrow::row::{RowConverter, SortField};
+use dq_core::{Column, ColumnRef, Numbers, Result, Value};
+
+use super::records::{Key, Records, WEIGHT_BITS};
+use dq_core::unify::widen;
+
+const SHORT_BITS: u32 = 128 - WEIGHT_BITS;
+/// Set in a packed row, where its weight will go, if the row needs the long form.
+const TOO_LONG: u128 = 1;
+
+/// Which rows are counted apart instead of getting a key.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum NullKeys {
+    /// None: null is a value like any other.
+    Keep,
+    /// Those whose fields are all null.
+    DropIfAll,
+    /// Those with any null field.
+    DropIfAny,
+}
+
+/// One field of a key. Fields of one column sort as their values do, with null first.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Field<'a> {
+    Null,
+    /// An integer, an unscaled decimal, a date, a time, a boolean, or a float's sort key.
+    Integer(i256),
+    Bytes(Cow<'a, [u8]>),
+}
+
+impl Field<'_> {
+    pub(crate) fn into_owned(self) -> Field<'static> {
+        match self {
+            Self::Null => Field::Null,
+            Self::Integer(integer) => Field::Integer(integer),
+            Self::Bytes(bytes) => Field::Bytes(bytes.into_owned().into()),
+        }
+    }
+}
+
+/// An array of any type as integers or as bytes, such that equal values are equal and no others.
+pub(crate) enum Cells {
+    Integers(ScalarBuffer<i64>),
+    Wide(ScalarBuffer<i256>),
+    Bytes(BinaryArray),
+}
+
+fn is_integer_like(data_type: &DataType) -> bool {
+    Value::is_stored_as_number(data_type) || matches!(data_type, DataType::Boolean | DataType::Null)
+}
+
+impl Cells {
+    pub(crate) fn of(array: &ArrayRef) -> Result<Self> {
+        let bytes =
+            |array: &ArrayRef| Ok(Self::Bytes(cast(array, &DataType::Binary)?.as_binary().clone()));
+        match array.data_type() {
+            DataType::Boolean => Self::of(&cast(array, &DataType::Int64)?),
+            number if is_integer_like(number) => Ok(match Numbers::of(array)? {
+                Numbers::Integers(integers) => Self::Integers(integers),
+                Numbers::Wide(wide) => Self::Wide(wide),
+                Numbers::Floats(floats) => {
+                    Self::Integers(floats.iter().map(|float| Numbers::sort_key(*float)).collect())
+                }
+            }),
+            DataType::Utf8 | DataType::Binary | DataType::FixedSizeBinary(_) => bytes(array),
+            nested if nested.is_nested() => {
+                let converter = RowConverter::new(vec![SortField::new(nested.clone())])?;
+                Ok(Self::Bytes(
+                    converter.convert_columns(std::slice::from_ref(array))?.try_into_binary()?,
+                ))
+            }
+            _ => bytes(&cast(array, &DataType::Utf8)?),
+        }
+    }
+
+    fn len(&self) -> usize {
+        match self {
+            Self::Integers(integers) => integers.len(),
+            Self::Wide(wide) => wide.len(),
+            Self::Bytes(bytes) => bytes.len(),
+        }
+    }
+
+    /// Sets each cell into its row of `packed`, as `width` bits from bit `shift`. Null is 0.
+    fn pack(&self, nulls: Option<&NullBuffer>, width: u32, shift: u32, packed: &mut [u128]) {
+        fn each(
+            codes: impl Iterator<Item = u128>,
+            nulls: Option<&NullBuffer>,
+            width: u32,
+            shift: u32,
+            packed: &mut [u128],
+        ) {
+            let limit = 1u128 << width;
+            let place = |code: u128| if code < limit { code << shift } else { TOO_LONG };
+            match nulls {
+                None => packed.iter_mut().zip(codes).for_each(|(row, code)| *row |= place(code)),
+                Some(nulls) => {
+                    let rows = packed.iter_mut().zip(codes).zip(nulls.iter());
+                    rows.for_each(|((row, code), valid)| {
+                        *row |= if valid { place(code) } else { 0 }
+                    });
+                }
+            }
+        }
+        let small = |integer: &i64| u128::from(((integer << 1) ^ (integer >> 63)) as u64) + 1;
+        let large = |wide: &i256| {
+            wide.to_i128()
+                .map_or(u128::MAX, |x| (((x << 1) ^ (x >> 127)) as u128).saturating_add(1))
+        };
+        // A 1 above the last byte gives the length.
+        let text = |bytes: &[u8]| match bytes.len() {
+            ..12 => bytes.iter().rev().fold(1, |code: u128, byte| code << 8 | u128::from(*byte)),
+            _ => u128::MAX,
+        };
+        match self {
+            Self::Integers(integers) => {
+                each(integers.iter().map(small), nulls, width, shift, packed)
+            }
+            Self::Wide(wide) => each(wide.iter().map(large), nulls, width, shift, packed),
+            Self::Bytes(bytes) => each(
+                (0..bytes.len()).map(|row| text(bytes.value(row))),
+                nulls,
+                width,
+                shift,
+                packed,
+            ),
+        }
+    }
+
+    /// Appends a cell as its length plus one, then its bytes. Null is a length of 0.
+    #[inline]
+    fn write(&self, index: usize, to: &mut Vec<u8>) {
+        match self {
+            Self::Integers(integers) => {
+                let integer = integers[index];
+                let length = 9 - ((integer ^ (integer >> 63)).leading_zeros() as usize).div_ceil(8);
+                let end = to.len() + 1 + length;
+                to.push(length as u8 + 1);
+                to.extend_from_slice(&integer.to_le_bytes());
+                to.truncate(end);
+            }
+            Self::Wide(wide) => {
+                let bytes = wide[index].to_le_bytes();
+                let is_needed =
+                    |length: &usize| bytes[length - 1] != ((bytes[length - 2] as i8) >> 7) as u8;
+                let length = (2..=32).rev().find(is_needed).unwrap_or(1);
+                to.push(length as u8 + 1);
+                to.extend_from_slice(&bytes[..length]);
+            }
+            Self::Bytes(bytes) => {
+                let bytes = bytes.value(index);
+                let mut length = bytes.len() + 1;
+                while length >= 0x80 {
+                    to.push(length as u8 | 0x80);
+                    length >>= 7;
+                }
+                to.push(length as u8);
+                to.extend_from_slice(bytes);
+            }
+        }
+    }
+}
+
+/// Takes the first field off a long key: `None` inside for a null.
+fn read_field<'a>(key: &mut &'a [u8]) -> Option<Option<&'a [u8]>> {
+    let mut length = 0;
+    for shift in (0..35).step_by(7) {
+        let byte = *key.split_off_first()?;
+        length |= usize::from(byte & 0x7F) << shift;
+        if byte < 0x80 {
+            break;
+        }
+    }
+    if length == 0 { Some(None) } else { key.split_off(..length - 1).map(Some) }
+}
+
+/// Makes keys of some columns.
+pub(crate) struct Encoder {
+    id: u64,
+    columns: Vec<ColumnRef>,
+    /// The type that each column is compared in.
+    types: Vec<DataType>,
+    /// The fields that decide the partition. Any others are the key's payload.
+    hashed: usize,
+    nulls: NullKeys,
+}
+
+/// Writes the long keys of a batch.
+pub(crate) struct LongWriter<'a> {
+    columns: Vec<(Arc<Cells>, Lookup<'a>)>,
+    hashed: usize,
+}
+
+enum Lookup<'a> {
+    ByRow(Option<NullBuffer>),
+    ByCode(&'a [u32]),
+}
+
+impl LongWriter<'_> {
+    /// Appends the key of `row`, and gives the length of its hashed fields.
+    #[inline]
+    pub(crate) fn write(&self, row: usize, to: &mut Vec<u8>) -> usize {
+        let (start, mut hashed) = (to.len(), 0);
+        for (position, (cells, lookup)) in self.columns.iter().enumerate() {
+            match lookup {
+                Lookup::ByRow(nulls) if nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)) => {
+                    cells.write(row, to)
+                }
+                Lookup::ByCode(codes) if (codes[row] as usize) < cells.len() => {
+                    cells.write(codes[row] as usize, to)
+                }
+                _ => to.push(0),
+            }
+            if position < self.hashed {
+                hashed = to.len() - start;
+            }
+        }
+        hashed
+    }
+}
+
+impl Encoder {
+    /// Keys of `columns` in their own types, with null as a value.
+    pub(crate) fn of(columns: Vec<ColumnRef>) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let types = columns.iter().map(|column| column.data_type().clone()).collect();
+        Self {
+            id: NEXT_ID.fetch_add(1, Relaxed),
+            hashed: columns.len(),
+            columns,
+            types,
+            nulls: NullKeys::Keep,
+        }
+    }
+
+    pub(crate) fn with_nulls(self, nulls: NullKeys) -> Self {
+        let is_same = self.columns.len() == 1 && nulls == NullKeys::DropIfAny;
+        Self { nulls: if is_same { NullKeys::DropIfAll } else { nulls }, ..self }
+    }
+
+    /// Compares in `types`, and partitions by the first `hashed` fields only.
+    pub(crate) fn for_join(self, types: Vec<DataType>, hashed: usize) -> Self {
+        Self { types, hashed, ..self }
+    }
+
+    pub(crate) fn columns(&self) -> &[ColumnRef] {
+        &self.columns
+    }
+
+    pub(super) fn has_payload(&self) -> bool {
+        self.hashed < self.columns.len()
+    }
+
+    pub(super) fn identity(&self) -> String {
+        let mut identity = String::from(match self.nulls {
+            NullKeys::Keep => "keys with null",
+            NullKeys::DropIfAll => "keys",
+            NullKeys::DropIfAny => "complete keys",
+        });
+        if self.columns.iter().map(ColumnRef::data_type).ne(&self.types) {
+            identity += &format!(
+                " as {}",
+                self.types.iter().map(DataType::to_string).collect::<Vec<_>>().join(", ")
+            );
+        }
+        if self.has_payload() {
+            identity += &format!(" on the first {}", self.hashed);
+        }
+        identity
+    }
+
+    pub(super) fn keeps_nulls(&self) -> bool {
+        self.nulls == NullKeys::Keep
+    }
+
+    fn width(&self) -> u32 {
+        SHORT_BITS / self.columns.len().max(1) as u32
+    }
+
+    fn cells(&self, position: usize, column: &Column) -> Result<Arc<Cells>> {
+        let cells = |array| Cells::of(&widen(array, &self.types[position])?);
+        match column {
+            Column::Plain(array) => Ok(Arc::new(cells(array)?)),
+            Column::Coded(coded) => coded
+                .dictionary()
+                .derived(&[self.id, position as u64], || cells(coded.dictionary().values())),
+        }
+    }
+
+    pub(crate) fn long_writer<'a>(&self, columns: &'a [Column]) -> Result<LongWriter<'a>> {
+        let columns = columns.iter().enumerate().map(|(position, column)| {
+            let lookup = match column {
+                Column::Plain(_) => Lookup::ByRow(column.nulls()),
+                Column::Coded(coded) => Lookup::ByCode(coded.codes()),
+            };
+            Ok((self.cells(position, column)?, lookup))
+        });
+        Ok(LongWriter { columns: columns.collect::<Result<_>>()?, hashed: self.hashed })
+    }
+
+    /// Each row as a short record of weight 0, or with [`TOO_LONG`] set.
+    fn packed(&self, columns: &[Column], rows: usize) -> Result<Vec<u128>> {
+        // A payload must not decide the form, or one key could be in two partitions.
+        if self.has_payload() {
+            return Ok(vec![TOO_LONG; rows]);
+        }
+        let mut packed = vec![0; rows];
+        for (position, column) in columns.iter().enumerate() {
+            let (width, shift) = (self.width(), WEIGHT_BITS + self.width() * position as u32);
+            match (column, self.cells(position, column)?.as_ref()) {
+                (Column::Plain(_), cells) => {
+                    cells.pack(column.nulls().as_ref(), width, shift, &mut packed)
+                }
+                (Column::Coded(coded), cells) => {
+                    let by_code =
+                        coded.dictionary().derived(&[self.id, position as u64], || {
+                            let mut by_code = vec![0u128; cells.len() + 1];
+                            cells.pack(None, width, shift, &mut by_code);
+                            Ok(by_code)
+                        })?;
+                    packed
+                        .iter_mut()
+                        .zip(coded.codes())
+                        .for_each(|(row, code)| *row |= by_code[*code as usize]);
+                }
+            }
+        }
+        Ok(packed)
+    }
+
+    /// The rows that get a key, unless all do.
+    pub(super) fn kept(&self, columns: &[Column]) -> Option<BooleanBuffer> {
+        let valid = columns.iter().map(|column| column.nulls().map(NullBuffer::into_inner));
+        match self.nulls {
+            NullKeys::Keep => None,
+            NullKeys::DropIfAny => valid.flatten().reduce(|a, b| &a & &b),
+            NullKeys::DropIfAll => {
+                valid.collect::<Option<Vec<_>>>()?.into_iter().reduce(|a, b| &a | &b)
+            }
+        }
+    }
+
+    /// Appends a record for every row.
+    pub(super) fn encode(
+        &self,
+        columns: &[Column],
+        rows: usize,
+        weights: Option<&[u32]>,
+        to: &mut Records,
+    ) -> Result<()> {
+        let packed = self.packed(columns, rows)?;
+        let weight = |row: usize| weights.map_or(1, |weights| weights[row]);
+        if packed.iter().fold(0, |any, row| any | *row as u64) & TOO_LONG as u64 == 0 {
+            to.short
+                .extend(packed.iter().enumerate().map(|(row, key)| key | u128::from(weight(row))));
+            return Ok(());
+        }
+        let writer = self.long_writer(columns)?;
+        for (row, key) in packed.into_iter().enumerate() {
+            match key & TOO_LONG {
+                0 => to.short.push(key | u128::from(weight(row))),
+                _ => to.write_long(weight(row), |log| writer.write(row, log)),
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether `test` is true of each row's key.
+    pub(super) fn test_keys(
+        &self,
+        columns: &[Column],
+        rows: usize,
+        test: impl Fn(Key) -> bool,
+    ) -> Result<BooleanBuffer> {
+        let (packed, writer, mut long) =
+            (self.packed(columns, rows)?, self.long_writer(columns)?, Vec::new());
+        Ok(BooleanBuffer::collect_bool(rows, |row| {
+            if packed[row] & TOO_LONG == 0 {
+                return test(Key::Short(packed[row] >> WEIGHT_BITS));
+            }
+            long.clear();
+            writer.write(row, &mut long);
+            test(Key::Long(&long))
+        }))
+    }
+
+    /// `key` without its payload.
+    pub(crate) fn hashed_part<'a>(&self, key: Key<'a>) -> Key<'a> {
+        let Key::Long(whole) = key else { return key };
+        let mut payload = whole;
+        (0..self.hashed).for_each(|_| _ = read_field(&mut payload));
+        Key::Long(&whole[..whole.len() - payload.len()])
+    }
+
+    /// The fields of `key`, one at a time.
+    pub(crate) fn each_field<'a>(&self, mut key: Key<'a>) -> impl Iterator<Item = Field<'a>> {
+        let width = self.width();
+        self.types.iter().map(move |data_type| match &mut key {
+            Key::Short(rest) => {
+                let code = *rest & ((1 << width) - 1);
+                *rest >>= width;
+                match code.checked_sub(1) {
+                    None => Field::Null,
+                    Some(zigzag) if is_integer_like(data_type) => Field::Integer(i256::from_i128(
+                        (zigzag >> 1) as i128 ^ -((zigzag & 1) as i128),
+                    )),
+                    Some(_) => Field::Bytes(
+                        code.to_le_bytes()[..code.ilog2() as usize / 8].to_vec().into(),
+                    ),
+                }
+            }
+            Key::Long(rest) => match read_field(rest).flatten() {
+                None => Field::Null,
+                Some(bytes) if is_integer_like(data_type) => {
+                    let mut wide = [bytes.last().map_or(0, |last| ((*last as i8) >> 7) as u8); 32];
+                    wide.iter_mut().zip(bytes).for_each(|(to, byte)| *to = *byte);
+                    Field::Integer(i256::from_le_bytes(wide))
+                }
+                Some(bytes) => Field::Bytes(bytes.into()),
+            },
+        })
+    }
+
+    pub(crate) fn fields<'a>(&self, key: Key<'a>) -> Vec<Field<'a>> {
+        self.each_field(key).collect()
+    }
+
+    pub(crate) fn values(&self, fields: &[Field]) -> Vec<Value> {
+        let value = |(field, data_type): (&Field, &DataType)| match (field, data_type) {
+            (Field::Null, _) => Value::Null,
+            (Field::Integer(integer), DataType::Boolean) => Value::Boolean(*integer != i256::ZERO),
+            (Field::Integer(key), _) if data_type.is_floating() => {
+                Value::from_float(Numbers::from_sort_key(key.as_i128() as i64), data_type)
+            }
+            (Field::Integer(integer), _) => Value::from_integer(*integer, data_type),
+            (Field::Bytes(bytes), _)
+                if data_type.is_nested()
+                    || matches!(data_type, DataType::Binary | DataType::FixedSizeBinary(_)) =>
+            {
+                Value::Text(bytes.iter().map(|byte| format!("{byte:02x}")).collect())
+            }
+            (Field::Bytes(text), _) => Value::Text(String::from_utf8_lossy(text).into_owned()),
+        };
+        fields.iter().zip(&self.types).map(value).collect()
+    }
+
+    /// A key in words, such as `a, 1`.
+    pub(crate) fn describe(values: &[Value]) -> String {
+        let texts: Vec<_> =
+            values.iter().map(|value| dq_core::names::excerpt(&value.to_string())).collect();
+        if texts.len() == 1 { texts.concat() } else { format!("({})", texts.join(", ")) }
+    }
+}

@@ -1,0 +1,81 @@
+//! Filling a key table from a scan.
+
+use std::sync::Arc;
+
+use arrow::array::new_null_array;
+use dq_core::{Analyzer, Column, Result, RowAnalyzer, Values};
+
+use super::{Encoder, KeyTable, Memory};
+use crate::{Binder, Slot};
+
+struct CollectKeys {
+    encoder: Arc<Encoder>,
+    memory: Arc<Memory>,
+}
+
+impl Binder<'_> {
+    /// Asks for the table of `encoder`'s keys.
+    pub(crate) fn keys(&mut self, encoder: &Arc<Encoder>) -> Slot<KeyTable> {
+        let analyzer = CollectKeys { encoder: encoder.clone(), memory: self.memory() };
+        match encoder.columns() {
+            [column] => self.fold(column, analyzer),
+            columns => self.fold_rows(columns, analyzer),
+        }
+    }
+}
+
+impl Analyzer for CollectKeys {
+    type State = KeyTable;
+
+    fn identity(&self) -> String {
+        self.encoder.identity()
+    }
+
+    fn empty(&self) -> KeyTable {
+        KeyTable::new(self.memory.clone(), self.encoder.has_payload())
+    }
+
+    fn update(&self, table: &mut KeyTable, values: &Values) -> Result<()> {
+        let array = values.array();
+        self.encoder.encode(
+            &[Column::Plain(array.clone())],
+            array.len(),
+            values.weights(),
+            &mut table.log,
+        )?;
+        if !self.encoder.keeps_nulls() {
+            table.null_rows += values.nulls();
+        } else if values.nulls() > 0 {
+            let null = Column::Plain(new_null_array(array.data_type(), 1));
+            self.encoder.encode(&[null], 1, Some(&[values.nulls() as u32]), &mut table.log)?;
+        }
+        table.grew()
+    }
+}
+
+impl RowAnalyzer for CollectKeys {
+    type State = KeyTable;
+
+    fn identity(&self) -> String {
+        Analyzer::identity(self)
+    }
+
+    fn empty(&self) -> KeyTable {
+        Analyzer::empty(self)
+    }
+
+    fn update(&self, table: &mut KeyTable, columns: &[Column], rows: usize) -> Result<()> {
+        match self.encoder.kept(columns) {
+            None => self.encoder.encode(columns, rows, None, &mut table.log)?,
+            Some(kept) => {
+                let columns = columns
+                    .iter()
+                    .map(|column| column.filter(&kept))
+                    .collect::<Result<Vec<_>>>()?;
+                table.null_rows += (rows - kept.count_set_bits()) as u64;
+                self.encoder.encode(&columns, kept.count_set_bits(), None, &mut table.log)?;
+            }
+        }
+        table.grew()
+    }
+}

@@ -1,0 +1,101 @@
+//! What the metrics of keys need to know of a table.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use dq_core::{Result, Value};
+
+use super::{Encoder, KeyTable, Partitions};
+
+/// How many keys occur once, twice and so on. It does not depend on the order that they came in.
+#[derive(Default)]
+pub(crate) struct Summary {
+    keys_by_count: BTreeMap<u64, u64>,
+}
+
+impl Summary {
+    pub(super) fn of(table: &KeyTable) -> Result<Self> {
+        /// Counts below this, which nearly all are, are tallied in an array.
+        const SMALL: usize = 256;
+        let parts = Partitions::of([table]).map(|[partition]| {
+            let (mut small, mut large) = ([0u64; SMALL], Vec::new());
+            partition.counts().iter().for_each(|(_, count)| match small.get_mut(count as usize) {
+                Some(keys) => *keys += 1,
+                None => large.push((count, 1)),
+            });
+            large.extend((0..).zip(small).filter(|(_, keys)| *keys > 0));
+            Ok(large)
+        })?;
+        let mut summary = Self::default();
+        parts
+            .into_iter()
+            .flatten()
+            .for_each(|(count, keys)| *summary.keys_by_count.entry(count).or_default() += keys);
+        Ok(summary)
+    }
+
+    /// The rows that have a key.
+    pub(crate) fn rows(&self) -> u64 {
+        self.keys_by_count.iter().map(|(count, keys)| count * keys).sum()
+    }
+
+    pub(crate) fn distinct(&self) -> u64 {
+        self.keys_by_count.values().sum()
+    }
+
+    /// The keys that occur once.
+    pub(crate) fn unique(&self) -> u64 {
+        self.keys_by_count.get(&1).copied().unwrap_or(0)
+    }
+
+    /// In nats, with one more key that occurs `extra` times.
+    pub(crate) fn entropy(&self, extra: u64) -> f64 {
+        let rows = (self.rows() + extra) as f64;
+        let counts =
+            self.keys_by_count.iter().map(|(count, keys)| (*count, *keys)).chain([(extra, 1)]);
+        let terms = counts.filter(|(count, _)| *count > 0).map(|(count, keys)| {
+            let count = count as f64;
+            keys as f64 * count / rows * (rows / count).ln()
+        });
+        terms.fold(0.0, |sum, term| sum + term)
+    }
+}
+
+impl KeyTable {
+    /// The `most` commonest keys that occur at least `at_least` times. Ties go to the smaller key.
+    pub(crate) fn commonest(
+        &self,
+        encoder: &Encoder,
+        most: usize,
+        at_least: u64,
+    ) -> Result<Vec<(Vec<Value>, u64)>> {
+        // No key that is rarer than the last one wanted needs to be decoded.
+        let mut seen = 0;
+        let last = self.summary()?.keys_by_count.iter().rev().find(|(_, keys)| {
+            seen += **keys;
+            seen >= most as u64
+        });
+        let at_least = at_least.max(last.map_or(0, |(count, _)| *count));
+        let parts = Partitions::of([self]).map(|[partition]| {
+            let counts = partition.counts();
+            let common = counts.iter().filter(|(_, count)| *count >= at_least);
+            let mut common: Vec<_> =
+                common.map(|(key, count)| (Reverse(count), encoder.fields(key))).collect();
+            if common.len() > most {
+                common.select_nth_unstable(most);
+                common.truncate(most);
+            }
+            let owned = |fields: Vec<super::Field>| {
+                fields.into_iter().map(super::Field::into_owned).collect::<Vec<_>>()
+            };
+            Ok(common.into_iter().map(|(count, fields)| (count, owned(fields))).collect::<Vec<_>>())
+        })?;
+        let mut common: Vec<_> = parts.into_iter().flatten().collect();
+        common.sort_unstable();
+        Ok(common
+            .into_iter()
+            .take(most)
+            .map(|(count, fields)| (encoder.values(&fields), count.0))
+            .collect())
+    }
+}

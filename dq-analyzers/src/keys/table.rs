@@ -1,0 +1,239 @@
+//! The state behind every exact metric of keys.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use dq_core::{Result, State};
+use rayon::prelude::*;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::counts::Partition;
+use super::memory::Lease;
+use super::records::{LongRecord, Records, split_short};
+use super::run::{PARTITIONS, Run};
+use super::{Memory, Summary};
+
+/// A log of this size becomes a run. Sorting it then stays within the cache.
+const RUN_BYTES: usize = 2 << 20;
+/// A smaller log is not worth the run's index, and is passed on as it is.
+const SMALLEST_RUN_BYTES: usize = 32 << 10;
+/// The sizes between which runs are checked for keys that repeat across them.
+const COMPACTION_BYTES: Range<usize> = 32 << 20..2 << 30;
+
+/// Keys with weights, and the number of rows that were left out for their nulls.
+#[derive(Default)]
+pub(crate) struct KeyTable {
+    pub(super) log: Records,
+    pub(crate) null_rows: u64,
+    runs: Vec<Run>,
+    run_bytes: usize,
+    has_payload: bool,
+    /// Absent from a table that was just loaded, until it is merged into another.
+    memory: Option<Arc<Memory>>,
+    log_lease: Option<Lease>,
+    last_compaction: usize,
+    /// The log as a run, for reading the table without changing it.
+    sorted_log: OnceLock<Run>,
+    summary: OnceLock<Result<Summary>>,
+}
+
+impl KeyTable {
+    pub(super) fn new(memory: Arc<Memory>, has_payload: bool) -> Self {
+        Self { memory: Some(memory), has_payload, ..Self::default() }
+    }
+
+    /// To be called when the log has grown.
+    pub(super) fn grew(&mut self) -> Result<()> {
+        (self.sorted_log, self.summary) = Default::default();
+        let is_tight = self.memory.as_ref().is_some_and(|memory| !memory.has_room_for(0));
+        self.flush_from(if is_tight { SMALLEST_RUN_BYTES } else { RUN_BYTES })
+    }
+
+    /// Makes a run of the log if it has at least `bytes`.
+    fn flush_from(&mut self, bytes: usize) -> Result<()> {
+        if self.log.bytes() < bytes {
+            return Ok(());
+        }
+        let mut runs = [Run::sorted(&self.log)];
+        self.log.short.clear();
+        self.log.long.clear();
+        self.log_lease = None;
+        // One common key swells a single partition, which a sample of the others would miss.
+        let is_swollen =
+            |partition: usize| runs[0].partition_bytes(partition) > runs[0].bytes() / 32;
+        let is_repetitive = Run::are_repetitive(&runs, self.has_payload, 2)?;
+        if is_repetitive || (0..PARTITIONS).any(is_swollen) {
+            runs = [Run::combined(&runs, self.has_payload, |partition| {
+                is_repetitive || is_swollen(partition)
+            })?];
+        }
+        self.add_runs(runs)
+    }
+
+    fn add_runs(&mut self, runs: impl IntoIterator<Item = Run>) -> Result<()> {
+        for run in runs {
+            self.run_bytes += run.bytes();
+            self.runs.push(match &self.memory {
+                Some(memory) => run.stored(memory)?,
+                None => run,
+            });
+        }
+        Ok(())
+    }
+
+    /// Keeps the table in proportion to its distinct keys, rather than to its rows, when they are few.
+    fn compact(&mut self) -> Result<()> {
+        const FACTOR: usize = 8;
+        if !COMPACTION_BYTES.contains(&self.run_bytes) || self.run_bytes < 2 * self.last_compaction
+        {
+            return Ok(());
+        }
+        let fits = self
+            .memory
+            .as_ref()
+            .is_none_or(|memory| self.run_bytes / FACTOR <= memory.working_bytes());
+        if fits && Run::are_repetitive(&self.runs, self.has_payload, FACTOR)? {
+            let combined = Run::combined(&self.runs, self.has_payload, |_| true)?;
+            (self.runs, self.run_bytes) = (Vec::new(), 0);
+            self.add_runs([combined])?;
+        }
+        self.last_compaction = self.run_bytes;
+        Ok(())
+    }
+
+    /// How often keys occur. Computed once for all the metrics that ask.
+    pub(crate) fn summary(&self) -> Result<&Summary> {
+        self.summary.get_or_init(|| Summary::of(self)).as_ref().map_err(Clone::clone)
+    }
+}
+
+impl State for KeyTable {
+    fn merge(&mut self, other: Self) -> Result<()> {
+        self.null_rows += other.null_rows;
+        self.log.append(&other.log);
+        self.add_runs(other.runs)?;
+        self.grew()?;
+        if self.log.bytes() == 0 {
+            self.log = Records::default();
+        }
+        self.log_lease = self.memory.as_ref().map(|memory| memory.lease(self.log.bytes()));
+        self.compact()
+    }
+
+    fn seal(&mut self) -> Result<()> {
+        self.flush_from(SMALLEST_RUN_BYTES)?;
+        self.log.short.shrink_to_fit();
+        self.log.long.shrink_to_fit();
+        Ok(())
+    }
+
+    fn size(&self) -> usize {
+        self.log.bytes()
+            + self.runs.iter().filter(|run| run.is_in_memory()).map(Run::bytes).sum::<usize>()
+    }
+}
+
+/// Several tables, read a partition at a time. A key is in the same partition of each.
+pub(crate) struct Partitions<'a, const N: usize> {
+    tables: [&'a KeyTable; N],
+}
+
+impl<'a, const N: usize> Partitions<'a, N> {
+    pub(crate) fn of(tables: [&'a KeyTable; N]) -> Self {
+        Self { tables }
+    }
+
+    /// Small tables are one partition, so that a table for each of many groups stays cheap.
+    pub(crate) fn len(&self) -> usize {
+        if self.tables.iter().all(|table| table.runs.is_empty()) { 1 } else { PARTITIONS }
+    }
+
+    /// Applies `visit` to each partition in `range` where the first table or, if `everywhere`, any
+    /// table has keys. The results are in order.
+    pub(crate) fn map_range<T: Send>(
+        &self,
+        range: Range<usize>,
+        everywhere: bool,
+        visit: impl Fn(&[Partition; N]) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let is_whole = self.len() == 1;
+        let one = |index: usize| {
+            let mut partitions: [Partition; N] = std::array::from_fn(|_| Partition::default());
+            for (position, table) in self.tables.iter().enumerate() {
+                table.memory.as_ref().map_or(Ok(()), |memory| memory.progress.check())?;
+                partitions[position] =
+                    if is_whole { table.whole() } else { table.partition(index)? };
+                if !everywhere && partitions[0].is_empty() {
+                    return Ok(None);
+                }
+            }
+            visit(&partitions).map(Some)
+        };
+        let results: Result<Vec<_>> = if is_whole {
+            range.map(one).collect()
+        } else {
+            range.into_par_iter().map(one).collect()
+        };
+        Ok(results?.into_iter().flatten().collect())
+    }
+
+    /// Applies `visit` to each partition where the first table has keys.
+    pub(crate) fn map<T: Send>(
+        &self,
+        visit: impl Fn(&[Partition; N]) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        self.map_range(0..self.len(), false, visit)
+    }
+}
+
+impl KeyTable {
+    fn whole(&self) -> Partition<'_> {
+        let (short, long) = (vec![self.log.short.as_slice()], vec![self.log.long.as_slice()]);
+        Partition { short, long, has_payload: self.has_payload, ..Partition::default() }
+    }
+
+    fn partition(&self, index: usize) -> Result<Partition<'_>> {
+        let log = self.sorted_log.get_or_init(|| Run::sorted(&self.log));
+        Run::gather(self.runs.iter().chain([log]), index, self.has_payload)
+    }
+}
+
+/// The stored form of a partition: each key once, with its count, and a long key with its hash.
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    short: Vec<(u128, u64)>,
+    long: Vec<(Vec<u8>, u32, u64)>,
+}
+
+impl Serialize for KeyTable {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        let partitions = Partitions::of([self]).map(|[partition]| {
+            let mut records = Records::default();
+            partition.counts().write(&mut records);
+            let long = LongRecord::all(&records.long)
+                .map(|record| (record.key().to_vec(), record.hash(), record.weight()));
+            Ok(Stored {
+                short: records.short.iter().map(|record| split_short(*record)).collect(),
+                long: long.collect(),
+            })
+        });
+        (self.null_rows, self.has_payload, partitions.map_err(serde::ser::Error::custom)?)
+            .serialize(to)
+    }
+}
+
+impl<'de> Deserialize<'de> for KeyTable {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let (null_rows, has_payload, partitions) = <(u64, bool, Vec<Stored>)>::deserialize(from)?;
+        let mut table = Self { null_rows, has_payload, ..Self::default() };
+        for stored in partitions {
+            stored.short.iter().for_each(|(key, count)| table.log.push_short(*key, *count));
+            stored
+                .long
+                .iter()
+                .for_each(|(key, hash, count)| table.log.push_long(key, *hash, *count));
+            table.grew().map_err(serde::de::Error::custom)?;
+        }
+        Ok(table)
+    }
+}

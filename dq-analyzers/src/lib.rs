@@ -1,0 +1,47 @@
+//! Every metric of dq, the registry that names them, and the shared parallel scan that computes them.
+//!
+//! This crate works on Arrow batches. It knows no file format, and no SQL beyond the
+//! [`SqlEngine`](dq_core::SqlEngine) trait.
+//!
+//! ```
+//! use dq_analyzers::{MetricSpec, Plan, Settings, Table};
+//! use dq_core::arrow::array::{Int64Array, RecordBatch};
+//! use dq_core::{MemorySource, Value};
+//! use std::sync::Arc;
+//!
+//! let qty = Arc::new(Int64Array::from(vec![Some(1), None, Some(4)]));
+//! let source = MemorySource::of(RecordBatch::try_from_iter([("qty", qty as _)])?)?;
+//!
+//! let settings = Settings::default();
+//! let mut plan = Plan::new(Table::new(Arc::new(source), None, &settings)?, settings);
+//! let mean = plan.add(&MetricSpec::new("mean").column("qty"))?;
+//! let states = plan.scan()?;
+//! assert_eq!(plan.measure(mean, &states)?[0].metric.value, Value::Float(2.5));
+//! # Ok::<(), dq_core::Error>(())
+//! ```
+
+mod definition;
+mod keys;
+mod measure;
+mod metrics;
+mod parameter;
+mod plan;
+mod predicates;
+mod registry;
+mod rows;
+mod scan;
+mod settings;
+mod spec;
+mod states;
+mod table;
+
+pub use arrow;
+pub use definition::{Definition, Kind};
+pub use measure::{Measure, Measurement, Offence, Slot, StateView};
+pub use parameter::{Nulls, Parameter, ParameterKind};
+pub use plan::{Binder, MetricId, Plan, SavedState, States};
+pub use registry::Registry;
+pub use rows::{Example, Found, Offenders, Outcomes, Search};
+pub use settings::{Progress, Settings};
+pub use spec::{Arg, MetricSpec, quote_name, quote_text};
+pub use table::Table;

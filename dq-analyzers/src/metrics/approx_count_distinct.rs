@@ -1,0 +1,18 @@
+use dq_core::Metric;
+
+use crate::states::SketchDistinct;
+use crate::{Definition, Measure, Parameter};
+
+pub(crate) const APPROX_COUNT_DISTINCT: Definition = Definition::new(
+    "approx_count_distinct",
+    "The number of distinct values, within 3% and in bounded memory. Null is not one.",
+    &[Parameter::COLUMN],
+    |binder| {
+        let column = binder.readable_or_written(binder.any_column()?)?;
+        Ok(Measure::of(binder.fold(&column, SketchDistinct), |sketch| {
+            Metric::estimate(sketch.estimate())
+        }))
+    },
+)
+.with_example("approx_count_distinct(customer_id) > 5")
+.known_elsewhere_as(&["has_approx_count_distinct"]);

@@ -1,0 +1,100 @@
+//! Estimates from a KLL sketch.
+
+use dq_core::{Error, Metric, Result, Value};
+
+use super::bins::{Bins, MOST_BINS, PickedBin};
+use super::quantile::SHARE;
+use crate::states::{Kll, SketchQuantiles};
+use crate::{Binder, Definition, Measure, Parameter, ParameterKind};
+
+/// The error in rank that the default sketch stays well within.
+const DEFAULT_ERROR: f64 = 0.01;
+const SMALLEST_ERROR: f64 = 0.0001;
+
+pub(crate) const APPROX_QUANTILE: Definition = Definition::new(
+    "approx_quantile",
+    "A value of the column whose rank is within 1% of the quantile.",
+    &[
+        Parameter::COLUMN,
+        SHARE,
+        Parameter::optional(
+            "relative_error",
+            ParameterKind::Fraction,
+            "The error in rank, from 0.0001. Default: 0.01.",
+        ),
+    ],
+    |binder| {
+        let (column, share) =
+            (binder.numeric_column()?, binder.fraction("quantile").unwrap_or(0.5));
+        let error = binder.fraction("relative_error").unwrap_or(DEFAULT_ERROR).min(DEFAULT_ERROR);
+        if error < SMALLEST_ERROR {
+            return Err(Error::Invalid(format!(
+                "`relative_error` may not be under {SMALLEST_ERROR}; `quantile` is exact"
+            )));
+        }
+        let default = SketchQuantiles::default();
+        let sketch = SketchQuantiles {
+            size: (default.size as f64 * DEFAULT_ERROR / error) as usize,
+            ..default
+        };
+        Ok(Measure::of(binder.fold(&column, sketch), move |sketch| {
+            Metric::estimate(sketch.quantile(share))
+        }))
+    },
+)
+.with_example("approx_quantile(total, 0.99) < 5000")
+.known_elsewhere_as(&["has_approx_quantile"]);
+
+pub(crate) const KLL_SKETCH: Definition = Definition::new(
+    "kll_sketch",
+    "Equal bins from the least value to the greatest, with counts estimated in bounded memory.",
+    &[
+        Parameter::COLUMN,
+        Parameter::optional(
+            "bins",
+            ParameterKind::Count(MOST_BINS),
+            "The number of bins. Default: 100.",
+        ),
+        Parameter::optional(
+            "sketch_size",
+            ParameterKind::Count(1 << 20),
+            "The items on the sketch's top level. Default: 2048.",
+        ),
+        Parameter::optional(
+            "shrinking_factor",
+            ParameterKind::Fraction,
+            "Each level's size over that of the one above. Default: 0.64.",
+        ),
+        Parameter::optional(
+            "pick",
+            ParameterKind::Pick,
+            "`{count: N}` or `{share: N}` of the bin N, from 0; or `bins`.",
+        ),
+    ],
+    kll_sketch,
+)
+.with_example("kll_sketch(total, bins=10, pick={share=0}) > 10%")
+.known_elsewhere_as(&["kll_sketch_satisfies", "kll"]);
+
+fn kll_sketch(binder: &mut Binder) -> Result<Measure> {
+    let default = SketchQuantiles::default();
+    let sketch = SketchQuantiles {
+        size: binder.count("sketch_size").unwrap_or(default.size),
+        shrink: binder.fraction("shrinking_factor").unwrap_or(default.shrink),
+    };
+    let (count, picked) = (binder.count("bins").unwrap_or(100), PickedBin::of(binder)?);
+    let (column, rows) = (binder.numeric_column()?, binder.rows());
+    let slot = binder.fold(&column, sketch);
+    Ok(Measure::new(move |states| {
+        let sketch: &Kll = states.get(slot)?;
+        let mut bins = Bins::equal(sketch.extremes(), count)?;
+        let mut values = 0;
+        for (value, weight) in sketch.items() {
+            bins.add(value, weight);
+            values += weight;
+        }
+        let rows = states.get(rows)?.values;
+        let value: Value = bins.value(picked, rows - values, rows)?;
+        Ok(Metric::estimate(value))
+    }))
+}

@@ -1,0 +1,98 @@
+use arrow::array::{Array, ArrayRef, BooleanArray};
+use arrow::buffer::BooleanBuffer;
+use arrow::datatypes::DataType;
+use dq_core::{ColumnRef, Metric, Result, RowCount};
+
+use crate::predicates::{of_columns, of_text, of_values, rows_that};
+use crate::states::CountNulls;
+use crate::{Binder, Definition, Measure, Nulls, Offence, Parameter};
+
+pub(crate) const COMPLETENESS: Definition = Definition::new(
+    "completeness",
+    "The share of rows that are not null. NaN and empty text are values. Takes nested columns too.",
+    &[Parameter::COLUMN],
+    completeness,
+)
+.with_example("completeness(email) >= 98%")
+.known_elsewhere_as(&["has_completeness"]);
+
+pub(crate) const IS_COMPLETE: Definition = Definition::new(
+    "is_complete",
+    "`completeness`, which must be 1 unless an assertion says otherwise.",
+    &[Parameter::COLUMN],
+    completeness,
+)
+.ready_made()
+.with_example("is_complete(id)")
+.known_elsewhere_as(&["not_null", "is_not_null"]);
+
+pub(crate) const ARE_COMPLETE: Definition = Definition::new(
+    "are_complete",
+    "The share of rows in which none of the columns is null.",
+    &[Parameter::COLUMNS],
+    |binder| several(binder, "all present", |a, b| &a & &b),
+)
+.ready_made()
+.with_example("are_complete(id, status)")
+.known_elsewhere_as(&["have_completeness"]);
+
+pub(crate) const ARE_ANY_COMPLETE: Definition = Definition::new(
+    "are_any_complete",
+    "The share of rows in which at least one of the columns is not null.",
+    &[Parameter::COLUMNS],
+    |binder| several(binder, "any present", |a, b| &a | &b),
+)
+.ready_made()
+.with_example("are_any_complete(email, zip)")
+.known_elsewhere_as(&["have_any_completeness"]);
+
+pub(crate) const NULL_OR_EMPTY_COUNT: Definition = Definition::new(
+    "null_or_empty_count",
+    "The rows that are null or empty text. Spaces and the number 0 are values.",
+    &[Parameter::COLUMN],
+    |binder| {
+        let column = binder.readable_or_written(binder.any_column()?)?;
+        let has_content = match column.data_type() {
+            DataType::Utf8 => of_text(&column, |texts| {
+                Ok(BooleanBuffer::collect_bool(texts.len(), |row| texts.value_length(row) > 0))
+            }),
+            _ => of_values(&column, |array| Ok(BooleanBuffer::new_set(array.len()))),
+        };
+        Ok(binder.failures("not empty", has_content, Nulls::Fail))
+    },
+)
+.with_example("null_or_empty_count(email) <= 10")
+.known_elsewhere_as(&["null_check", "null_count"]);
+
+fn completeness(binder: &mut Binder) -> Result<Measure> {
+    let column = binder.readable_or_written(binder.any_column()?)?;
+    let present = of_values(&column, |array| Ok(BooleanBuffer::new_set(array.len())));
+    let share = Measure::of(binder.fold(&column, CountNulls), |count| {
+        Metric::share(RowCount::new(count.values, 0), RowCount::new(0, count.nulls))
+    });
+    Ok(share.with_offenders(move |_, offence, _| {
+        Ok(rows_that(*offence == Offence::Hits, &present, Nulls::Fail))
+    }))
+}
+
+fn several(
+    binder: &mut Binder,
+    identity: &str,
+    combine: fn(BooleanBuffer, BooleanBuffer) -> BooleanBuffer,
+) -> Result<Measure> {
+    let columns =
+        binder.any_columns()?.into_iter().map(|column| binder.readable_or_written(column));
+    let test = of_columns(columns.collect::<Result<Vec<ColumnRef>>>()?, move |columns, rows| {
+        let present = |array: &ArrayRef| {
+            array
+                .logical_nulls()
+                .map_or_else(|| BooleanBuffer::new_set(rows), |nulls| nulls.into_inner())
+        };
+        // Null rather than false, so that the offenders are reported as nulls.
+        Ok(BooleanArray::new(
+            BooleanBuffer::new_set(rows),
+            columns.iter().map(present).reduce(combine).map(Into::into),
+        ))
+    });
+    Ok(binder.share(identity, test, Nulls::Fail))
+}

@@ -1,0 +1,19 @@
+use crate::{Definition, Nulls, Parameter, ParameterKind};
+
+pub(crate) const COMPLIANCE: Definition = Definition::new(
+    "compliance",
+    "The share of rows for which a SQL predicate is true. By default a null result fails.",
+    &[
+        Parameter::required("predicate", ParameterKind::Predicate, "The SQL expression."),
+        Parameter::NULLS,
+    ],
+    |binder| {
+        let sql = binder.required("predicate")?.to_owned();
+        let (identity, predicate) =
+            (format!("sql {}", binder.environment().fill(&sql)?), binder.predicate(&sql)?);
+        Ok(binder.share(&identity, predicate, Nulls::Fail))
+    },
+)
+.ready_made()
+.also(&["satisfies"])
+.with_example("compliance(shipped >= ordered) >= 90%");

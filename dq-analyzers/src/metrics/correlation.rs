@@ -1,0 +1,18 @@
+use dq_core::Metric;
+
+use crate::states::FindComoments;
+use crate::{Definition, Measure, Parameter};
+
+pub(crate) const CORRELATION: Definition = Definition::new(
+    "correlation",
+    "Pearson's correlation, over the rows that have both values; NaN if either column is constant.",
+    &[Parameter::PAIR],
+    |binder| {
+        let columns = binder.numeric_columns()?;
+        Ok(Measure::of(binder.fold_rows(&columns, FindComoments), |state| {
+            Metric::new(state.correlation())
+        }))
+    },
+)
+.with_example("correlation(qty, total) > 0")
+.known_elsewhere_as(&["has_correlation"]);

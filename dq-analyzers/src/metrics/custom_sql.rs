@@ -1,0 +1,52 @@
+use std::sync::Arc;
+
+use dq_core::text::expand;
+use dq_core::{Metric, Result, Source};
+
+use crate::plan::MAIN;
+use crate::{Binder, Definition, Kind, Measure, Parameter, ParameterKind};
+
+pub(crate) const CUSTOM_SQL: Definition = Definition::new(
+    "custom_sql",
+    "The one value that a query returns. Its tables are `data` (or `${src_table}`), `${target_table}` and the datasets \
+     by name. It can read those and do nothing else.",
+    &[Parameter::required("sql", ParameterKind::Query, "The query."), Parameter::TARGET, Parameter::TARGET_WHERE],
+    custom_sql,
+)
+.of_kind(Kind::Query)
+.with_example("custom_sql('select count(*) from data where shipped < ordered') = 0");
+
+fn custom_sql(binder: &mut Binder) -> Result<Measure> {
+    let (settings, own) = (binder.settings(), binder.table_index());
+    let mut uses_target = binder.text("target_where").is_some();
+    let target = || {
+        if own == MAIN || binder.text("target").is_some() {
+            binder.target_index(None)
+        } else {
+            Ok(own)
+        }
+    };
+    let sql = expand(binder.required("sql")?, |placeholder| {
+        let table = match placeholder {
+            "src_table" => MAIN,
+            "target_table" => target()?,
+            _ => return Ok(None),
+        };
+        uses_target |= table != MAIN;
+        Ok(Some(format!("`{}`", binder.tables()[table].0.replace('`', "``"))))
+    })?;
+    let target = uses_target.then(target).transpose()?;
+
+    let tables = binder.tables().iter().enumerate().map(|(index, (name, table))| {
+        let table = table
+            .clone()
+            .filtered(binder.spec().filter.as_deref().filter(|_| index == own), settings)?;
+        let table = table
+            .filtered(binder.text("target_where").filter(|_| Some(index) == target), settings)?;
+        Ok((name.clone(), Arc::new(table) as Arc<dyn Source>))
+    });
+    let tables = tables.collect::<Result<Vec<_>>>()?;
+    let memory_limit = settings.memory_limit.map(|_| binder.memory().working_bytes());
+    let query = settings.sql_engine()?.query(&sql, &tables, &settings.environment, memory_limit)?;
+    Ok(Measure::new(move |_| Ok(Metric::new(query.run()?))))
+}

@@ -1,0 +1,70 @@
+//! Key tables of two datasets, made so that equal keys meet in one partition.
+
+use std::sync::Arc;
+
+use arrow::datatypes::DataType;
+use dq_core::{ColumnRef, Result};
+
+use crate::keys::{Encoder, KeyTable, NullKeys, Partitions, Term};
+use crate::{Binder, Slot, StateView};
+use dq_core::unify::comparable;
+
+#[derive(Clone)]
+pub(super) struct Join {
+    /// Encodes our rows, and decodes the keys of both tables.
+    pub(super) encoder: Arc<Encoder>,
+    slots: [Slot<KeyTable>; 2],
+    pub(super) target_name: String,
+}
+
+impl Join {
+    /// The first `hashed` of `terms` decide the partition. `nulls` applies to our rows; theirs all get a key.
+    pub(super) fn new(
+        binder: &mut Binder,
+        target: Option<&str>,
+        terms: &[Term],
+        hashed: usize,
+        nulls: NullKeys,
+    ) -> Result<Self> {
+        let ours = terms.iter().map(|term| binder.find(&term.left)?.readable());
+        let ours = ours
+            .map(|column| column.map(|column| (binder.as_written(column.clone()), column)))
+            .collect::<Result<Vec<_>>>()?;
+
+        let mut target = binder.target(target)?;
+        let (mut columns, mut types): ([Vec<ColumnRef>; 2], _) = Default::default();
+        for (term, (left_as_written, left)) in terms.iter().zip(ours) {
+            let prefix = format!("{}.", target.table_name());
+            let right = target.find(&term.right).or_else(|error| {
+                term.right.strip_prefix(&prefix).map_or(Err(error), |name| target.find(name))
+            });
+            let right = right?.readable()?;
+            // Codes can look like numbers in one text file and not in the other.
+            let (left, right) = match (left.data_type(), right.data_type()) {
+                (DataType::Utf8, _) if term.operator.is_equality() => {
+                    (left, target.as_written(right))
+                }
+                (_, DataType::Utf8) if term.operator.is_equality() => (left_as_written, right),
+                _ => (left, right),
+            };
+            Vec::push(&mut types, comparable(&left, &right)?);
+            columns[0].push(left);
+            columns[1].push(right);
+        }
+        let [ours, theirs] =
+            columns.map(|columns| Encoder::of(columns).for_join(types.clone(), hashed));
+        let (their_slot, target_name) =
+            (target.keys(&Arc::new(theirs)), target.table_name().to_owned());
+        let encoder = Arc::new(ours.with_nulls(nulls));
+        Ok(Self { slots: [binder.keys(&encoder), their_slot], encoder, target_name })
+    }
+
+    pub(super) fn ours<'a>(&self, states: StateView<'a>) -> Result<&'a KeyTable> {
+        states.get(self.slots[0])
+    }
+
+    /// Our table, then theirs.
+    pub(super) fn partitions<'a>(&self, states: StateView<'a>) -> Result<Partitions<'a, 2>> {
+        Ok(Partitions::of([self.ours(states)?, states.get(self.slots[1])?]))
+    }
+}

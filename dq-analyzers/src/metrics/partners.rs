@@ -1,0 +1,227 @@
+//! Rows that have a partner in another dataset.
+
+use dq_core::{Comparison, Error, Metric, Result, RowCount, RowEvidence};
+use hashbrown::HashMap;
+
+use super::join::Join;
+use crate::keys::{Field, Key, KeySet, NullKeys, Partition, Term, have_partners};
+use crate::{Arg, Binder, Definition, Kind, Measure, Nulls, Offence, Parameter, ParameterKind};
+
+/// Each `!=` doubles the search, and each inequality adds a factor of log n.
+const MOST_INEQUALITIES: usize = 8;
+
+pub(crate) const REFERENTIAL_INTEGRITY: Definition = Definition::new(
+    "referential_integrity",
+    "The share of rows whose key is in another dataset. By default a key with a null is a miss.",
+    &[
+        Parameter::optional(
+            "columns",
+            ParameterKind::Columns(1, usize::MAX),
+            "The key in this table.",
+        ),
+        Parameter::optional(
+            "references",
+            ParameterKind::Columns(1, usize::MAX),
+            "The key there, as `dataset.column`. Default: the same names.",
+        ),
+        Parameter::TARGET,
+        Parameter::optional(
+            "match",
+            ParameterKind::Terms,
+            "Pairs such as `customer_id = id`, in place of `columns` and `references`.",
+        ),
+        Parameter::TARGET_WHERE,
+        Parameter::NULLS,
+    ],
+    referential_integrity,
+)
+.of_kind(Kind::TwoTables)
+.ready_made()
+.with_example("referential_integrity(customer_id, customers.id)")
+.known_elsewhere_as(&["foreign_key", "relationships"]);
+
+pub(crate) const UNMATCHED_ROW_COUNT: Definition = Definition::new(
+    "unmatched_row_count",
+    "The rows that no row of another dataset meets every term with. For `=` and `!=` null is a value; a row whose \
+     compared columns are all null is passed over.",
+    &[
+        Parameter::TARGET,
+        Parameter::required("match", ParameterKind::Terms, "Terms: a column here, one of the six operators, a column there."),
+        Parameter::TARGET_WHERE,
+    ],
+    |binder| {
+        let partners = Partners::new(binder, None, terms(binder)?, NullKeys::DropIfAll)?;
+        Ok(partners.measure(Nulls::Ignore, |_, misses| Metric::new(misses.rows).with_evidence(RowEvidence::BadRows(misses))))
+    },
+)
+.of_kind(Kind::TwoTables)
+.with_example("unmatched_row_count(customers, customer_id = id, ordered >= joined) = 0")
+.known_elsewhere_as(&["multi_table_accuracy", "accuracy"]);
+
+pub(super) fn terms(binder: &Binder) -> Result<Vec<Term>> {
+    binder.arg("match").map_or(Ok(Vec::new()), Term::list)
+}
+
+fn referential_integrity(binder: &mut Binder) -> Result<Measure> {
+    let (mut ours, mut theirs) =
+        (binder.spec().columns(), binder.arg("references").map(Arg::texts).unwrap_or_default());
+    let dataset_of = |name: &str| {
+        let mut datasets = binder.tables()[1..].iter().map(|(dataset, _)| dataset);
+        datasets
+            .find(|dataset| {
+                name.strip_prefix(dataset.as_str()).is_some_and(|rest| rest.starts_with('.'))
+            })
+            .cloned()
+    };
+    // A rule line lists both sides together: (a, b, other.x, other.y).
+    if theirs.is_empty()
+        && ours.len().is_multiple_of(2)
+        && ours[ours.len() / 2..].iter().all(|name| name.contains('.'))
+    {
+        if let Some(both) = ours[ours.len() / 2..]
+            .iter()
+            .find(|name| dataset_of(name).is_some() && binder.find(name).is_ok())
+        {
+            return Err(Error::Invalid(format!(
+                "`{both}` could be a column here or one of a dataset; give `columns` and `references` by name"
+            )));
+        }
+        if ours[ours.len() / 2..].iter().all(|name| binder.find(name).is_err()) {
+            theirs = ours.split_off(ours.len() / 2);
+        }
+    }
+    let mut terms = terms(binder)?;
+    if !theirs.is_empty() && theirs.len() != ours.len() {
+        return Err(Error::Invalid(
+            "`columns` and `references` need the same number of names".into(),
+        ));
+    }
+    terms.extend(
+        ours.iter()
+            .zip(if theirs.is_empty() { &ours } else { &theirs })
+            .map(|(left, right)| Term::equal(left, right)),
+    );
+    if terms.is_empty() || terms.iter().any(|term| term.operator != Comparison::Equal) {
+        return Err(Error::Invalid(format!(
+            "`referential_integrity` needs equal keys, as in {}",
+            REFERENTIAL_INTEGRITY.example
+        )));
+    }
+    let named = terms[0]
+        .right
+        .split_once('.')
+        .filter(|_| binder.text("target").is_none() && !theirs.is_empty());
+    let target = dataset_of(&terms[0].right).or(named.map(|(dataset, _)| dataset.to_owned()));
+    if let (Some(named), Some(given)) = (&target, binder.text("target"))
+        && named != given
+    {
+        return Err(Error::Invalid(format!("the key is in `{named}`, but `target` is `{given}`")));
+    }
+    let nulls = binder.nulls(Nulls::Fail);
+    Ok(Partners::new(binder, target.as_deref(), terms, NullKeys::DropIfAny)?
+        .measure(nulls, Metric::share))
+}
+
+/// Our keys with their weights, and their keys, that agree on every `=` term.
+type Candidates<'a> = (Vec<(Key<'a>, u64)>, Vec<Key<'a>>);
+
+#[derive(Clone)]
+struct Partners {
+    join: Join,
+    /// The operators of the terms that are not `=`. Their fields are the keys' payload.
+    inequalities: Vec<Comparison>,
+}
+
+impl Partners {
+    fn new(
+        binder: &mut Binder,
+        target: Option<&str>,
+        mut terms: Vec<Term>,
+        nulls: NullKeys,
+    ) -> Result<Self> {
+        terms.sort_by_key(|term| term.operator != Comparison::Equal);
+        let equalities = terms.partition_point(|term| term.operator == Comparison::Equal);
+        let inequalities: Vec<_> = terms[equalities..].iter().map(|term| term.operator).collect();
+        if inequalities.len() > MOST_INEQUALITIES {
+            return Err(Error::Limit(format!(
+                "a join may have at most {MOST_INEQUALITIES} terms that are not `=`"
+            )));
+        }
+        Ok(Self { join: Join::new(binder, target, &terms, equalities, nulls)?, inequalities })
+    }
+
+    /// `metric` gets the rows with a partner and those without.
+    fn measure(self, nulls: Nulls, metric: fn(RowCount, RowCount) -> Metric) -> Measure {
+        let finder = self.clone();
+        Measure::new(move |states| {
+            let parts = self.join.partitions(states)?.map(|partitions| {
+                let mut rows = [0, 0];
+                self.visit(partitions, &mut |_, weight, has_partner| {
+                    rows[usize::from(has_partner)] += weight
+                });
+                Ok(rows)
+            })?;
+            let null_rows = self.join.ours(states)?.null_rows;
+            let rows = |side: usize, policy| {
+                RowCount::new(
+                    parts.iter().map(|rows| rows[side]).sum(),
+                    if nulls == policy { null_rows } else { 0 },
+                )
+            };
+            Ok(metric(rows(1, Nulls::Pass), rows(0, Nulls::Fail)))
+        })
+        .with_offenders(move |states, offence, portion| {
+            let wants_hits = *offence == Offence::Hits;
+            let null_rows = nulls == if wants_hits { Nulls::Pass } else { Nulls::Fail };
+            KeySet::chosen(
+                &finder.join.encoder,
+                &finder.join.partitions(states)?,
+                portion,
+                null_rows,
+                |partitions, choose| {
+                    finder.visit(partitions, &mut |key, _, has_partner| {
+                        if has_partner == wants_hits {
+                            choose(key);
+                        }
+                    });
+                    Ok(())
+                },
+            )
+        })
+    }
+
+    /// Calls `found` with each of our keys, its weight and whether it has a partner.
+    fn visit(&self, [ours, theirs]: &[Partition; 2], found: &mut dyn FnMut(Key, u64, bool)) {
+        let theirs = theirs.counts();
+        if self.inequalities.is_empty() {
+            return ours.for_each(|key, weight| found(key, weight, theirs.contains(key)));
+        }
+        let encoder = &self.join.encoder;
+        let equalities = encoder.columns().len() - self.inequalities.len();
+        let payloads = |keys: &mut dyn Iterator<Item = Key<'_>>| -> Vec<Vec<Field>> {
+            keys.map(|key| {
+                encoder.each_field(key).skip(equalities).map(Field::into_owned).collect()
+            })
+            .collect()
+        };
+        let ours = ours.counts();
+        let mut groups: HashMap<Key, Candidates> = HashMap::new();
+        ours.iter().for_each(|(key, weight)| {
+            groups.entry(encoder.hashed_part(key)).or_default().0.push((key, weight))
+        });
+        for (key, _) in theirs.iter() {
+            groups.entry(encoder.hashed_part(key)).and_modify(|group| group.1.push(key));
+        }
+        for (ours, theirs) in groups.into_values() {
+            let (queries, points) = (
+                payloads(&mut ours.iter().map(|(key, _)| *key)),
+                payloads(&mut theirs.into_iter()),
+            );
+            for ((key, weight), has_partner) in
+                ours.into_iter().zip(have_partners(&queries, &points, &self.inequalities))
+            {
+                found(key, weight, has_partner);
+            }
+        }
+    }
+}

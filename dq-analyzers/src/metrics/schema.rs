@@ -1,0 +1,202 @@
+//! Metrics of a table's columns and their types. They hold for a table with no rows too.
+
+use arrow::datatypes::{DataType, Schema};
+use dq_core::schema::describe;
+use dq_core::{ColumnRef, Error, Metric, Numbers, Result, Source, TypeName, Value, names};
+
+use crate::{Arg, Binder, Definition, Kind, Measure, Parameter, ParameterKind};
+
+/// The most differences that a message lists.
+const MOST_LISTED: usize = 8;
+
+pub(crate) const COLUMN_COUNT: Definition =
+    Definition::new("column_count", "The number of top-level columns.", &[], |binder| {
+        Ok(Measure::constant(Metric::new(binder.table().schema().fields().len() as u64)))
+    })
+    .of_kind(Kind::Schema)
+    .with_example("column_count >= 5")
+    .known_elsewhere_as(&["has_column_count"]);
+
+pub(crate) const HAS_COLUMN: Definition = Definition::new(
+    "has_column",
+    "1 if every file has a column of exactly this name, letter case included, and otherwise 0.",
+    &[Parameter::COLUMN],
+    |binder| {
+        let name = binder.spec().columns().concat();
+        let problems =
+            each_file(binder, |schema| exactly(schema, &name).err().into_iter().collect());
+        Ok(Measure::constant(
+            Metric::new(u64::from(problems.is_empty())).with_detail(listed(&problems)),
+        ))
+    },
+)
+.of_kind(Kind::Schema)
+.ready_made()
+.with_example("has_column(id)");
+
+pub(crate) const HAS_SCHEMA: Definition = Definition::new(
+    "has_schema",
+    "1 if every file has these columns with these types, and otherwise 0.",
+    &[
+        Parameter::required(
+            "columns",
+            ParameterKind::Schema,
+            "Names with types, such as `integer`, `int32`, `decimal(12, 2)` or `any`.",
+        ),
+        Parameter::optional(
+            "extra_columns",
+            ParameterKind::Flag,
+            "Whether other columns are allowed. Default: false.",
+        ),
+        Parameter::optional(
+            "ordered",
+            ParameterKind::Flag,
+            "Whether the columns must be in this order. Default: false.",
+        ),
+    ],
+    has_schema,
+)
+.of_kind(Kind::Schema)
+.ready_made()
+.with_example("has_schema({id=integer, status=string}, extra_columns=true)");
+
+pub(crate) const SCHEMA_MATCH: Definition = Definition::new(
+    "schema_match",
+    "The share of columns that another dataset has under the same name and type, in any order; 0 if their numbers differ.",
+    &[Parameter::TARGET],
+    schema_match,
+)
+.of_kind(Kind::Schema)
+.ready_made()
+.with_example("schema_match(replica)");
+
+fn has_schema(binder: &mut Binder) -> Result<Measure> {
+    binder.settled_schema()?;
+    let Some(Arg::Map(entries)) = binder.arg("columns") else {
+        return Err(Error::Invalid("`has_schema` needs `columns`".into()));
+    };
+    let contract = entries.iter().map(|(name, arg)| {
+        Ok((name.as_str(), arg.text().unwrap_or_default().parse::<TypeName>()?))
+    });
+    let contract = contract.collect::<Result<Vec<_>>>()?;
+    let is_text = binder.table().is_text();
+    let problems = each_file(binder, |schema| {
+        let (mut problems, mut positions) = (Vec::new(), Vec::new());
+        for (name, wanted) in &contract {
+            match exactly(schema, name) {
+                Ok(column) => {
+                    positions.push(column.stored_in().0);
+                    problems.extend(type_problem(&column, wanted, is_text));
+                }
+                Err(problem) => problems.push(problem),
+            }
+        }
+        if binder.flag("extra_columns") != Some(true) {
+            let named: std::collections::HashSet<_> = positions.iter().collect();
+            let extra = schema
+                .fields()
+                .iter()
+                .enumerate()
+                .filter(|(position, _)| !named.contains(position));
+            problems.extend(
+                extra.map(|(_, field)| format!("`{}` is not in the contract", field.name())),
+            );
+        }
+        if binder.flag("ordered") == Some(true)
+            && let Some(pair) = positions.windows(2).find(|pair| pair[0] > pair[1])
+        {
+            problems.push(format!(
+                "`{}` should come before `{}`",
+                schema.field(pair[0]).name(),
+                schema.field(pair[1]).name()
+            ));
+        }
+        problems
+    });
+    Ok(Measure::constant(
+        Metric::new(u64::from(problems.is_empty())).with_detail(listed(&problems)),
+    ))
+}
+
+/// A text file stores no types, so there a column is of each type that all its values fit, other
+/// than `string`.
+fn type_problem(column: &ColumnRef, wanted: &TypeName, is_text: bool) -> Option<String> {
+    if let Err(error) = column.clone().readable() {
+        return Some(error.to_string());
+    }
+    let found = column.data_type();
+    let could_be = |other: DataType| is_text && wanted.matches(&other);
+    let fits = wanted.matches(found)
+        || (is_text && found.is_null())
+        || (found.is_integer() && could_be(DataType::Float64))
+        || (found.is_decimal() && Numbers::scale(found) == 0 && could_be(DataType::Int64));
+    let cause = match column.why_text() {
+        Some(why) => format!(" ({why})"),
+        None if is_text && (wanted.matches(&DataType::Utf8) || found.is_numeric()) => {
+            " (unless `types` declares it)".to_owned()
+        }
+        None => String::new(),
+    };
+    (!fits).then(|| format!("`{}` is {}, not {wanted}{cause}", column.name(), describe(found)))
+}
+
+fn schema_match(binder: &mut Binder) -> Result<Measure> {
+    let ours = binder.settled_schema()?;
+    let target = binder.target(None)?;
+    let (theirs, name) = (target.settled_schema()?, target.table_name());
+    let mut problems = Vec::new();
+    for field in ours.fields() {
+        match theirs
+            .field_with_name(field.name())
+            .map(|other| (describe(field.data_type()), describe(other.data_type())))
+        {
+            Ok((here, there)) if here == there => {}
+            Ok((here, there)) => {
+                problems.push(format!("`{}` is {here} here and {there} in `{name}`", field.name()))
+            }
+            Err(_) => problems.push(format!("`{}` is not in `{name}`", field.name())),
+        }
+    }
+    let columns = ours.fields().len();
+    let matching = if columns == theirs.fields().len() { columns - problems.len() } else { 0 };
+    let extra = theirs.fields().iter().filter(|field| ours.field_with_name(field.name()).is_err());
+    problems.extend(extra.map(|field| format!("`{}` is only in `{name}`", field.name())));
+    let share = Value::ratio(matching as u64, columns.max(1) as u64);
+    Ok(Measure::constant(Metric::new(share).with_detail(listed(&problems))))
+}
+
+fn exactly(schema: &Schema, name: &str) -> Result<ColumnRef, String> {
+    match ColumnRef::find(schema, name) {
+        Ok(column) if column.name() == name => Ok(column),
+        Ok(column) => Err(format!("`{name}` is spelt `{}`", column.name())),
+        Err(Error::Unknown { .. }) => {
+            let near = names::nearest(name, schema.fields().iter().map(|field| field.name()));
+            Err(format!(
+                "`{name}` is missing{}",
+                near.map(|near| format!(" (there is `{near}`)")).unwrap_or_default()
+            ))
+        }
+        Err(other) => Err(other.to_string()),
+    }
+}
+
+/// The problems of every file, each named when there are several.
+fn each_file(binder: &Binder, problems: impl Fn(&Schema) -> Vec<String>) -> Vec<String> {
+    let files = binder.table().file_schemas();
+    let named = |file: &str, problem: String| {
+        if files.len() > 1 { format!("in {file}, {problem}") } else { problem }
+    };
+    files
+        .iter()
+        .flat_map(|(file, schema)| problems(schema).into_iter().map(|problem| named(file, problem)))
+        .collect()
+}
+
+fn listed(problems: &[String]) -> Option<String> {
+    let shown = problems[..problems.len().min(MOST_LISTED)].join("; ");
+    match problems.len() {
+        0 => None,
+        1..=MOST_LISTED => Some(shown),
+        all => Some(format!("{shown}; and {} more", all - MOST_LISTED)),
+    }
+}

@@ -1,0 +1,33 @@
+use dq_core::Metric;
+
+use crate::{Definition, Kind, Measure, Parameter};
+
+pub(crate) const SIZE: Definition = Definition::new("size", "The number of rows.", &[], |binder| {
+    Ok(Measure::of(binder.rows(), |rows| Metric::new(rows.values)))
+})
+.with_example("size > 0")
+.known_elsewhere_as(&["has_size", "row_count", "count"]);
+
+pub(crate) const ROW_COUNT_MATCH: Definition = Definition::new(
+    "row_count_match",
+    "The rows of this table over those of another dataset.",
+    &[Parameter::TARGET, Parameter::TARGET_WHERE],
+    |binder| {
+        let (ours, theirs) = (binder.rows(), binder.target(None)?.rows());
+        Ok(Measure::new(move |states| {
+            let (ours, theirs) = (states.get(ours)?.values, states.get(theirs)?.values);
+            let detail = (ours != theirs).then(|| {
+                format!(
+                    "{} against {}",
+                    dq_core::names::counted(ours, "row"),
+                    dq_core::names::grouped(theirs)
+                )
+            });
+            Ok(Metric::new((ours + theirs > 0).then(|| ours as f64 / theirs as f64))
+                .with_detail(detail))
+        }))
+    },
+)
+.of_kind(Kind::TwoTables)
+.ready_made()
+.with_example("row_count_match(replica)");

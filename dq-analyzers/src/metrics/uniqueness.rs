@@ -1,0 +1,150 @@
+//! Keys that occur once, and the rows of those that do not. Every copy of a repeated key offends.
+
+use std::sync::Arc;
+
+use dq_core::names::{counted, grouped};
+use dq_core::{Metric, Result, RowCount, RowEvidence};
+
+use super::distinct::key_columns;
+use crate::keys::{Encoder, KeySet, KeyTable, NullKeys, Partitions, Summary};
+use crate::{Binder, Definition, Kind, Measure, Nulls, Offence, Parameter, ParameterKind};
+
+/// The repeated keys that a message names.
+const COMMONEST: usize = 3;
+
+pub(crate) const UNIQUENESS: Definition = Definition::new(
+    "uniqueness",
+    "The share of rows whose key occurs once. By default a row whose key is all null is ignored.",
+    &[Parameter::COLUMNS, Parameter::NULLS],
+    |binder| share(binder, NullKeys::DropIfAll, binder.nulls(Nulls::Ignore)),
+)
+.of_kind(Kind::Keys)
+.with_example("uniqueness(email) > 10%")
+.known_elsewhere_as(&["has_uniqueness"]);
+
+pub(crate) const IS_UNIQUE: Definition = Definition::new(
+    "is_unique",
+    "`uniqueness`, which must be 1 unless an assertion says otherwise.",
+    UNIQUENESS.parameters,
+    UNIQUENESS.bind,
+)
+.of_kind(Kind::Keys)
+.ready_made()
+.also(&["are_unique"])
+.with_example("is_unique(customer_id, ordered)");
+
+pub(crate) const IS_PRIMARY_KEY: Definition = Definition::new(
+    "is_primary_key",
+    "The share of all rows whose key occurs once and holds no null.",
+    &[Parameter::COLUMNS],
+    |binder| share(binder, NullKeys::DropIfAny, Nulls::Fail),
+)
+.of_kind(Kind::Keys)
+.ready_made()
+.with_example("is_primary_key(id)");
+
+pub(crate) const DUPLICATE_ROW_COUNT: Definition = Definition::new(
+    "duplicate_row_count",
+    "The rows whose key occurs more than once, the first copy included. A row whose key is all null is not counted.",
+    &[Parameter::optional("columns", ParameterKind::Columns(1, usize::MAX), "The key. Default: every column.")],
+    |binder| {
+        repeats(binder, NullKeys::DropIfAll, |_, _| false, |keys, _| {
+            let bad = RowCount::new(keys.rows() - keys.unique(), 0);
+            Metric::new(bad.rows).with_evidence(RowEvidence::BadRows(bad))
+        })
+    },
+)
+.of_kind(Kind::Keys)
+.with_example("duplicate_row_count = 0")
+.known_elsewhere_as(&["has_duplicate_row_count"]);
+
+pub(crate) const DUPLICATE_KEY_COUNT: Definition = Definition::new(
+    "duplicate_key_count",
+    "The distinct keys that occur more than once. All the nulls are one key.",
+    &[Parameter::COLUMNS],
+    |binder| {
+        repeats(
+            binder,
+            NullKeys::DropIfAll,
+            |_, nulls| nulls > 1,
+            |keys, nulls| {
+                let nulls = if nulls > 1 { nulls } else { 0 };
+                let bad = RowCount::new(keys.rows() - keys.unique(), nulls);
+                Metric::new(keys.distinct() - keys.unique() + u64::from(nulls > 0))
+                    .with_evidence(RowEvidence::BadRows(bad))
+            },
+        )
+    },
+)
+.of_kind(Kind::Keys)
+.with_example("duplicate_key_count(id) = 0")
+.known_elsewhere_as(&["uniqueness_check"]);
+
+fn share(binder: &mut Binder, null_keys: NullKeys, nulls: Nulls) -> Result<Measure> {
+    let nulls_offend = move |offence: &Offence, _| {
+        nulls == if *offence == Offence::Hits { Nulls::Pass } else { Nulls::Fail }
+    };
+    repeats(binder, null_keys, nulls_offend, move |keys, null_rows| {
+        let nulls_if = |side: Nulls| if nulls == side { null_rows } else { 0 };
+        Metric::share(
+            RowCount::new(keys.unique(), nulls_if(Nulls::Pass)),
+            RowCount::new(keys.rows() - keys.unique(), nulls_if(Nulls::Fail)),
+        )
+    })
+}
+
+/// Both closures get the number of rows that had no key.
+fn repeats(
+    binder: &mut Binder,
+    null_keys: NullKeys,
+    nulls_offend: impl Fn(&Offence, u64) -> bool + Send + Sync + 'static,
+    metric: impl Fn(&Summary, u64) -> Metric + Send + Sync + 'static,
+) -> Result<Measure> {
+    let encoder = Arc::new(Encoder::of(key_columns(binder)?).with_nulls(null_keys));
+    let (slot, may_quote, namer) =
+        (binder.keys(&encoder), binder.settings().quote_cells, encoder.clone());
+    let measure = Measure::new(move |states| {
+        let table = states.get(slot)?;
+        Ok(metric(table.summary()?, table.null_rows))
+    });
+    let measure =
+        measure.with_explanation(move |states| commonest(states.get(slot)?, &namer, may_quote));
+    Ok(measure.with_offenders(move |states, offence, portion| {
+        let (table, wants_unique) = (states.get(slot)?, *offence == Offence::Hits);
+        KeySet::chosen(
+            &encoder,
+            &Partitions::of([table]),
+            portion,
+            nulls_offend(offence, table.null_rows),
+            |[partition], choose| {
+                partition
+                    .counts()
+                    .iter()
+                    .filter(|(_, count)| (*count == 1) == wants_unique)
+                    .for_each(|(key, _)| choose(key));
+                Ok(())
+            },
+        )
+    }))
+}
+
+fn commonest(table: &KeyTable, encoder: &Encoder, may_quote: bool) -> Result<Option<String>> {
+    let repeated = table.summary()?.distinct() - table.summary()?.unique();
+    if repeated == 0 {
+        return Ok(None);
+    }
+    let mut text = format!("{} repeated", counted(repeated, "key"));
+    if may_quote {
+        let keys = table.commonest(encoder, COMMONEST, 2)?;
+        let keys: Vec<_> = keys
+            .iter()
+            .map(|(key, count)| format!("{} ×{}", Encoder::describe(key), grouped(*count)))
+            .collect();
+        text += &format!(
+            "{} {}",
+            if repeated > COMMONEST as u64 { ", commonest" } else { ":" },
+            keys.join(", ")
+        );
+    }
+    Ok(Some(text))
+}

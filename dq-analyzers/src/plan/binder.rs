@@ -1,0 +1,253 @@
+//! What a metric is given to read its arguments and ask for states.
+
+use std::sync::Arc;
+
+use arrow::datatypes::{DataType, SchemaRef};
+use dq_core::{Analyzer, ColumnRef, Environment, Error, Predicate, Result, RowAnalyzer, Source};
+
+use super::{Bound, Fold, MAIN, Plan};
+use crate::keys::Memory;
+use crate::states::Count;
+use crate::{Arg, MetricSpec, Nulls, ParameterKind, Settings, Slot, Table};
+
+/// Binds one metric to the rows in its scope.
+pub struct Binder<'a> {
+    plan: &'a mut Plan,
+    /// With its variables filled in, except in SQL.
+    spec: &'a MetricSpec,
+    scope: usize,
+    /// The columns used so far, for the report.
+    used: Vec<String>,
+}
+
+impl Binder<'_> {
+    pub(super) fn bind(plan: &mut Plan, spec: &MetricSpec) -> Result<Bound> {
+        let definition = *plan.settings.registry.get(&spec.name)?;
+        let mut spec = spec.clone();
+        for (key, arg) in &mut spec.args {
+            let kind = definition.parameter(key).map(|parameter| parameter.kind);
+            if !matches!(kind, Some(ParameterKind::Predicate | ParameterKind::Query)) {
+                *arg = arg.try_map(&|text| plan.settings.environment.fill(text))?;
+            }
+        }
+        let spec = definition.normalise(&spec)?;
+        let table = spec.dataset.as_deref().map_or(Ok(MAIN), |name| plan.dataset(name))?;
+        let scope = plan.scope(table, spec.filter.as_deref(), &spec.group_by)?;
+        let mut binder = Binder { plan, spec: &spec, scope, used: Vec::new() };
+        let measure = (definition.bind)(&mut binder)?;
+        Ok(Bound { definition, measure, scope, columns: binder.used })
+    }
+
+    /// An argument, if it was given.
+    pub fn arg(&self, name: &str) -> Option<&Arg> {
+        self.spec.args.get(name)
+    }
+
+    /// An argument that is one piece of text, if it was given.
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.arg(name).and_then(Arg::text)
+    }
+
+    /// An argument that must be there.
+    pub fn required(&self, name: &str) -> Result<&str> {
+        self.text(name)
+            .ok_or_else(|| Error::Invalid(format!("`{}` needs `{name}`", self.spec.name)))
+    }
+
+    /// A [`ParameterKind::Flag`], if it was given.
+    pub fn flag(&self, name: &str) -> Option<bool> {
+        self.text(name).map(|text| text == "true")
+    }
+
+    /// A [`ParameterKind::Count`], if it was given.
+    pub fn count(&self, name: &str) -> Option<usize> {
+        self.text(name)?.parse().ok()
+    }
+
+    /// A [`ParameterKind::Fraction`], if it was given.
+    pub fn fraction(&self, name: &str) -> Option<f64> {
+        crate::parameter::fraction(self.text(name)?)
+    }
+
+    /// The `nulls` argument, or `default`.
+    pub fn nulls(&self, default: Nulls) -> Nulls {
+        match self.text("nulls") {
+            Some("pass") => Nulls::Pass,
+            Some("fail") => Nulls::Fail,
+            Some("ignore") => Nulls::Ignore,
+            _ => default,
+        }
+    }
+
+    /// The run's time, zone and variables.
+    pub fn environment(&self) -> &Environment {
+        &self.plan.settings.environment
+    }
+
+    /// The columns named in `columns`.
+    pub fn columns(&self) -> Result<Vec<ColumnRef>> {
+        self.any_columns()?.into_iter().map(ColumnRef::readable).collect()
+    }
+
+    /// The first column named in `columns`.
+    pub fn column(&self) -> Result<ColumnRef> {
+        self.any_column()?.readable()
+    }
+
+    /// As [`column`](Self::column), if it holds numbers.
+    pub fn numeric_column(&self) -> Result<ColumnRef> {
+        numeric(self.column()?)
+    }
+
+    /// As [`column`](Self::column), for reading as text: an integer is its digits, and a field of a
+    /// text file is as it was written.
+    pub fn text_column(&self) -> Result<ColumnRef> {
+        let column = self.as_written(self.any_column()?);
+        match column.data_type() {
+            DataType::Utf8 | DataType::Null => column.readable(),
+            integer if integer.is_integer() => Ok(column),
+            _ => Err(column.wrong_type("text or integers")),
+        }
+    }
+
+    /// Asks for the state of `analyzer` on a column.
+    pub fn fold<A: Analyzer>(&mut self, column: &ColumnRef, analyzer: A) -> Slot<A::State> {
+        self.add(std::slice::from_ref(column), Fold::of_values(analyzer))
+    }
+
+    /// Asks for the state of `analyzer` on several columns.
+    pub fn fold_rows<A: RowAnalyzer>(
+        &mut self,
+        columns: &[ColumnRef],
+        analyzer: A,
+    ) -> Slot<A::State> {
+        self.add(columns, Fold::of_rows(analyzer))
+    }
+
+    fn add<S>(&mut self, columns: &[ColumnRef], fold: Fold) -> Slot<S> {
+        for column in columns {
+            if !self.used.iter().any(|name| name == column.name()) {
+                self.used.push(column.name().to_owned());
+            }
+        }
+        Slot::new(self.plan.add_node(self.scope, columns.to_vec(), fold))
+    }
+
+    /// A column by name, even if it is [unreadable](ColumnRef::readable).
+    pub(crate) fn find(&self, name: &str) -> Result<ColumnRef> {
+        ColumnRef::find(&self.table().schema(), name).map_err(|error| {
+            match (error, self.table_index()) {
+                (Error::Unknown { kind, name, advice }, table) if table != MAIN => Error::Unknown {
+                    kind,
+                    name,
+                    advice: format!(" in `{}`{advice}", self.table_name()),
+                },
+                (error, _) => error,
+            }
+        })
+    }
+
+    pub(crate) fn any_columns(&self) -> Result<Vec<ColumnRef>> {
+        self.spec.columns().into_iter().map(|name| self.find(name)).collect()
+    }
+
+    pub(crate) fn any_column(&self) -> Result<ColumnRef> {
+        let first = self.any_columns()?.into_iter().next();
+        first.ok_or_else(|| Error::Invalid(format!("`{}` needs a column", self.spec.name)))
+    }
+
+    pub(crate) fn numeric_columns(&self) -> Result<Vec<ColumnRef>> {
+        self.columns()?.into_iter().map(numeric).collect()
+    }
+
+    /// The text of `column` if the table is a text file, and otherwise the column itself.
+    pub(crate) fn as_written(&self, column: ColumnRef) -> ColumnRef {
+        let is_plain_text =
+            *column.data_type() == DataType::Utf8 && column.clone().readable().is_ok();
+        if self.table().is_text() && !is_plain_text { column.written() } else { column }
+    }
+
+    /// `column`, or its text if its values have no one reading. That is enough to tell nulls and
+    /// equal values apart.
+    pub(crate) fn readable_or_written(&self, column: ColumnRef) -> Result<ColumnRef> {
+        column.clone().readable().or_else(|_| self.as_written(column).readable())
+    }
+
+    /// The schema, once no type in it is a guess.
+    pub(crate) fn settled_schema(&self) -> Result<SchemaRef> {
+        if self.table().is_provisional() {
+            Err(Error::Provisional)
+        } else {
+            Ok(self.table().schema())
+        }
+    }
+
+    pub(crate) fn predicate(&mut self, sql: &str) -> Result<Arc<dyn Predicate>> {
+        self.plan.predicate(self.table_index(), sql)
+    }
+
+    /// The number of rows in scope.
+    pub(crate) fn rows(&self) -> Slot<Count> {
+        self.plan.scopes[self.scope].rows
+    }
+
+    pub(crate) fn is_grouped(&self) -> bool {
+        self.plan.scopes[self.scope].groups.is_some()
+    }
+
+    pub(crate) fn spec(&self) -> &MetricSpec {
+        self.spec
+    }
+
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.plan.settings
+    }
+
+    pub(crate) fn memory(&self) -> Arc<Memory> {
+        self.plan.memory.clone()
+    }
+
+    pub(crate) fn table_index(&self) -> usize {
+        self.plan.scopes[self.scope].table
+    }
+
+    pub(crate) fn table(&self) -> &Table {
+        &self.tables()[self.table_index()].1
+    }
+
+    pub(crate) fn table_name(&self) -> &str {
+        &self.tables()[self.table_index()].0
+    }
+
+    /// The main table, then the datasets.
+    pub(crate) fn tables(&self) -> &[(String, Table)] {
+        &self.plan.tables
+    }
+
+    /// The dataset called `name`, or else by the `target` argument, or else `target`, or else the
+    /// only one.
+    pub(crate) fn target_index(&self, name: Option<&str>) -> Result<usize> {
+        match name.or(self.text("target")) {
+            Some(name) => self.plan.dataset(name),
+            None if self.tables().len() == 2 => Ok(1),
+            None => self.plan.dataset("target"),
+        }
+    }
+
+    /// A binder for the rows of the [target](Self::target_index) that `target_where` keeps.
+    pub(crate) fn target(&mut self, name: Option<&str>) -> Result<Binder<'_>> {
+        let (table, spec) = (self.target_index(name)?, self.spec);
+        let scope =
+            self.plan.scope(table, spec.args.get("target_where").and_then(Arg::text), &[])?;
+        Ok(Binder { plan: self.plan, spec, scope, used: Vec::new() })
+    }
+}
+
+fn numeric(column: ColumnRef) -> Result<ColumnRef> {
+    let data_type = column.data_type();
+    if data_type.is_numeric() || data_type.is_null() {
+        Ok(column)
+    } else {
+        Err(column.wrong_type("numbers"))
+    }
+}

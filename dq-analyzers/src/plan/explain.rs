@@ -1,0 +1,50 @@
+//! The plan in words.
+
+use dq_core::names::counted;
+use dq_core::{Form, Source};
+
+use super::Plan;
+use crate::Kind;
+use crate::scan::Schedule;
+
+impl Plan {
+    /// What a scan will read and compute, table by table.
+    pub fn explain(&self) -> String {
+        let (metrics, states) = (self.metrics.len() as u64, self.nodes.len() as u64);
+        let mut lines =
+            vec![format!("{} from {}", counted(metrics, "metric"), counted(states, "state"))];
+        for (index, (name, table)) in self.tables.iter().enumerate() {
+            let schedule = Schedule::new(self, index, table);
+            let states = |nodes: &[usize]| {
+                nodes
+                    .iter()
+                    .map(|node| format!("    {}", self.nodes[*node].identity))
+                    .collect::<Vec<_>>()
+            };
+            let schema = table.schema();
+            lines.push(format!("table {name}: {}", counted(table.parts() as u64, "part")));
+            lines.extend(table.filters().map(|sql| format!("  only rows where {sql}")));
+            if !schedule.from_footer.is_empty() {
+                lines.push("  from the footer (--read-all scans instead)".into());
+                lines.extend(states(&schedule.from_footer));
+            }
+            for task in &schedule.tasks {
+                let columns = task.projection.columns().iter().map(|(column, form)| {
+                    let written = if *form == Form::Written { " (as written)" } else { "" };
+                    format!("{}{written}", schema.field(*column).name())
+                });
+                let columns = columns.collect::<Vec<_>>().join(", ");
+                lines.push(format!(
+                    "  scan {}",
+                    if columns.is_empty() { "no columns" } else { &columns }
+                ));
+                lines.extend(states(&task.nodes));
+            }
+        }
+        let apart = self.metrics.iter().filter(|metric| metric.definition.kind == Kind::Query);
+        lines.extend(
+            apart.map(|metric| format!("in a pass of its own: {}", metric.definition.name)),
+        );
+        lines.join("\n") + "\n"
+    }
+}

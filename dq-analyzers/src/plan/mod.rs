@@ -1,0 +1,293 @@
+//! From metrics to the states that they need, each computed once.
+
+mod binder;
+mod explain;
+mod node;
+mod states;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use arrow::array::RecordBatch;
+use dq_core::{ColumnRef, Error, MemorySource, Predicate, Result, Source};
+
+pub use binder::Binder;
+pub(crate) use node::{Fold, Node, NodeState, Update};
+pub use states::{SavedState, States};
+
+use crate::keys::{Encoder, Key, Memory};
+use crate::states::Count;
+use crate::{Definition, Measure, Measurement, MetricSpec, Settings, Slot, StateView, Table, scan};
+
+/// The index of the main table among a plan's tables.
+pub(crate) const MAIN: usize = 0;
+
+/// A set of metrics bound to tables, and the one scan that serves them all.
+pub struct Plan {
+    pub(crate) settings: Settings,
+    /// The main table, then the datasets, each with its name.
+    pub(crate) tables: Vec<(String, Table)>,
+    pub(crate) scopes: Vec<Scope>,
+    pub(crate) nodes: Vec<Node>,
+    pub(crate) metrics: Vec<Bound>,
+    pub(crate) memory: Arc<Memory>,
+    nodes_by_identity: HashMap<String, usize>,
+    predicates: HashMap<(usize, String), Arc<dyn Predicate>>,
+    scopes_by_label: HashMap<String, usize>,
+}
+
+/// A metric in a [`Plan`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct MetricId(pub(crate) usize);
+
+/// Some rows of a table, perhaps in groups.
+pub(crate) struct Scope {
+    pub(crate) table: usize,
+    pub(crate) filter: Option<Arc<dyn Predicate>>,
+    pub(crate) groups: Option<Arc<Encoder>>,
+    /// Such as ` where a > 1 by b`. Equal labels mean equal scopes.
+    pub(crate) label: String,
+    /// The node that counts its rows.
+    pub(crate) rows: Slot<Count>,
+}
+
+impl Scope {
+    /// The columns that decide which rows are in it, and in which group.
+    pub(crate) fn columns(&self) -> impl Iterator<Item = &ColumnRef> {
+        let filter = self.filter.iter().flat_map(|filter| filter.columns());
+        filter.chain(self.groups.iter().flat_map(|groups| groups.columns()))
+    }
+}
+
+pub(crate) struct Bound {
+    pub(crate) definition: Definition,
+    pub(crate) measure: Measure,
+    pub(crate) scope: usize,
+    columns: Vec<String>,
+}
+
+impl Plan {
+    /// A plan for `table` with no metrics yet.
+    pub fn new(table: Table, settings: Settings) -> Self {
+        let mut plan = Self {
+            memory: Arc::new(Memory::new(&settings)),
+            settings,
+            tables: vec![("data".to_owned(), table)],
+            scopes: Vec::new(),
+            nodes: Vec::new(),
+            metrics: Vec::new(),
+            nodes_by_identity: HashMap::new(),
+            predicates: HashMap::new(),
+            scopes_by_label: HashMap::new(),
+        };
+        plan.add_scope(MAIN, None, None, String::new());
+        plan
+    }
+
+    /// Makes another table available by name. It is read only if a metric uses it.
+    pub fn add_dataset(&mut self, name: impl Into<String>, table: Table) {
+        self.tables.push((name.into(), table));
+    }
+
+    /// Binds a metric. An error leaves the plan as it was, so the other metrics still run.
+    pub fn add(&mut self, spec: &MetricSpec) -> Result<MetricId> {
+        let (nodes, scopes) = (self.nodes.len(), self.scopes.len());
+        match Binder::bind(self, spec) {
+            Ok(bound) => {
+                self.metrics.push(bound);
+                Ok(MetricId(self.metrics.len() - 1))
+            }
+            Err(error) => {
+                for node in self.nodes.drain(nodes..) {
+                    self.nodes_by_identity.remove(&node.identity);
+                }
+                for scope in self.scopes.drain(scopes..) {
+                    self.scopes_by_label.remove(&scope.label);
+                }
+                Err(error)
+            }
+        }
+    }
+
+    /// The main table.
+    pub fn table(&self) -> &Table {
+        &self.tables[MAIN].1
+    }
+
+    /// The settings that the plan was made with.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// The columns of the measured table that a metric is about.
+    pub fn columns(&self, metric: MetricId) -> &[String] {
+        &self.metrics[metric.0].columns
+    }
+
+    /// The registry's entry for a metric.
+    pub fn definition(&self, metric: MetricId) -> &Definition {
+        &self.metrics[metric.0].definition
+    }
+
+    /// The states of no rows.
+    pub fn empty_states(&self) -> States {
+        States::empty(self)
+    }
+
+    /// Reads every table in use, once.
+    pub fn scan(&self) -> Result<States> {
+        let mut states = self.empty_states();
+        scan::run(self, MAIN, self.table(), &mut states)?;
+        self.scan_datasets(&mut states)?;
+        Ok(states)
+    }
+
+    /// Folds more rows of the main table into `states`.
+    pub fn push(&self, states: &mut States, batch: &RecordBatch) -> Result<()> {
+        scan::run(self, MAIN, &self.table_of(batch)?, states)
+    }
+
+    /// Folds the datasets into `states`. Call it once, when the main table was [pushed](Self::push).
+    pub fn scan_datasets(&self, states: &mut States) -> Result<()> {
+        let mut datasets = self.tables.iter().enumerate().skip(1);
+        datasets.try_for_each(|(index, (_, table))| scan::run(self, index, table, states))
+    }
+
+    pub(crate) fn table_of(&self, batch: &RecordBatch) -> Result<Table> {
+        let source = MemorySource::new(&self.table().source().schema(), [batch.clone()])?;
+        Ok(self.table().over(Arc::new(source)))
+    }
+
+    /// The rows of the main table that `states` hold.
+    pub fn rows(&self, states: &States) -> Result<u64> {
+        Ok(StateView { states, group: &[] }.get(self.scopes[0].rows)?.values)
+    }
+
+    /// A metric's value: one measurement, or one for each group in order of their keys.
+    pub fn measure(&self, metric: MetricId, states: &States) -> Result<Vec<Measurement>> {
+        let bound = &self.metrics[metric.0];
+        let scope = &self.scopes[bound.scope];
+        let mut groups = states.groups(self.count_node(bound.scope))?;
+        if let Some(encoder) = &scope.groups {
+            groups.sort_by_cached_key(|group| encoder.fields(Key::Long(group)));
+        }
+        let measure = |group: &[u8]| {
+            let view = StateView { states, group };
+            Ok(Measurement {
+                key: scope
+                    .groups
+                    .as_ref()
+                    .map(|encoder| encoder.values(&encoder.fields(Key::Long(group))))
+                    .unwrap_or_default(),
+                rows: view.get(scope.rows)?.values,
+                metric: (bound.measure.metric)(view)?,
+                group: group.to_vec(),
+            })
+        };
+        groups.into_iter().map(measure).collect::<Result<_>>().map_err(|error| self.discreet(error))
+    }
+
+    /// More on a measurement that failed, such as the commonest repeated keys.
+    pub fn explain_failure(
+        &self,
+        metric: MetricId,
+        measurement: &Measurement,
+        states: &States,
+    ) -> Result<Option<String>> {
+        let explanation = self.metrics[metric.0].measure.explanation.as_ref();
+        explanation
+            .map_or(Ok(None), |explain| explain(StateView { states, group: &measurement.group }))
+    }
+
+    /// `error` without any cell that it may quote, if the settings ask for that.
+    pub(crate) fn discreet(&self, error: Error) -> Error {
+        match error {
+            Error::Evaluation(_) | Error::Arrow(_) if !self.settings.quote_cells => {
+                Error::Evaluation(
+                    "it could not be evaluated on some value; allow examples to see which".into(),
+                )
+            }
+            other => other,
+        }
+    }
+
+    fn count_node(&self, scope: usize) -> usize {
+        self.scopes[scope].rows.node()
+    }
+
+    /// The table that `name` names among the datasets.
+    fn dataset(&self, name: &str) -> Result<usize> {
+        let datasets = || self.tables.iter().enumerate().skip(1);
+        let found = datasets()
+            .find(|(_, (known, _))| known == name)
+            .or_else(|| datasets().find(|(_, (known, _))| known.eq_ignore_ascii_case(name)));
+        found.map(|(index, _)| index).ok_or_else(|| match self.tables.len() {
+            1 => Error::Unknown {
+                kind: "dataset",
+                name: name.to_owned(),
+                advice: format!("; name it under `datasets:` or with --dataset {name}=LOCATION"),
+            },
+            _ => Error::unknown("dataset", name, datasets().map(|(_, (known, _))| known)),
+        })
+    }
+
+    /// Compiles `sql`, once for each table.
+    fn predicate(&mut self, table: usize, sql: &str) -> Result<Arc<dyn Predicate>> {
+        let key = (table, sql.to_owned());
+        if let Some(known) = self.predicates.get(&key) {
+            return Ok(known.clone());
+        }
+        let schema = self.tables[table].1.schema();
+        let predicate =
+            self.settings.sql_engine()?.predicate(sql, &schema, &self.settings.environment)?;
+        self.predicates.insert(key, predicate.clone());
+        Ok(predicate)
+    }
+
+    fn scope(&mut self, table: usize, filter: Option<&str>, group_by: &[String]) -> Result<usize> {
+        let schema = self.tables[table].1.schema();
+        let groups = group_by.iter().map(|name| ColumnRef::find(&schema, name)?.readable());
+        let groups = groups.collect::<Result<Vec<_>>>()?;
+        let mut label =
+            if table == MAIN { String::new() } else { format!(" in {}", self.tables[table].0) };
+        if let Some(sql) = filter {
+            label += &format!(" where {}", self.settings.environment.fill(sql)?);
+        }
+        if !groups.is_empty() {
+            label += &format!(" by {}", node::signature(&groups));
+        }
+        if let Some(known) = self.scopes_by_label.get(&label) {
+            return Ok(*known);
+        }
+        let filter = filter.map(|sql| self.predicate(table, sql)).transpose()?;
+        let groups = (!groups.is_empty()).then(|| Arc::new(Encoder::of(groups)));
+        Ok(self.add_scope(table, filter, groups, label))
+    }
+
+    fn add_scope(
+        &mut self,
+        table: usize,
+        filter: Option<Arc<dyn Predicate>>,
+        groups: Option<Arc<Encoder>>,
+        label: String,
+    ) -> usize {
+        let scope = self.scopes.len();
+        self.scopes_by_label.insert(label.clone(), scope);
+        self.scopes.push(Scope { table, filter, groups, label, rows: Slot::new(self.nodes.len()) });
+        self.add_node(scope, Vec::new(), Fold::of_rows(crate::states::CountRows));
+        scope
+    }
+
+    fn add_node(&mut self, scope: usize, columns: Vec<ColumnRef>, fold: Fold) -> usize {
+        let identity = format!(
+            "{}({}){}",
+            fold.identity(),
+            node::signature(&columns),
+            self.scopes[scope].label
+        );
+        *self.nodes_by_identity.entry(identity.clone()).or_insert_with(|| {
+            self.nodes.push(Node { scope, columns, fold, identity });
+            self.nodes.len() - 1
+        })
+    }
+}

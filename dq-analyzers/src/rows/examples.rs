@@ -1,0 +1,249 @@
+//! Finding the first few offending rows, and counting those that no state has counted.
+
+use std::collections::BTreeMap;
+
+use dq_core::{ColumnRef, Error, Form, Request, Result, Source, Value};
+use rayon::prelude::*;
+
+use super::{Offenders, RowTest};
+use crate::measure::Portion;
+use crate::scan::{Frame, Projection};
+use crate::{Plan, States};
+
+/// The leading columns that an example shows, beside those that its rule reads.
+const CONTEXT_COLUMNS: usize = 20;
+
+/// What to find out about some offenders.
+#[derive(Debug, Clone)]
+pub struct Search {
+    /// The rows in question.
+    pub offenders: Offenders,
+    /// How many of them to fetch.
+    pub examples: usize,
+    /// Whether to count them all.
+    pub count: bool,
+}
+
+/// The answer to a [`Search`].
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Found {
+    /// In input order.
+    pub examples: Vec<Example>,
+    /// The number of offenders, if it was asked for.
+    pub count: Option<u64>,
+}
+
+/// One offending row.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Example {
+    /// Its file, if the table has files.
+    pub file: Option<String>,
+    /// Its number in that file, from 1. In a text file, the line that it starts on.
+    pub row: u64,
+    /// Its cells by column, in the table's order. Those of a text file are as written.
+    pub values: Vec<(String, Value)>,
+}
+
+/// A row by its part and its index there.
+type Place = (usize, usize);
+
+/// The rows and the columns to fetch from one part.
+type Wanted = (Vec<usize>, Vec<(usize, Form)>);
+
+/// What one search found in one part.
+#[derive(Default, Clone)]
+struct Hits {
+    first: Vec<usize>,
+    count: u64,
+}
+
+impl Plan {
+    /// Answers all the `searches` in one pass, which stops as soon as it has enough.
+    pub fn search(&self, states: &States, searches: &[Search]) -> Result<Vec<Found>> {
+        let portion =
+            |search: &Search| if search.count { Portion::Part(0, 1) } else { Portion::Sample };
+        let tests = searches
+            .iter()
+            .map(|search| RowTest::new(self, states, &search.offenders, portion(search)));
+        let tests = tests.collect::<Result<Vec<_>>>()?;
+        let mut places: Vec<Vec<Place>> = vec![Vec::new(); searches.len()];
+        let mut counts = vec![0; searches.len()];
+
+        // Each wave of parts is twice the last, so that common offenders cost little to find.
+        let (mut start, mut wave) = (0, rayon::current_num_threads());
+        while start < self.table().parts() {
+            let open: Vec<_> = (0..searches.len())
+                .filter(|i| searches[*i].count || places[*i].len() < searches[*i].examples)
+                .collect();
+            if open.is_empty() {
+                break;
+            }
+            let parts = start..self.table().parts().min(start + wave);
+            let wanted: Vec<_> = open.iter().map(|i| (&searches[*i], &tests[*i])).collect();
+            let hits: Vec<_> =
+                parts.clone().into_par_iter().map(|part| self.search_part(part, &wanted)).collect();
+            for (part, hits) in parts.zip(hits) {
+                for (i, hits) in open.iter().zip(hits.map_err(|error| self.discreet(error))?) {
+                    counts[*i] += hits.count;
+                    places[*i].extend(hits.first.into_iter().map(|row| (part, row)));
+                    places[*i].truncate(searches[*i].examples);
+                }
+            }
+            (start, wave) = (start + wave, wave * 2);
+        }
+
+        let shown: Vec<_> = tests.iter().map(|test| self.shown_columns(&test.inputs)).collect();
+        let rows = self.fetch(&places, &shown)?;
+        let found = searches.iter().enumerate().map(|(i, search)| Found {
+            count: search.count.then_some(counts[i]),
+            examples: places[i]
+                .iter()
+                .filter_map(|place| Some(self.example(*place, rows.get(place)?, &shown[i])))
+                .collect(),
+        });
+        Ok(found.collect())
+    }
+
+    /// The first `most` rows that could not be read, each with the reason.
+    pub fn rejected_examples(&self, most: usize) -> Result<Vec<(Example, String)>> {
+        let (table, schema) = (self.table(), self.table().schema());
+        let mut examples = Vec::new();
+        for part in 0..table.parts() {
+            if examples.len() >= most {
+                break;
+            }
+            for batch in table.read(part, &Request::default().with_positions())? {
+                examples.extend(batch?.rejected.into_iter().take(most - examples.len()).map(
+                    |row| {
+                        let values = schema
+                            .fields()
+                            .iter()
+                            .map(|field| field.name().clone())
+                            .zip(row.fields.into_iter().map(Value::from));
+                        let file = table.file(part).map(str::to_owned);
+                        (
+                            Example {
+                                file,
+                                row: row.position,
+                                values: values.take(CONTEXT_COLUMNS).collect(),
+                            },
+                            row.reason,
+                        )
+                    },
+                ));
+            }
+        }
+        Ok(examples)
+    }
+
+    fn search_part(&self, part: usize, wanted: &[(&Search, &RowTest)]) -> Result<Vec<Hits>> {
+        let mut projection = Projection::default();
+        projection.extend(wanted.iter().flat_map(|(_, test)| &test.inputs));
+        let mut hits = vec![Hits::default(); wanted.len()];
+        let mut before = 0;
+        for batch in self.table().read(part, &projection.request())? {
+            let batch = batch?;
+            let mut frame = Frame::new(&batch, &projection);
+            let is_open =
+                |search: &Search, hits: &Hits| search.count || hits.first.len() < search.examples;
+            for ((search, test), hits) in
+                wanted.iter().zip(&mut hits).filter(|((search, _), hits)| is_open(search, hits))
+            {
+                let offends = test.run(&mut frame)?;
+                hits.count += offends.count_set_bits() as u64;
+                hits.first.extend(
+                    offends
+                        .set_indices()
+                        .take(search.examples - hits.first.len())
+                        .map(|row| before + row),
+                );
+            }
+            if !wanted.iter().zip(&hits).any(|((search, _), hits)| is_open(search, hits)) {
+                break;
+            }
+            before += batch.rows;
+        }
+        Ok(hits)
+    }
+
+    fn shown_columns(&self, inputs: &[ColumnRef]) -> Vec<usize> {
+        let schema = self.table().schema();
+        let can_show = |index: &usize| {
+            self.table().is_text() || ColumnRef::at(&schema, *index).readable().is_ok()
+        };
+        let context = (0..schema.fields().len().min(CONTEXT_COLUMNS)).filter(can_show);
+        let mut shown: Vec<_> =
+            context.chain(inputs.iter().map(|column| column.stored_in().0)).collect();
+        shown.sort_unstable();
+        shown.dedup();
+        shown
+    }
+
+    /// The position and the cells of each row. Only the parts that hold one are read again.
+    fn fetch(&self, places: &[Vec<Place>], shown: &[Vec<usize>]) -> Result<BTreeMap<Place, Row>> {
+        let form = if self.table().is_text() { Form::Verbatim } else { Form::Typed };
+        let mut parts: BTreeMap<usize, Wanted> = BTreeMap::new();
+        for (places, shown) in places.iter().zip(shown) {
+            for (part, row) in places {
+                let (rows, columns) = parts.entry(*part).or_default();
+                rows.push(*row);
+                columns.extend(shown.iter().map(|column| (*column, form)));
+            }
+        }
+        let read = |(part, (mut rows, mut columns)): (usize, Wanted)| {
+            rows.sort_unstable_by(|a, b| b.cmp(a));
+            columns.sort_unstable();
+            columns.dedup();
+            let request = Request::new(columns).with_positions();
+            let (mut batches, mut before, mut found) =
+                (self.table().read(part, &request)?, 0, Vec::new());
+            while !rows.is_empty() {
+                let batch = batches.next().ok_or_else(|| {
+                    Error::input(
+                        self.table().file(part).unwrap_or("the table"),
+                        "changed while it was read",
+                    )
+                })??;
+                while let Some(row) = rows.pop_if(|row| *row < before + batch.rows) {
+                    let cells = request.columns.iter().zip(&batch.columns);
+                    let cells = cells.map(|((index, _), column)| {
+                        Ok((
+                            *index,
+                            Value::from_array(&column.slice(row - before, 1).to_array()?, 0)?,
+                        ))
+                    });
+                    found.push((
+                        (part, row),
+                        Row {
+                            position: batch.positions[row - before],
+                            cells: cells.collect::<Result<_>>()?,
+                        },
+                    ));
+                }
+                before += batch.rows;
+            }
+            Ok(found)
+        };
+        let found: Vec<Result<Vec<_>>> = parts.into_par_iter().map(read).collect();
+        Ok(found.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    }
+
+    fn example(&self, (part, _): Place, row: &Row, shown: &[usize]) -> Example {
+        let schema = self.table().schema();
+        let values = shown.iter().filter_map(|index| {
+            Some((schema.field(*index).name().clone(), row.cells.get(index)?.clone()))
+        });
+        Example {
+            file: self.table().file(part).map(str::to_owned),
+            row: row.position,
+            values: values.collect(),
+        }
+    }
+}
+
+struct Row {
+    position: u64,
+    cells: BTreeMap<usize, Value>,
+}

@@ -1,0 +1,57 @@
+use dq_core::{Analyzer, Column, Result, RowAnalyzer, State, Values};
+use serde::{Deserialize, Serialize};
+
+/// Rows with a value and rows without.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Count {
+    pub(crate) values: u64,
+    pub(crate) nulls: u64,
+}
+
+impl State for Count {
+    fn merge(&mut self, other: Self) -> Result<()> {
+        self.values += other.values;
+        self.nulls += other.nulls;
+        Ok(())
+    }
+}
+
+pub(crate) struct CountRows;
+
+impl RowAnalyzer for CountRows {
+    type State = Count;
+
+    fn identity(&self) -> String {
+        "rows".into()
+    }
+
+    fn empty(&self) -> Count {
+        Count::default()
+    }
+
+    fn update(&self, count: &mut Count, _: &[Column], rows: usize) -> Result<()> {
+        count.merge(Count { values: rows as u64, nulls: 0 })
+    }
+}
+
+pub(crate) struct CountNulls;
+
+impl Analyzer for CountNulls {
+    type State = Count;
+
+    fn identity(&self) -> String {
+        "nulls".into()
+    }
+
+    fn empty(&self) -> Count {
+        Count::default()
+    }
+
+    fn update(&self, count: &mut Count, values: &Values) -> Result<()> {
+        count.merge(Count { values: values.count(), nulls: values.nulls() })
+    }
+
+    fn reads_values(&self) -> bool {
+        false
+    }
+}

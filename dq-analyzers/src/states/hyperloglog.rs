@@ -1,0 +1,116 @@
+use std::collections::BTreeSet;
+
+use dq_core::{Analyzer, Error, Result, State, Values};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::keys::Cells;
+
+/// 32,768 registers give a standard error of 0.57%, so the promised 3% is five of them.
+const INDEX_BITS: u32 = 15;
+const REGISTERS: usize = 1 << INDEX_BITS;
+/// Up to this many values the hashes themselves are kept, which is smaller and as good as exact.
+const MOST_HASHES: usize = 1024;
+
+/// A HyperLogLog sketch. It depends on the set of values alone, not on their order or on merges.
+#[derive(Serialize, Deserialize)]
+pub(crate) enum HyperLogLog {
+    Hashes(BTreeSet<u64>),
+    Registers(Vec<u8>),
+}
+
+#[inline]
+fn record(registers: &mut [u8], hash: u64) {
+    let rank = (hash << INDEX_BITS | 1 << (INDEX_BITS - 1)).leading_zeros() as u8 + 1;
+    let register = &mut registers[(hash >> (64 - INDEX_BITS)) as usize];
+    *register = rank.max(*register);
+}
+
+impl HyperLogLog {
+    fn extend(&mut self, mut hashes: impl Iterator<Item = u64>) {
+        if let Self::Hashes(known) = self {
+            if !hashes.any(|hash| known.insert(hash) && known.len() > MOST_HASHES) {
+                return;
+            }
+            let mut registers = vec![0; REGISTERS];
+            known.iter().for_each(|hash| record(&mut registers, *hash));
+            *self = Self::Registers(registers);
+        }
+        if let Self::Registers(registers) = self {
+            hashes.for_each(|hash| record(registers, hash));
+        }
+    }
+
+    /// Ertl's estimator (2017), which needs no table of corrections. Its term for full registers is
+    /// left out, since they take about 2⁶⁴ values.
+    pub(crate) fn estimate(&self) -> u64 {
+        let registers = match self {
+            Self::Hashes(hashes) => return hashes.len() as u64,
+            Self::Registers(registers) => registers,
+        };
+        let m = REGISTERS as f64;
+        let empty = registers.iter().filter(|rank| **rank == 0).count() as f64 / m;
+        let sigma =
+            empty + (1..64).map(|k| empty.powf(2f64.powi(k)) * 2f64.powi(k - 1)).sum::<f64>();
+        let filled: f64 = registers
+            .iter()
+            .filter(|rank| **rank > 0)
+            .map(|rank| 0.5f64.powi(i32::from(*rank)))
+            .sum();
+        (m * m / (2.0 * std::f64::consts::LN_2) / (m * sigma + filled)).round() as u64
+    }
+}
+
+impl State for HyperLogLog {
+    fn merge(&mut self, mut other: Self) -> Result<()> {
+        if matches!(self, Self::Hashes(_)) {
+            std::mem::swap(self, &mut other);
+        }
+        match (&mut *self, other) {
+            (Self::Registers(ours), _) if ours.len() != REGISTERS => {
+                return Err(Error::State("a sketch is damaged".into()));
+            }
+            (_, Self::Hashes(hashes)) => self.extend(hashes.into_iter()),
+            (Self::Registers(ours), Self::Registers(theirs)) => {
+                ours.iter_mut().zip(theirs).for_each(|(ours, theirs)| *ours = theirs.max(*ours));
+            }
+            (Self::Hashes(_), registers) => *self = registers,
+        }
+        Ok(())
+    }
+
+    fn size(&self) -> usize {
+        match self {
+            Self::Hashes(hashes) => hashes.len() * size_of::<u64>(),
+            Self::Registers(registers) => registers.len(),
+        }
+    }
+}
+
+pub(crate) struct SketchDistinct;
+
+impl Analyzer for SketchDistinct {
+    type State = HyperLogLog;
+
+    fn identity(&self) -> String {
+        "hyperloglog".into()
+    }
+
+    fn empty(&self) -> HyperLogLog {
+        HyperLogLog::Hashes(BTreeSet::new())
+    }
+
+    fn update(&self, sketch: &mut HyperLogLog, values: &Values) -> Result<()> {
+        let of_integer = |integer: i64| xxh3_64(&integer.to_le_bytes());
+        match Cells::of(values.array())? {
+            Cells::Integers(integers) => sketch.extend(integers.iter().copied().map(of_integer)),
+            // A small value must hash the same whether or not its batch also held a large one.
+            Cells::Wide(wide) => sketch.extend(wide.iter().map(|wide| {
+                let narrow = wide.to_i128().and_then(|integer| i64::try_from(integer).ok());
+                narrow.map_or_else(|| xxh3_64(&wide.to_le_bytes()), of_integer)
+            })),
+            Cells::Bytes(bytes) => sketch.extend(bytes.iter().flatten().map(xxh3_64)),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,102 @@
+use arrow::datatypes::i256;
+use dq_core::{Analyzer, Numbers, Result, State, Values};
+use multiversion::multiversion;
+use serde::{Deserialize, Serialize};
+
+use super::{LANES, weighted_lanes};
+
+/// The sums of the second to fourth powers of the distances from the mean, in a decimal's unscaled units.
+#[derive(Default, Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Moments {
+    pub(crate) count: f64,
+    /// One of the values, as the sum of two floats. The mean is kept relative to it, so that large
+    /// values that lie close together, such as times in nanoseconds, keep their differences.
+    origin: [f64; 2],
+    mean: f64,
+    pub(crate) m2: f64,
+    pub(crate) m3: f64,
+    pub(crate) m4: f64,
+}
+
+impl State for Moments {
+    /// Pébay's formulas.
+    fn merge(&mut self, b: Self) -> Result<()> {
+        let a = *self;
+        if a.count == 0.0 || b.count == 0.0 {
+            *self = if b.count == 0.0 { a } else { b };
+            return Ok(());
+        }
+        let (na, nb, n) = (a.count, b.count, a.count + b.count);
+        let delta = (b.origin[0] - a.origin[0]) + (b.origin[1] - a.origin[1]) + (b.mean - a.mean);
+        let step = delta / n;
+        let spread = delta * step * na * nb;
+        self.count = n;
+        self.mean = a.mean + step * nb;
+        self.m2 = a.m2 + b.m2 + spread;
+        self.m3 = a.m3 + b.m3 + spread * step * (na - nb) + 3.0 * step * (na * b.m2 - nb * a.m2);
+        self.m4 = a.m4
+            + b.m4
+            + spread * step * step * (na * na - na * nb + nb * nb)
+            + 6.0 * step * step * (na * na * b.m2 + nb * nb * a.m2)
+            + 4.0 * step * (na * b.m3 - nb * a.m3);
+        Ok(())
+    }
+}
+
+/// Two passes over values that are in the cache: the mean, then the powers.
+#[multiversion(targets("x86_64+avx2"))]
+fn moments(floats: &[f64], shift: f64, weights: Option<&[u32]>, count: f64) -> Moments {
+    let mut sums = [0.0; LANES];
+    weighted_lanes(floats, weights, |lane, value, weight| sums[lane] += (value - shift) * weight);
+    let mean = sums.iter().sum::<f64>() / count;
+    let [mut m2, mut m3, mut m4] = [[0.0; LANES]; 3];
+    weighted_lanes(floats, weights, |lane, value, weight| {
+        let distance = (value - shift) - mean;
+        let square = distance * distance * weight;
+        m2[lane] += square;
+        m3[lane] += square * distance;
+        m4[lane] += square * distance * distance;
+    });
+    let [m2, m3, m4] = [m2, m3, m4].map(|lanes| lanes.iter().sum());
+    Moments { count, origin: [shift, 0.0], mean, m2, m3, m4 }
+}
+
+pub(crate) struct FindMoments;
+
+impl Analyzer for FindMoments {
+    type State = Moments;
+
+    fn identity(&self) -> String {
+        "moments".into()
+    }
+
+    fn empty(&self) -> Moments {
+        Moments::default()
+    }
+
+    fn update(&self, state: &mut Moments, values: &Values) -> Result<()> {
+        let (weights, count) = (values.weights(), values.count() as f64);
+        let from_origin = |origin: i256, distances: Vec<f64>| {
+            let nearest = Numbers::wide_to_float(origin);
+            let rest = i256::from_f64(nearest)
+                .map_or(0.0, |nearest| Numbers::wide_to_float(origin.wrapping_sub(nearest)));
+            Moments { origin: [nearest, rest], ..moments(&distances, 0.0, weights, count) }
+        };
+        state.merge(match values.numbers()? {
+            _ if count == 0.0 => Moments::default(),
+            Numbers::Floats(floats) => moments(floats, floats[0], weights, count),
+            Numbers::Integers(integers) => {
+                let origin = integers[0];
+                let distance = |x: &i64| {
+                    x.checked_sub(origin)
+                        .map_or_else(|| *x as f64 - origin as f64, |distance| distance as f64)
+                };
+                from_origin(origin.into(), integers.iter().map(distance).collect())
+            }
+            Numbers::Wide(wide) => from_origin(
+                wide[0],
+                wide.iter().map(|x| Numbers::wide_to_float(x.wrapping_sub(wide[0]))).collect(),
+            ),
+        })
+    }
+}

@@ -1,0 +1,119 @@
+use std::sync::{Arc, OnceLock};
+
+use arrow::array::{Array, BooleanArray, new_null_array};
+use arrow::buffer::BooleanBuffer;
+use dq_core::{Analyzer, Column, Predicate, Result, RowAnalyzer, RowCount, State, Values};
+use serde::{Deserialize, Serialize};
+
+use crate::scan::{evaluate, trues};
+use crate::{Binder, Nulls, Slot};
+
+/// How often a predicate was true, false and null.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Outcomes {
+    pub(crate) trues: u64,
+    pub(crate) falses: u64,
+    pub(crate) nulls: u64,
+}
+
+impl Outcomes {
+    /// The rows that pass and those that fail.
+    pub(crate) fn split(&self, nulls: Nulls) -> (RowCount, RowCount) {
+        let nulls_if = |side: Nulls| if nulls == side { self.nulls } else { 0 };
+        (
+            RowCount::new(self.trues, nulls_if(Nulls::Pass)),
+            RowCount::new(self.falses, nulls_if(Nulls::Fail)),
+        )
+    }
+
+    fn add(&mut self, outcomes: &BooleanArray, total: u64, weigh: impl Fn(&BooleanBuffer) -> u64) {
+        let known = outcomes.nulls().map_or(total, |nulls| weigh(nulls.inner()));
+        let trues = weigh(&trues(outcomes));
+        self.trues += trues;
+        self.falses += known - trues;
+        self.nulls += total - known;
+    }
+}
+
+impl State for Outcomes {
+    fn merge(&mut self, other: Self) -> Result<()> {
+        self.trues += other.trues;
+        self.falses += other.falses;
+        self.nulls += other.nulls;
+        Ok(())
+    }
+}
+
+struct CountOutcomes {
+    identity: String,
+    predicate: Arc<dyn Predicate>,
+    of_null: OnceLock<Result<BooleanArray>>,
+}
+
+impl Binder<'_> {
+    /// Asks for the outcomes of `predicate`, which `identity` describes apart from its columns.
+    pub(crate) fn outcomes(
+        &mut self,
+        identity: &str,
+        predicate: &Arc<dyn Predicate>,
+    ) -> Slot<Outcomes> {
+        let analyzer = CountOutcomes {
+            identity: format!("test[{identity}]"),
+            predicate: predicate.clone(),
+            of_null: OnceLock::new(),
+        };
+        match predicate.columns() {
+            // By value, a dictionary would be evaluated anew for each group.
+            [column] if !self.is_grouped() => self.fold(column, analyzer),
+            columns => self.fold_rows(columns, analyzer),
+        }
+    }
+}
+
+impl Analyzer for CountOutcomes {
+    type State = Outcomes;
+
+    fn identity(&self) -> String {
+        self.identity.clone()
+    }
+
+    fn empty(&self) -> Outcomes {
+        Outcomes::default()
+    }
+
+    fn update(&self, state: &mut Outcomes, values: &Values) -> Result<()> {
+        let array = values.array();
+        if !array.is_empty() {
+            let outcomes = self.predicate.evaluate(std::slice::from_ref(array), array.len())?;
+            state.add(&outcomes, values.count(), |chosen| values.weight_of(chosen));
+        }
+        if values.nulls() > 0 {
+            let of_null = self.of_null.get_or_init(|| {
+                self.predicate.evaluate(&[new_null_array(array.data_type(), 1)], 1)
+            });
+            state.add(&of_null.clone()?, values.nulls(), |chosen| {
+                chosen.count_set_bits() as u64 * values.nulls()
+            });
+        }
+        Ok(())
+    }
+}
+
+impl RowAnalyzer for CountOutcomes {
+    type State = Outcomes;
+
+    fn identity(&self) -> String {
+        self.identity.clone()
+    }
+
+    fn empty(&self) -> Outcomes {
+        Outcomes::default()
+    }
+
+    fn update(&self, state: &mut Outcomes, columns: &[Column], rows: usize) -> Result<()> {
+        state.add(&evaluate(&self.predicate, columns, rows)?, rows as u64, |chosen| {
+            chosen.count_set_bits() as u64
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,171 @@
+use arrow::datatypes::i256;
+use bigdecimal::BigDecimal;
+use bigdecimal::num_bigint::BigInt;
+use dq_core::{Analyzer, Numbers, Result, State, Value, Values};
+use multiversion::multiversion;
+use serde::{Deserialize, Serialize};
+
+use super::{LANES, weighted_lanes};
+
+/// A sum and its number of terms. Integers and decimals are exact and cannot overflow.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Total {
+    pub(crate) count: u64,
+    /// The sum of integers or decimals. Null if there were none.
+    exact: Value,
+    floats: FloatSum,
+}
+
+/// A float and what rounding has lost from it, so that the order of the terms hardly matters.
+#[derive(Default, Clone, Copy, Serialize, Deserialize)]
+struct FloatSum {
+    sum: f64,
+    lost: f64,
+}
+
+/// Knuth's error-free addition: the rounded sum, and what the rounding lost.
+#[inline(always)]
+fn two_sum(a: f64, b: f64) -> (f64, f64) {
+    let sum = a + b;
+    let b_part = sum - a;
+    (sum, (a - (sum - b_part)) + (b - b_part))
+}
+
+impl FloatSum {
+    fn add(&mut self, other: Self) {
+        let (sum, lost) = two_sum(self.sum, other.sum);
+        *self = Self { sum, lost: self.lost + other.lost + lost };
+    }
+
+    /// An infinity makes NaN of what was lost.
+    fn lost(self) -> f64 {
+        if self.lost.is_finite() { self.lost } else { 0.0 }
+    }
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn sum_floats(floats: &[f64], weights: Option<&[u32]>) -> FloatSum {
+    let (mut sums, mut losses) = ([0.0; LANES], [0.0; LANES]);
+    let is_weighted = weights.is_some();
+    weighted_lanes(floats, weights, |lane, value, weight| {
+        let product = value * weight;
+        let (sum, lost) = two_sum(sums[lane], product);
+        sums[lane] = sum;
+        losses[lane] += lost;
+        if is_weighted {
+            // Half of a float's digits times a weight is exact, which shows what the product lost.
+            let high = f64::from_bits(value.to_bits() & !((1 << 27) - 1));
+            losses[lane] += (high * weight - product) + (value - high) * weight;
+        }
+    });
+    let mut total = FloatSum::default();
+    sums.into_iter().zip(losses).for_each(|(sum, lost)| total.add(FloatSum { sum, lost }));
+    total
+}
+
+/// Sums the halves of each integer apart. With under 2³² rows in all, neither sum can overflow.
+#[multiversion(targets("x86_64+avx2"))]
+fn sum_integers(integers: &[i64], weights: Option<&[u32]>) -> i128 {
+    let add = |(high, low): (i64, u64), integer: i64, weight: u32| {
+        (
+            high + (integer >> 32) * i64::from(weight),
+            low + u64::from(integer as u32) * u64::from(weight),
+        )
+    };
+    let (high, low) = match weights {
+        Some(weights) => integers
+            .iter()
+            .zip(weights)
+            .fold((0, 0), |sums, (integer, weight)| add(sums, *integer, *weight)),
+        None => integers.iter().fold((0, 0), |sums, integer| add(sums, *integer, 1)),
+    };
+    (i128::from(high) << 32) + i128::from(low)
+}
+
+fn sum_wide(wide: &[i256], values: &Values) -> BigInt {
+    let (mut high, mut low) = (i256::ZERO, i256::ZERO);
+    for (index, number) in wide.iter().enumerate() {
+        let (weight, (low_part, high_part)) =
+            (i256::from_i128(values.weight(index).into()), number.to_parts());
+        high = high.wrapping_add(i256::from_i128(high_part).wrapping_mul(weight));
+        low = low.wrapping_add(i256::from_parts(low_part, 0).wrapping_mul(weight));
+    }
+    let big = |part: i256| BigInt::from_signed_bytes_le(&part.to_le_bytes());
+    (big(high) << 128) + big(low)
+}
+
+impl Total {
+    /// Null if there were no terms.
+    pub(crate) fn sum(&self) -> Value {
+        match &self.exact {
+            Value::Null if self.count > 0 => Value::Float(self.floats.sum + self.floats.lost()),
+            exact => exact.clone(),
+        }
+    }
+
+    pub(crate) fn mean(&self) -> Value {
+        let binary = |float: f64| BigDecimal::try_from(float).ok();
+        match (self.exact.to_decimal(), binary(self.floats.sum), binary(self.floats.lost())) {
+            _ if self.count == 0 => Value::Null,
+            (Some(exact), ..) => Value::quotient(&(exact / BigDecimal::from(self.count))),
+            // Rounding the sum before dividing would move the mean of a constant off that constant.
+            (None, Some(sum), Some(lost)) => {
+                Value::Decimal((sum + lost) / BigDecimal::from(self.count)).to_float().into()
+            }
+            _ => Value::Float(self.floats.sum),
+        }
+    }
+}
+
+impl State for Total {
+    fn merge(&mut self, other: Self) -> Result<()> {
+        self.count += other.count;
+        self.floats.add(other.floats);
+        self.exact = match (std::mem::take(&mut self.exact), other.exact) {
+            (Value::Null, exact) | (exact, Value::Null) => exact,
+            (Value::Integer(a), Value::Integer(b)) if a.checked_add(b).is_some() => {
+                Value::Integer(a + b)
+            }
+            (a, b) => Value::exact(
+                a.to_decimal().unwrap_or_default() + b.to_decimal().unwrap_or_default(),
+            ),
+        };
+        Ok(())
+    }
+}
+
+pub(crate) struct FindTotal;
+
+impl Analyzer for FindTotal {
+    type State = Total;
+
+    fn identity(&self) -> String {
+        "total".into()
+    }
+
+    fn empty(&self) -> Total {
+        Total::default()
+    }
+
+    fn update(&self, state: &mut Total, values: &Values) -> Result<()> {
+        let scale = i64::from(Numbers::scale(values.array().data_type()));
+        let mut total = Total { count: values.count(), ..Total::default() };
+        match values.numbers()? {
+            _ if total.count == 0 => {}
+            Numbers::Floats(floats) => total.floats = sum_floats(floats, values.weights()),
+            Numbers::Integers(integers) if scale == 0 => {
+                total.exact = Value::Integer(sum_integers(integers, values.weights()))
+            }
+            Numbers::Integers(integers) => {
+                total.exact = Value::exact(BigDecimal::new(
+                    sum_integers(integers, values.weights()).into(),
+                    scale,
+                ));
+            }
+            Numbers::Wide(wide) => {
+                total.exact = Value::exact(BigDecimal::new(sum_wide(wide, values), scale))
+            }
+        }
+        state.merge(total)
+    }
+}

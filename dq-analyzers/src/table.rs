@@ -1,0 +1,194 @@
+//! A source as a suite sees it: times in the suite's zone, and only the rows that its filter keeps.
+
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray, StructArray, make_array};
+use arrow::compute::cast;
+use arrow::datatypes::{DataType, Field, FieldRef, Fields, Int64Type, Schema, SchemaRef};
+use dq_core::text::Time;
+use dq_core::{Batch, Batches, Column, Form, Predicate, Request, Result, Source, Tz, Value};
+
+use crate::scan::{Frame, Projection};
+use crate::{Progress, Settings};
+
+/// Units that are enough to keep the cores busy. Past it, splitting a filtered table's columns into
+/// more sets would only repeat the filter.
+const ENOUGH_UNITS: usize = 8;
+
+/// A [`Source`] with an optional filter, whose timestamps all carry the run's zone.
+#[derive(Clone)]
+pub struct Table {
+    source: Arc<dyn Source>,
+    schema: SchemaRef,
+    zone: Tz,
+    filters: Vec<(String, Arc<dyn Predicate>)>,
+    progress: Arc<Progress>,
+}
+
+impl Table {
+    /// The rows of `source` for which the SQL `filter` is true.
+    pub fn new(source: Arc<dyn Source>, filter: Option<&str>, settings: &Settings) -> Result<Self> {
+        let zone = settings.environment.timezone;
+        let schema = Arc::new(Schema::new(zoned_fields(source.schema().fields(), zone)));
+        Self { source, schema, zone, filters: Vec::new(), progress: settings.progress.clone() }
+            .filtered(filter, settings)
+    }
+
+    /// This table with one more filter.
+    pub fn filtered(mut self, filter: Option<&str>, settings: &Settings) -> Result<Self> {
+        if let Some(sql) = filter {
+            let predicate =
+                settings.sql_engine()?.predicate(sql, &self.schema, &settings.environment)?;
+            self.filters.push((sql.to_owned(), predicate));
+        }
+        Ok(self)
+    }
+
+    /// The same view of other rows.
+    pub(crate) fn over(&self, source: Arc<dyn Source>) -> Self {
+        Self { source, ..self.clone() }
+    }
+
+    /// The source, with no filter and its times as stored.
+    pub fn source(&self) -> &Arc<dyn Source> {
+        &self.source
+    }
+
+    pub(crate) fn filters(&self) -> impl Iterator<Item = &str> {
+        self.filters.iter().map(|(sql, _)| sql.as_str())
+    }
+
+    fn view(&self, mut batch: Batch, projection: &Projection, wanted: usize) -> Result<Batch> {
+        self.progress.check()?;
+        for (column, (_, form)) in batch.columns.iter_mut().zip(projection.columns()) {
+            if *form == Form::Typed {
+                *column = zoned_column(column, self.zone)?;
+            }
+        }
+        for (_, filter) in &self.filters {
+            let keep = Frame::new(&batch, projection).where_true(filter)?;
+            if keep.count_set_bits() < batch.rows {
+                batch.rows = keep.count_set_bits();
+                batch.columns = batch
+                    .columns
+                    .iter()
+                    .map(|column| column.filter(&keep))
+                    .collect::<Result<_>>()?;
+                batch.positions = keep
+                    .set_indices()
+                    .filter_map(|row| batch.positions.get(row).copied())
+                    .collect();
+            }
+        }
+        batch.columns.truncate(wanted);
+        Ok(batch)
+    }
+}
+
+impl Source for Table {
+    fn schema(&self) -> SchemaRef {
+        self.schema.clone()
+    }
+
+    fn parts(&self) -> usize {
+        self.source.parts()
+    }
+
+    fn read(&self, part: usize, request: &Request) -> Result<Batches<'_>> {
+        let mut projection = Projection::starting_with(&request.columns);
+        projection.extend(self.filters.iter().flat_map(|(_, filter)| filter.columns()));
+        let mut wider = request.clone();
+        wider.columns = projection.columns().to_vec();
+        let wanted = request.columns.len();
+        Ok(Box::new(
+            self.source
+                .read(part, &wider)?
+                .map(move |batch| self.view(batch?, &projection, wanted)),
+        ))
+    }
+
+    fn column_sets(&self) -> usize {
+        let most = if self.filters.is_empty() {
+            usize::MAX
+        } else {
+            ENOUGH_UNITS.div_ceil(self.parts().max(1))
+        };
+        self.source.column_sets().min(most)
+    }
+
+    fn row_count(&self) -> Option<u64> {
+        self.source.row_count().filter(|_| self.filters.is_empty())
+    }
+
+    fn null_count(&self, column: usize) -> Option<u64> {
+        self.source.null_count(column).filter(|_| self.filters.is_empty())
+    }
+
+    fn is_text(&self) -> bool {
+        self.source.is_text()
+    }
+
+    fn is_provisional(&self) -> bool {
+        self.source.is_provisional()
+    }
+
+    fn file(&self, part: usize) -> Option<&str> {
+        self.source.file(part)
+    }
+
+    fn file_schemas(&self) -> Vec<(String, SchemaRef)> {
+        self.source.file_schemas()
+    }
+
+    fn notes(&self) -> Vec<String> {
+        self.source.notes()
+    }
+}
+
+fn zoned_fields(fields: &Fields, zone: Tz) -> Fields {
+    let zoned =
+        |field: &FieldRef| Field::clone(field).with_data_type(zoned_type(field.data_type(), zone));
+    fields.iter().map(zoned).collect()
+}
+
+fn zoned_type(data_type: &DataType, zone: Tz) -> DataType {
+    match data_type {
+        DataType::Timestamp(unit, _) => DataType::Timestamp(*unit, Some(zone.name().into())),
+        DataType::Struct(fields) => DataType::Struct(zoned_fields(fields, zone)),
+        other => other.clone(),
+    }
+}
+
+fn zoned_column(column: &Column, zone: Tz) -> Result<Column> {
+    if zoned_type(column.data_type(), zone) == *column.data_type() {
+        return Ok(column.clone());
+    }
+    column.map_values(zone.name(), |array| zoned_array(array, zone))
+}
+
+fn zoned_array(array: &ArrayRef, zone: Tz) -> Result<ArrayRef> {
+    match (array.data_type(), zoned_type(array.data_type(), zone)) {
+        (stored, zoned) if *stored == zoned => Ok(array.clone()),
+        (DataType::Struct(_), DataType::Struct(fields)) => {
+            let children = array.as_struct().columns().iter().map(|child| zoned_array(child, zone));
+            Ok(Arc::new(StructArray::try_new(
+                fields,
+                children.collect::<Result<_>>()?,
+                array.nulls().cloned(),
+            )?))
+        }
+        (stored, zoned) => {
+            let mut ticks = cast(array, &DataType::Int64)?.as_primitive::<Int64Type>().clone();
+            if let DataType::Timestamp(unit, None) = stored
+                && zone != Tz::UTC
+            {
+                // Arrow's own cast makes nulls of the times that a change of the clocks skips or repeats.
+                let tick = Value::nanoseconds_in(*unit);
+                let instant =
+                    |clock: i64| Time::unzoned(i128::from(clock) * tick).instant(zone) / tick;
+                ticks = ticks.unary(|clock| i64::try_from(instant(clock)).unwrap_or(clock));
+            }
+            Ok(make_array(ticks.into_data().into_builder().data_type(zoned).build()?))
+        }
+    }
+}

@@ -1,0 +1,240 @@
+//! Comparisons of a value with bounds.
+
+use std::fmt;
+use std::str::FromStr;
+
+use bigdecimal::{BigDecimal, ToPrimitive, Zero};
+use dq_core::{Comparison, Environment, Error, Result, Value, text};
+
+/// Such as `>= 98%` or `between 20 and 500`. It is made by parsing.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Assertion(pub(crate) Test<Bound>);
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Test<B> {
+    Compare(Comparison, B),
+    Between { low: B, high: B, is_negated: bool },
+}
+
+/// An expression that gives a bound.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Bound {
+    /// A number, a percentage or a duration, as written.
+    Literal(String),
+    /// Read in the type of the value. It may hold variables.
+    Text(String),
+    Variable(String),
+    Negated(Box<Bound>),
+    Parenthesised(Box<Bound>),
+    Arithmetic(Box<Bound>, char, Box<Bound>),
+}
+
+/// Reads a number, a percentage or a duration.
+pub(crate) fn literal(text: &str) -> Option<Value> {
+    let text = text.trim().replace('_', "");
+    match text.strip_suffix('%') {
+        Some(percent) => Some(Value::exact(
+            (Value::number(percent)?.to_decimal()? / BigDecimal::from(100)).normalized(),
+        )),
+        None => Value::number(&text).or_else(|| text::duration(&text).map(Value::Duration)),
+    }
+}
+
+impl Bound {
+    pub(crate) fn evaluate(&self, environment: &Environment) -> Result<Value> {
+        match self {
+            Self::Literal(text) => literal(text).ok_or_else(|| {
+                Error::Invalid(format!("`{text}` is not a number, a percentage or a duration"))
+            }),
+            Self::Text(text) => Ok(Value::Text(environment.fill(text)?)),
+            Self::Variable(name) => Ok(environment.var(name)?.into()),
+            Self::Parenthesised(inner) => inner.evaluate(environment),
+            Self::Negated(inner) => match inner.number(environment)? {
+                Value::Float(float) => Ok(Value::Float(-float)),
+                other => arithmetic(&other, '*', &Value::Integer(-1)),
+            },
+            Self::Arithmetic(left, operator, right) => {
+                arithmetic(&left.number(environment)?, *operator, &right.number(environment)?)
+            }
+        }
+    }
+
+    /// As [`evaluate`](Self::evaluate), reading text as a number or a duration.
+    pub(crate) fn number(&self, environment: &Environment) -> Result<Value> {
+        match self.evaluate(environment)? {
+            Value::Text(text) => Self::Literal(text).evaluate(environment),
+            number => Ok(number),
+        }
+    }
+
+    /// The bound in a type that compares with `value`.
+    fn against(&self, value: &Value, environment: &Environment) -> Result<Value> {
+        let bound = match self.evaluate(environment)? {
+            Value::Text(text) => value
+                .read_alike(&text, environment.timezone)
+                .or_else(|| literal(&text))
+                .unwrap_or(Value::Text(text)),
+            other => other,
+        };
+        let advice = match value {
+            _ if value.is_null() || value.compare(&bound).is_some() => return Ok(bound),
+            Value::List(_) | Value::Record(_) => "use `pick` to judge one part of it",
+            Value::Date(_) => "write a date such as '2024-01-31'",
+            Value::Timestamp(_) => "write a time such as '2024-01-31 14:30:00'",
+            Value::Duration(_) => "write a duration such as 36h",
+            Value::Text(_) => "quote the bound, or declare the column's type under `types`",
+            _ => "check the column's type",
+        };
+        Err(Error::Invalid(format!(
+            "the value is {}, which cannot be compared with {self}; {advice}",
+            value.kind()
+        )))
+    }
+}
+
+fn arithmetic(left: &Value, operator: char, right: &Value) -> Result<Value> {
+    let invalid = || Error::Invalid(format!("cannot work out {left} {operator} {right}"));
+    let (a, b) = left.to_decimal().zip(right.to_decimal()).ok_or_else(invalid)?;
+    let result = match operator {
+        '+' => a + b,
+        '-' => a - b,
+        '*' => a * b,
+        _ if b.is_zero() => return Err(invalid()),
+        _ => a / b,
+    };
+    match (matches!(left, Value::Duration(_)), operator, matches!(right, Value::Duration(_))) {
+        (false, _, false) | (true, '/', true) => Ok(Value::exact(result.normalized())),
+        (true, '+' | '-', true) | (true, '*' | '/', false) | (false, '*', true) => (result
+            * BigDecimal::from(text::SECOND))
+        .to_i128()
+        .map(Value::Duration)
+        .ok_or_else(invalid),
+        _ => Err(invalid()),
+    }
+}
+
+impl Assertion {
+    /// The default of a ready-made check.
+    pub(crate) fn is_one() -> Self {
+        Self(Test::Compare(Comparison::Equal, Bound::Literal("1".into())))
+    }
+
+    /// The test with its bounds worked out, in the type of `value`.
+    pub(crate) fn resolve(&self, value: &Value, environment: &Environment) -> Result<Test<Value>> {
+        Ok(match &self.0 {
+            Test::Compare(operator, bound) => {
+                Test::Compare(*operator, bound.against(value, environment)?)
+            }
+            Test::Between { low, high, is_negated } => {
+                let (low, high) =
+                    (low.against(value, environment)?, high.against(value, environment)?);
+                if !value.is_null() && low.compare(&high).is_some_and(|order| order.is_gt()) {
+                    return Err(Error::Invalid(format!(
+                        "the lower bound {low} is above the upper bound {high}"
+                    )));
+                }
+                Test::Between { low, high, is_negated: *is_negated }
+            }
+        })
+    }
+}
+
+impl<B> Test<B> {
+    pub(crate) fn bounds(&self) -> Vec<&B> {
+        match self {
+            Self::Compare(_, bound) => vec![bound],
+            Self::Between { low, high, .. } => vec![low, high],
+        }
+    }
+
+    pub(crate) fn describe(&self, show: impl Fn(&B) -> String) -> String {
+        match self {
+            Self::Compare(operator, bound) => format!("{operator} {}", show(bound)),
+            Self::Between { low, high, is_negated } => {
+                format!(
+                    "{}between {} and {}",
+                    if *is_negated { "not " } else { "" },
+                    show(low),
+                    show(high)
+                )
+            }
+        }
+    }
+}
+
+impl Test<Value> {
+    /// NaN fails every test.
+    pub(crate) fn holds(&self, value: &Value) -> bool {
+        let is = |operator: Comparison, bound: &Value| {
+            value.compare(bound).is_some_and(|order| operator.holds(order))
+        };
+        !value.is_nan()
+            && match self {
+                Self::Compare(operator, bound) => is(*operator, bound),
+                Self::Between { low, high, is_negated } => {
+                    (is(Comparison::GreaterOrEqual, low) && is(Comparison::LessOrEqual, high))
+                        != *is_negated
+                }
+            }
+    }
+
+    /// Whether it limits `value` from above, as `< 5` and `= 0` do.
+    pub(crate) fn is_upper_limit(&self, value: &Value) -> bool {
+        let is_above = |a: &Value, b: &Value| a.compare(b).is_some_and(|order| order.is_gt());
+        match self {
+            Self::Compare(Comparison::Less | Comparison::LessOrEqual, _) => true,
+            Self::Compare(Comparison::Equal, bound) => {
+                !is_above(bound, &Value::Integer(0)) || is_above(value, bound)
+            }
+            Self::Between { low, high, is_negated: false } => {
+                is_above(value, high) || !is_above(low, &Value::Integer(0))
+            }
+            _ => false,
+        }
+    }
+
+    /// What it asks of every row, if it judges a minimum, or else a maximum.
+    pub(crate) fn row_bound(&self, of_minimum: bool) -> Option<(Comparison, Value)> {
+        let within = if of_minimum { Comparison::GreaterOrEqual } else { Comparison::LessOrEqual };
+        let strictly = if of_minimum { Comparison::Greater } else { Comparison::Less };
+        match self {
+            Self::Compare(operator, bound) if *operator == strictly => {
+                Some((strictly, bound.clone()))
+            }
+            Self::Compare(operator, bound) if [within, Comparison::Equal].contains(operator) => {
+                Some((within, bound.clone()))
+            }
+            Self::Between { low, high, is_negated: false } => {
+                Some((within, if of_minimum { low } else { high }.clone()))
+            }
+            _ => None,
+        }
+    }
+}
+
+impl FromStr for Assertion {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        crate::syntax::assertion(text)
+    }
+}
+
+impl fmt::Display for Assertion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.describe(Bound::to_string))
+    }
+}
+
+impl fmt::Display for Bound {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Literal(text) => f.write_str(text),
+            Self::Text(text) => f.write_str(&dq_analyzers::quote_text(text)),
+            Self::Variable(name) => write!(f, "${{var.{name}}}"),
+            Self::Negated(inner) => write!(f, "-{inner}"),
+            Self::Parenthesised(inner) => write!(f, "({inner})"),
+            Self::Arithmetic(left, operator, right) => write!(f, "{left} {operator} {right}"),
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! A metric and how to judge it.
+
+use std::fmt;
+use std::sync::Arc;
+
+use dq_analyzers::{MetricSpec, Registry};
+use dq_core::{Result, Value};
+
+use crate::{Assertion, FailIf, syntax};
+
+/// A metric and how to judge it. A rule line and a mapping both parse to this.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Constraint {
+    pub(crate) metric: MetricSpec,
+    pub(crate) judgement: Option<Judgement>,
+    pub(crate) name: Option<String>,
+    pub(crate) hint: Option<String>,
+    pub(crate) on_empty: Option<OnEmpty>,
+    pub(crate) quarantine: Option<bool>,
+    pub(crate) for_each: Vec<String>,
+    pub(crate) except: Vec<String>,
+    pub(crate) picker: Option<Closure<Value>>,
+    pub(crate) origin: Origin,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Judgement {
+    Assert(Assertion),
+    FailIf(Box<FailIf>),
+    /// With its description.
+    Satisfies(String, Closure<bool>),
+}
+
+/// What a constraint comes to when it has nothing to measure.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum OnEmpty {
+    /// It succeeds.
+    Pass,
+    /// It fails.
+    Fail,
+    /// It is skipped.
+    Skip,
+}
+
+/// The caller's function of a value. It equals only itself.
+#[derive(Clone)]
+pub(crate) struct Closure<T>(pub(crate) Arc<dyn Fn(&Value) -> T + Send + Sync>);
+
+impl<T> PartialEq for Closure<T> {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl<T> fmt::Debug for Closure<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("closure")
+    }
+}
+
+/// The file and line that a constraint was written on, which is no part of what it means.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Origin(pub(crate) Option<String>);
+
+impl PartialEq for Origin {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Constraint {
+    /// Measures `metric`. Unless it is a ready-made check, nothing judges it yet.
+    pub fn new(metric: MetricSpec) -> Self {
+        Self {
+            metric,
+            judgement: None,
+            name: None,
+            hint: None,
+            on_empty: None,
+            quarantine: None,
+            for_each: Vec::new(),
+            except: Vec::new(),
+            picker: None,
+            origin: Origin::default(),
+        }
+    }
+
+    /// Reads a rule line: `name(arguments) [assertion] [where SQL] [by columns]`.
+    pub fn parse(line: &str, registry: &Registry) -> Result<Self> {
+        let mut constraint = syntax::rule_line(line, registry, false)?;
+        constraint.metric = registry.get(&constraint.metric.name)?.normalise(&constraint.metric)?;
+        Ok(constraint)
+    }
+
+    /// What it measures.
+    pub fn metric(&self) -> &MetricSpec {
+        &self.metric
+    }
+
+    /// Judges by `assertion`.
+    pub fn assert(self, assertion: Assertion) -> Self {
+        Self { judgement: Some(Judgement::Assert(assertion)), ..self }
+    }
+
+    /// Judges by a condition that describes bad data.
+    pub fn fail_if(self, condition: FailIf) -> Self {
+        Self { judgement: Some(Judgement::FailIf(Box::new(condition))), ..self }
+    }
+
+    /// Judges by a closure, which is never called with null or NaN.
+    pub fn satisfies(
+        self,
+        description: impl Into<String>,
+        assertion: impl Fn(&Value) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            judgement: Some(Judgement::Satisfies(description.into(), Closure(Arc::new(assertion)))),
+            ..self
+        }
+    }
+
+    /// Judges and reports what `picker` takes from the metric's value.
+    pub fn pick(self, picker: impl Fn(&Value) -> Value + Send + Sync + 'static) -> Self {
+        Self { picker: Some(Closure(Arc::new(picker))), ..self }
+    }
+
+    /// Gives it a name in reports.
+    pub fn name(self, name: impl Into<String>) -> Self {
+        Self { name: Some(name.into()), ..self }
+    }
+
+    /// Adds advice for when it fails.
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+
+    /// Says what it comes to with nothing to measure.
+    pub fn on_empty(self, on_empty: OnEmpty) -> Self {
+        Self { on_empty: Some(on_empty), ..self }
+    }
+
+    /// Sets its offenders aside always, or never, rather than only when it fails.
+    pub fn quarantine(self, quarantine: bool) -> Self {
+        Self { quarantine: Some(quarantine), ..self }
+    }
+
+    /// Repeats it for each column that one of the names or globs matches, but for those in `except`.
+    pub fn for_each(self, columns: &[&str], except: &[&str]) -> Self {
+        let owned = |names: &[&str]| names.iter().map(|name| (*name).to_owned()).collect();
+        Self { for_each: owned(columns), except: owned(except), ..self }
+    }
+
+    /// The metric and any assertion as a rule line.
+    pub fn rule_line(&self, registry: &Registry) -> String {
+        syntax::print_line(self, registry)
+    }
+
+    /// One line of YAML that loads as this constraint. Closures are left out.
+    pub fn to_yaml(&self, registry: &Registry) -> String {
+        syntax::print_yaml(self, registry)
+    }
+}

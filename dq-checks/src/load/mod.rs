@@ -1,0 +1,178 @@
+//! Suites from YAML, JSON or rule lines. Every mistake is reported at once, before any data is read.
+
+mod constraint;
+mod reader;
+mod suite;
+mod yaml;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use dq_analyzers::{Registry, Settings};
+use dq_core::{Result, SqlEngine};
+
+use self::reader::Reader;
+use crate::{Check, Suite};
+
+const LARGEST_FILE: u64 = 16 << 20;
+/// The most problems that are printed.
+const MOST_SHOWN: usize = 50;
+
+type CheckOption = dyn Fn(&str, &[&str]) -> Result<()>;
+
+/// Reads suites.
+pub struct Loader {
+    registry: Registry,
+    sql: Option<Arc<dyn SqlEngine>>,
+    /// They take the place of the suite's own.
+    vars: BTreeMap<String, String>,
+    table_options: &'static [&'static str],
+    check_option: Box<CheckOption>,
+}
+
+/// One mistake in a suite.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Problem {
+    /// Such as `dq.yaml:12`.
+    pub place: String,
+    /// From 1, or 0 if it is about no one line.
+    pub line: usize,
+    /// What stands on that line.
+    pub text: String,
+    /// What is wrong, and how to mend it.
+    pub message: String,
+}
+
+/// All the mistakes in a suite.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub struct SuiteError {
+    /// In order of their lines.
+    pub problems: Vec<Problem>,
+}
+
+impl fmt::Display for SuiteError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "the suite has {}",
+            dq_core::names::counted(self.problems.len() as u64, "mistake")
+        )?;
+        for problem in self.problems.iter().take(MOST_SHOWN) {
+            write!(f, "\n  {}: {}", problem.place, problem.message)?;
+            if !problem.text.is_empty() {
+                write!(f, "\n      {}", problem.text)?;
+            }
+        }
+        if self.problems.len() > MOST_SHOWN {
+            write!(f, "\n  and {} more", self.problems.len() - MOST_SHOWN)
+        } else {
+            Ok(())
+        }
+    }
+}
+
+impl Loader {
+    /// Knows the metrics of `settings`, checks SQL with its engine, and lets its variables override a suite's.
+    pub fn new(settings: &Settings) -> Self {
+        Self {
+            registry: crate::registry(settings.registry.clone()),
+            sql: settings.sql.clone(),
+            vars: settings.environment.vars.clone(),
+            table_options: &[],
+            check_option: Box::new(|_, _| Ok(())),
+        }
+    }
+
+    /// Accepts these keys as options of a table, and has `check` judge their values.
+    pub fn with_table_options(
+        self,
+        names: &'static [&'static str],
+        check: impl Fn(&str, &[&str]) -> Result<()> + 'static,
+    ) -> Self {
+        Self { table_options: names, check_option: Box::new(check), ..self }
+    }
+
+    /// Reads a YAML or JSON file. The suite's default name is the file's stem.
+    pub fn load(&self, path: &Path) -> Result<Suite, SuiteError> {
+        let (origin, mut bytes) = (path.display().to_string(), Vec::new());
+        let read = std::fs::File::open(path)
+            .and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes));
+        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+        let mut reader = Reader::new(self, &origin, &text);
+        match read {
+            Err(error) => reader.report(0, format!("cannot be read: {error}")),
+            Ok(size) if size as u64 > LARGEST_FILE => {
+                reader.report(0, format!("is larger than the limit of {} MB", LARGEST_FILE >> 20))
+            }
+            Ok(_) if is_malformed => {
+                let line = text
+                    .lines()
+                    .position(|line| line.contains(char::REPLACEMENT_CHARACTER))
+                    .map_or(0, |index| index + 1);
+                reader.report(line, "the text is not UTF-8; save the file as UTF-8");
+            }
+            Ok(_) => {
+                return self.parse(
+                    &text,
+                    &origin,
+                    &path.file_stem().unwrap_or_default().to_string_lossy(),
+                );
+            }
+        }
+        Err(SuiteError { problems: reader.problems })
+    }
+
+    /// Reads YAML or JSON. Problems are placed in `origin`.
+    pub fn parse(&self, text: &str, origin: &str, default_name: &str) -> Result<Suite, SuiteError> {
+        let (mut reader, mut suite) = (Reader::new(self, origin, text), Suite::new(default_name));
+        match yaml::parse(text) {
+            Ok(root) => reader.suite(&root, &mut suite),
+            Err((line, problem)) => reader.report(line, problem),
+        }
+        self.finish(reader, suite)
+    }
+
+    /// A suite of one error-level check with these rule lines.
+    pub fn from_rules(&self, name: &str, lines: &[impl AsRef<str>]) -> Result<Suite, SuiteError> {
+        let text = lines
+            .iter()
+            .map(|line| line.as_ref().replace(['\r', '\n'], " "))
+            .collect::<Vec<_>>()
+            .join("\n");
+        let (mut reader, mut check) = (Reader::new(self, "rule", &text), Check::error("rules"));
+        reader.environment.vars = self.vars.clone();
+        for (line, text) in (1..).zip(lines) {
+            reader.check_placeholders(line, text.as_ref(), constraint::TABLE_PLACEHOLDERS);
+            check.constraints.extend(reader.constraint_from_line(line, text.as_ref(), None));
+        }
+        self.finish(reader, Suite { vars: self.vars.clone(), ..Suite::new(name) }.check(check))
+    }
+
+    fn finish(&self, mut reader: Reader, suite: Suite) -> Result<Suite, SuiteError> {
+        // A mistyped override would leave the default in force.
+        let known = std::mem::take(&mut reader.used_vars);
+        for name in self.vars.keys().filter(|name| !known.contains(*name)) {
+            if reader.problems.is_empty() {
+                reader.report(
+                    0,
+                    format!(
+                        "the variable `{name}` was given, but the suite has no such variable{}",
+                        dq_core::names::advice(name, &known)
+                    ),
+                );
+            }
+        }
+        reader.problems.sort_by_key(|problem| problem.line);
+        reader.problems.dedup();
+        if reader.problems.is_empty() {
+            Ok(suite)
+        } else {
+            Err(SuiteError { problems: reader.problems })
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! The result of a run, of which every output is a view.
+
+use std::fmt;
+use std::time::Duration;
+
+use chrono::{DateTime, Utc};
+use dq_analyzers::Example;
+use dq_core::Value;
+
+use crate::{FailIf, Level};
+
+/// The result of verifying a suite.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Report {
+    /// The suite's name.
+    pub name: String,
+    /// The run's time.
+    pub at: DateTime<Utc>,
+    /// In the suite's order.
+    pub checks: Vec<CheckResult>,
+    /// The rows of the table.
+    pub rows: u64,
+    /// How long the run took.
+    pub elapsed: Duration,
+    /// What a user should know about the reading, such as rows that were passed over.
+    pub notes: Vec<String>,
+    /// Whether rows are numbered by their line in a text file.
+    pub rows_are_lines: bool,
+    /// Where rows were written, if they were.
+    pub split: Option<RowSplit>,
+}
+
+/// The failed and the valid rows that a run wrote.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RowSplit {
+    /// The rows that were set aside.
+    pub failed_rows: u64,
+    /// The others.
+    pub valid_rows: u64,
+    /// Where the failed rows went.
+    pub failed_file: Option<String>,
+    /// Where the valid rows went.
+    pub valid_file: Option<String>,
+    /// The rule that kept the valid rows from being written.
+    pub withheld_by: Option<String>,
+}
+
+/// The results of one check.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct CheckResult {
+    /// Its name.
+    pub name: String,
+    /// Its level.
+    pub level: Level,
+    /// In the suite's order, with one for each column of a `for_each`.
+    pub constraints: Vec<ConstraintResult>,
+}
+
+/// The result of one constraint.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct ConstraintResult {
+    /// As a rule line.
+    pub rule: String,
+    /// The name that the suite gives it.
+    pub name: Option<String>,
+    /// The file and line that it is written on.
+    pub origin: Option<String>,
+    /// The metric's name.
+    pub metric: String,
+    /// The columns that it is about.
+    pub columns: Vec<String>,
+    /// How it ended.
+    pub outcome: Outcome,
+    /// False if it was only measured.
+    pub judged: bool,
+    /// Null if there was nothing to measure, if it could not run, or if it has groups.
+    pub value: Value,
+    /// The value as it is shown to people: rounded, but never onto a bound.
+    pub shown: String,
+    /// False for an estimate.
+    pub exact: bool,
+    /// Its `fail_if`.
+    pub fail_if: Option<FailIf>,
+    /// The expected value of that.
+    pub expected: Value,
+    /// The rows in its scope.
+    pub rows: Option<u64>,
+    /// The rows that offend it, where single rows can.
+    pub failing_rows: Option<u64>,
+    /// The verdict in words.
+    pub message: String,
+    /// The suite's advice for a failure.
+    pub hint: Option<String>,
+    /// The columns that it is grouped by.
+    pub group_by: Vec<String>,
+    /// In order of their keys.
+    pub groups: Vec<GroupResult>,
+    /// The first offending rows of a failure.
+    pub examples: Vec<Example>,
+}
+
+/// The result of a constraint in one group.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct GroupResult {
+    /// A value for each column that is grouped by.
+    pub key: Vec<Value>,
+    /// The metric's value there.
+    pub value: Value,
+    /// How it ended there.
+    pub outcome: Outcome,
+    /// The group's rows.
+    pub rows: u64,
+    /// Those that offend.
+    pub failing_rows: Option<u64>,
+    /// The verdict in words.
+    pub message: String,
+}
+
+/// How a constraint ended. Later variants are worse.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Outcome {
+    /// There was nothing to judge. It does not block.
+    Skipped,
+    /// It holds, or was only measured.
+    Success,
+    /// It does not hold.
+    Failure,
+    /// It could not run.
+    #[default]
+    Error,
+}
+
+/// How a check or a run ended. Later variants are worse.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    /// Nothing failed.
+    Success,
+    /// Only warning-level constraints failed.
+    Warning,
+    /// An error-level constraint failed.
+    Failure,
+    /// A constraint could not run.
+    Error,
+}
+
+impl Report {
+    /// The worst status of its checks.
+    pub fn status(&self) -> Status {
+        self.checks.iter().map(CheckResult::status).max().unwrap_or(Status::Error)
+    }
+
+    /// Every result with its check.
+    pub fn results(&self) -> impl Iterator<Item = (&CheckResult, &ConstraintResult)> {
+        self.checks
+            .iter()
+            .flat_map(|check| check.constraints.iter().map(move |result| (check, result)))
+    }
+}
+
+impl CheckResult {
+    /// What the worst of its constraints comes to at its level.
+    pub fn status(&self) -> Status {
+        match (self.constraints.iter().map(|result| result.outcome).max(), self.level) {
+            (Some(Outcome::Error), _) => Status::Error,
+            (Some(Outcome::Failure), Level::Error) => Status::Failure,
+            (Some(Outcome::Failure), Level::Warning) => Status::Warning,
+            _ => Status::Success,
+        }
+    }
+}
+
+impl ConstraintResult {
+    /// Its name, or else its rule.
+    pub fn label(&self) -> &str {
+        self.name.as_deref().unwrap_or(&self.rule)
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Skipped => "skipped",
+            Self::Success => "success",
+            Self::Failure => "failure",
+            Self::Error => "error",
+        })
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Success => "success",
+            Self::Warning => "warning",
+            Self::Failure => "failure",
+            Self::Error => "error",
+        })
+    }
+}

@@ -1,0 +1,11 @@
+//! Rule lines: reading them, and printing constraints back.
+
+mod arguments;
+mod bounds;
+mod line;
+mod print;
+mod scan;
+
+pub(crate) use bounds::{assertion, bound};
+pub(crate) use line::rule_line;
+pub(crate) use print::{print_line, print_yaml};

@@ -1,0 +1,221 @@
+//! From a suite's constraints to metrics in a plan.
+
+use std::sync::Arc;
+
+use arrow::datatypes::Schema;
+use dq_analyzers::{MetricId, MetricSpec, Plan, Table};
+use dq_core::{ColumnRef, Error, Result, Source};
+
+use super::Verification;
+use super::quarantine::FAILED_ROW_SHARE;
+use crate::constraint::Judgement;
+use crate::{Assertion, Constraint, Expected, Level, TableSpec};
+
+pub(super) struct Bound {
+    pub(super) verification: Verification,
+    pub(super) plan: Plan,
+    pub(super) items: Vec<Item>,
+    /// Whether the rows come from the caller, and cannot be read again.
+    pub(super) is_pushed: bool,
+}
+
+/// One constraint on one column.
+pub(super) struct Item {
+    pub(super) check: usize,
+    pub(super) level: Level,
+    /// With any default assertion filled in.
+    pub(super) constraint: Constraint,
+    pub(super) rule: String,
+    pub(super) columns: Vec<String>,
+    pub(super) metrics: Result<Metrics>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Metrics {
+    pub(super) actual: MetricId,
+    /// Of a `fail_if`, where that needs measuring.
+    pub(super) expected: Option<MetricId>,
+}
+
+impl Item {
+    pub(super) fn label(&self) -> &str {
+        self.constraint.name.as_deref().unwrap_or(&self.rule)
+    }
+}
+
+impl Bound {
+    pub(super) fn new(
+        verification: &Verification,
+        source: Arc<dyn Source>,
+        is_pushed: bool,
+    ) -> Result<Self> {
+        let (suite, settings) = (&verification.suite, &verification.settings);
+        if suite.checks.iter().all(|check| check.constraints.is_empty()) {
+            return Err(Error::Invalid("the suite has no constraints".into()));
+        }
+        let is_provisional = source.is_provisional()
+            || verification.datasets.values().any(|dataset| dataset.is_provisional());
+        // What does not bind to guessed types may bind to the real ones.
+        let is_too_soon = |error: &Error| is_provisional && !matches!(error, Error::Unknown { .. });
+        let table = |name: &str, source: &Arc<dyn Source>, spec: Option<&TableSpec>| {
+            let mut filters = spec.into_iter().flat_map(|spec| &spec.filters);
+            filters
+                .try_fold(Table::new(source.clone(), None, settings)?, |table, sql| {
+                    table.filtered(Some(sql), settings)
+                })
+                .map_err(|error| {
+                    if is_too_soon(&error) {
+                        Error::Provisional
+                    } else {
+                        Error::Invalid(format!("in the `where` of {name}, {error}"))
+                    }
+                })
+        };
+        let mut plan = Plan::new(table("the suite", &source, Some(&suite.data))?, settings.clone());
+        for (name, source) in &verification.datasets {
+            plan.add_dataset(name, table(&format!("`{name}`"), source, suite.datasets.get(name))?);
+        }
+
+        let mut bound =
+            Self { verification: verification.clone(), plan, items: Vec::new(), is_pushed };
+        for (index, check) in suite.checks.iter().enumerate() {
+            for constraint in &check.constraints {
+                let dataset = constraint
+                    .metric
+                    .dataset
+                    .as_ref()
+                    .and_then(|name| verification.datasets.get(name));
+                match repeated(constraint, &dataset.unwrap_or(&source).schema()) {
+                    Ok(constraints) => constraints
+                        .into_iter()
+                        .for_each(|constraint| bound.add(index, check.level, constraint, None)),
+                    Err(error) => bound.add(index, check.level, constraint.clone(), Some(error)),
+                }
+            }
+        }
+        if bound.items.iter().any(|item| item.metrics.as_ref().is_err_and(is_too_soon)) {
+            Err(Error::Provisional)
+        } else {
+            Ok(bound)
+        }
+    }
+
+    fn add(
+        &mut self,
+        check: usize,
+        level: Level,
+        mut constraint: Constraint,
+        error: Option<Error>,
+    ) {
+        let registry = &self.verification.settings.registry;
+        let definition = registry.get(&constraint.metric.name).ok().copied();
+        if let Some(normal) =
+            definition.and_then(|definition| definition.normalise(&constraint.metric).ok())
+        {
+            constraint.metric = normal;
+        }
+        let rule = constraint.rule_line(registry);
+        if constraint.judgement.is_none()
+            && definition.is_some_and(|definition| definition.defaults_to_one)
+        {
+            constraint = constraint.assert(Assertion::is_one());
+        }
+        let metrics = error.map_or_else(|| self.metrics(&constraint), Err);
+        let columns = match metrics.as_ref().map(|metrics| self.plan.columns(metrics.actual)) {
+            Ok(used @ [_, ..]) => used.to_vec(),
+            _ => constraint.metric.columns().into_iter().map(str::to_owned).collect(),
+        };
+        self.items.push(Item { check, level, constraint, rule, columns, metrics });
+    }
+
+    fn metrics(&mut self, constraint: &Constraint) -> Result<Metrics> {
+        let expected = match &constraint.judgement {
+            Some(Judgement::FailIf(fail_if)) => match &fail_if.expected {
+                Expected::Metric(spec)
+                    if spec.name == FAILED_ROW_SHARE.name || !spec.group_by.is_empty() =>
+                {
+                    return Err(Error::Invalid(
+                        "an expected metric cannot have groups or be `failed_row_share`".into(),
+                    ));
+                }
+                Expected::Metric(spec) => Some(spec.clone()),
+                Expected::TargetRows { target, filter } => {
+                    let mut datasets = self.verification.datasets.keys();
+                    let only = datasets.next().filter(|_| datasets.next().is_none());
+                    let mut size = MetricSpec::new("size");
+                    (size.dataset, size.filter) = (
+                        Some(target.as_ref().or(only).map_or("target", String::as_str).to_owned()),
+                        filter.clone(),
+                    );
+                    Some(size)
+                }
+                _ => None,
+            },
+            _ => None,
+        };
+        let metrics = Metrics {
+            actual: self.metric(&constraint.metric)?,
+            expected: expected.map(|spec| self.metric(&spec)).transpose()?,
+        };
+        if constraint.quarantine == Some(true) && !self.plan.has_offenders(metrics.actual) {
+            return Err(Error::Invalid(format!(
+                "`{}` is not about single rows of the table, so it has none to quarantine",
+                constraint.metric.name
+            )));
+        }
+        Ok(metrics)
+    }
+
+    fn metric(&mut self, spec: &MetricSpec) -> Result<MetricId> {
+        let definition = self.verification.settings.registry.get(&spec.name)?;
+        if self.is_pushed && (!definition.merges() || definition.name == FAILED_ROW_SHARE.name) {
+            return Err(Error::Invalid(format!(
+                "`{}` needs the whole table, so it cannot be computed from pushed batches",
+                spec.name
+            )));
+        }
+        self.plan.add(spec)
+    }
+}
+
+/// `constraint` for each column that its `for_each` matches, in the table's order.
+fn repeated(constraint: &Constraint, schema: &Schema) -> Result<Vec<Constraint>> {
+    if constraint.for_each.is_empty() {
+        return Ok(vec![constraint.clone()]);
+    }
+    let matches = |pattern: &String| -> Result<Vec<String>> {
+        let options = glob::MatchOptions { case_sensitive: false, ..glob::MatchOptions::new() };
+        match (ColumnRef::find(schema, pattern), glob::Pattern::new(pattern)) {
+            (Ok(column), _) => Ok(vec![column.name().to_owned()]),
+            (Err(_), Ok(glob)) if pattern.contains(['*', '?', '[']) => {
+                let names: Vec<_> = schema
+                    .fields()
+                    .iter()
+                    .map(|field| field.name().clone())
+                    .filter(|name| glob.matches_with(name, options))
+                    .collect();
+                if names.is_empty() {
+                    Err(Error::Invalid(format!("`for_each: {pattern}` matches no column")))
+                } else {
+                    Ok(names)
+                }
+            }
+            (Err(error), _) => Err(error),
+        }
+    };
+    let mut seen: std::collections::HashSet<_> =
+        constraint.except.iter().flat_map(|pattern| matches(pattern).unwrap_or_default()).collect();
+    let mut columns = constraint.for_each.iter().map(matches).collect::<Result<Vec<_>>>()?.concat();
+    columns.retain(|column| seen.insert(column.clone()));
+    if columns.is_empty() {
+        return Err(Error::Invalid("`except` leaves `for_each` no column".into()));
+    }
+    let on = |column: String| Constraint {
+        metric: constraint.metric.clone().column(&column),
+        name: constraint.name.as_ref().map(|name| format!("{name} ({column})")),
+        for_each: Vec::new(),
+        except: Vec::new(),
+        ..constraint.clone()
+    };
+    Ok(columns.into_iter().map(on).collect())
+}

@@ -1,0 +1,48 @@
+//! Verifying batches as they arrive.
+
+use std::sync::Arc;
+
+use arrow::array::RecordBatch;
+use dq_analyzers::States;
+use dq_core::{Error, Result};
+
+use super::{Bound, Verified, conclude};
+
+/// A suite bound to a schema, with what it has learnt from the batches pushed so far.
+///
+/// Batches are not kept. So there are no example rows, the rows past the bound of a `min` or `max`
+/// are not counted, and `custom_sql` and `failed_row_share` end in an error.
+pub struct Session {
+    bound: Arc<Bound>,
+    states: States,
+}
+
+impl Session {
+    pub(super) fn new(bound: Bound) -> Self {
+        Self { states: bound.plan.empty_states(), bound: Arc::new(bound) }
+    }
+
+    /// Absorbs more rows.
+    pub fn push(&mut self, batch: &RecordBatch) -> Result<()> {
+        self.bound.plan.push(&mut self.states, batch)
+    }
+
+    /// A session of the same suite with no rows yet, for another thread or partition.
+    pub fn fork(&self) -> Self {
+        Self { bound: self.bound.clone(), states: self.bound.plan.empty_states() }
+    }
+
+    /// Absorbs the rows of a [fork](Self::fork).
+    pub fn merge(&mut self, other: Self) -> Result<()> {
+        if !Arc::ptr_eq(&self.bound, &other.bound) {
+            return Err(Error::State("only a fork of this session can be merged into it".into()));
+        }
+        self.states.merge(other.states)
+    }
+
+    /// Reads any datasets, and judges.
+    pub fn finish(mut self) -> Result<Verified> {
+        self.bound.plan.scan_datasets(&mut self.states)?;
+        conclude(self.bound, self.states)
+    }
+}

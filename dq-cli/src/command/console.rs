@@ -1,0 +1,31 @@
+//! Standard output and standard error.
+
+use std::io::{self, Write};
+
+use anstream::{AutoStream, ColorChoice};
+use dq_report::printable;
+
+pub(crate) fn wants_colour() -> bool {
+    AutoStream::choice(&io::stdout()) != ColorChoice::Never
+}
+
+/// A closed pipe is no error: the reader has seen what it wanted.
+pub(crate) fn print(text: &str) -> Result<(), String> {
+    let mut out = AutoStream::always(io::stdout().lock());
+    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(format!("cannot write to standard output: {error}"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Each line of `text`, with nothing in it that a terminal would obey.
+pub(crate) fn printable_lines(text: &str) -> String {
+    text.lines().map(|line| printable(line) + "\n").collect()
+}
+
+/// Writes to standard error, where a failure has nowhere left to be reported.
+pub(crate) fn say(prefix: &str, text: &str) {
+    _ = write!(io::stderr(), "{prefix}{}", printable_lines(text));
+}

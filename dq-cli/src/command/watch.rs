@@ -1,0 +1,51 @@
+//! The progress bar, and Ctrl-C.
+
+use std::io::IsTerminal;
+use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use dq_analyzers::Progress;
+use indicatif::{ProgressBar, ProgressStyle};
+
+/// What shells report for Ctrl-C.
+pub(crate) const INTERRUPTED: u8 = 130;
+/// A run that ends sooner shows no bar.
+const BAR_DELAY: Duration = Duration::from_millis(500);
+const BAR_INTERVAL: Duration = Duration::from_millis(100);
+/// How long an interrupted run has to remove its temporary files.
+const GRACE: Duration = Duration::from_secs(5);
+
+/// Runs `work`, showing `progress` if it takes long and cancelling it on a signal.
+pub(crate) fn watched<T>(progress: &Arc<Progress>, work: impl FnOnce() -> T) -> T {
+    let to_cancel = progress.clone();
+    // Without a handler the signal still ends the process, only less tidily.
+    _ = ctrlc::set_handler(move || {
+        to_cancel.cancel();
+        std::thread::sleep(GRACE);
+        std::process::exit(INTERRUPTED.into());
+    });
+    if !std::io::stderr().is_terminal() {
+        return work();
+    }
+    let (running, ended) = mpsc::channel::<()>();
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            let goes_on = |wait| ended.recv_timeout(wait) == Err(RecvTimeoutError::Timeout);
+            if !goes_on(BAR_DELAY) {
+                return;
+            }
+            let style = ProgressStyle::with_template("checking {bar:30} {percent}% {elapsed}")
+                .unwrap_or_else(|_| ProgressStyle::default_bar());
+            let bar = ProgressBar::new(1).with_style(style).with_elapsed(BAR_DELAY);
+            while goes_on(BAR_INTERVAL) {
+                let (done, total) = progress.units();
+                bar.set_length(total.max(1));
+                bar.set_position(done);
+            }
+            bar.finish_and_clear();
+        });
+        let _running = running;
+        work()
+    })
+}

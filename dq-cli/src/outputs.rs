@@ -1,0 +1,120 @@
+//! The files that a job writes. None takes its name until all are whole.
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use dq_checks::{Report, Verified};
+use dq_core::{Error, Result};
+use dq_sources::{RowWriter, StagedFile, covers};
+
+use crate::tables::Tables;
+use crate::{CheckJob, rows};
+
+/// A way to show a report.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum View {
+    /// Text for people
+    #[default]
+    #[value(alias = "text")]
+    Terminal,
+    /// JSON for programs
+    Json,
+}
+
+impl View {
+    fn of_file(path: &Path) -> Result<Self> {
+        match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("json") => Ok(Self::Json),
+            Some("txt") => Ok(Self::Terminal),
+            _ => Err(Error::input(
+                path.display(),
+                "a report is written to a file that ends in .json or .txt",
+            )),
+        }
+    }
+
+    /// `report` in this view.
+    pub fn render(self, report: &Report, in_colour: bool) -> Result<String> {
+        match self {
+            Self::Terminal => Ok(dq_report::terminal(report, in_colour)),
+            Self::Json => dq_report::json(report).map_err(|error| {
+                Error::Invalid(format!("cannot write the report as JSON: {error}"))
+            }),
+        }
+    }
+}
+
+pub(crate) struct Outputs<'a> {
+    job: &'a CheckJob,
+}
+
+impl<'a> Outputs<'a> {
+    /// Refuses, before any data is read, an output that cannot be written or would harm an input.
+    pub(crate) fn check(job: &'a CheckJob, tables: &Tables) -> Result<Self> {
+        let of_rows = || job.failed_rows.iter().chain(&job.valid_rows);
+        of_rows().try_for_each(|path| RowWriter::keeps_types(path).map(drop))?;
+        job.outputs.iter().try_for_each(|path| View::of_file(path).map(drop))?;
+
+        let tables = [&tables.main].into_iter().chain(tables.datasets.values());
+        let inputs: Vec<PathBuf> = tables
+            .flat_map(|table| table.locations.clone())
+            .chain(job.suite_file().map(Path::to_owned))
+            .collect();
+        let mut earlier = Vec::new();
+        for path in of_rows().chain(&job.outputs) {
+            if covers(&inputs, path) {
+                return Err(Error::input(
+                    path.display(),
+                    "is, or would become, an input of this run; write it somewhere else",
+                ));
+            }
+            let destination = StagedFile::create(path)?.destination().to_owned();
+            if earlier.contains(&destination) {
+                return Err(Error::input(
+                    path.display(),
+                    "is named as two outputs; give each its own file",
+                ));
+            }
+            earlier.push(destination);
+        }
+        Ok(Self { job })
+    }
+
+    /// Also fills in what the report says of them, and of the time taken.
+    pub(crate) fn write(
+        &self,
+        verified: &Verified,
+        report: &mut Report,
+        started: Instant,
+    ) -> Result<()> {
+        report.elapsed = started.elapsed();
+        if verified.withheld_by().is_some() {
+            withdraw(self.job.valid_rows.as_deref())?;
+        }
+        let (mut complete, mut staged) = (report.clone(), Vec::new());
+        if self.job.writes_rows() {
+            complete.split = Some(rows::write(self.job, verified, &mut staged)?);
+            complete.elapsed = started.elapsed();
+        }
+        for path in &self.job.outputs {
+            let mut file = StagedFile::create(path)?;
+            file.write(View::of_file(path)?.render(&complete, false)?.as_bytes())?;
+            staged.push(file);
+        }
+        self.job.progress.check()?;
+        staged.into_iter().try_for_each(StagedFile::commit)?;
+        *report = complete;
+        Ok(())
+    }
+}
+
+/// Removes the valid rows of an earlier run.
+pub(crate) fn withdraw(path: Option<&Path>) -> Result<()> {
+    match path.map(|path| (path, std::fs::remove_file(path))) {
+        Some((path, Err(error))) if error.kind() != std::io::ErrorKind::NotFound => {
+            Err(Error::io(format!("remove the earlier {}", path.display()), error))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,31 @@
+use dq_checks::{Outcome, Report, Status};
+
+/// What turns exit code 0 into 1.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum FailOn {
+    /// A failure at error level
+    #[default]
+    Error,
+    /// A failure at either level
+    Warning,
+    /// A failure at error level, or a skipped constraint
+    Skipped,
+    /// Nothing
+    Never,
+}
+
+impl FailOn {
+    /// 0 if the data may be used, 1 if not, and 2 if a constraint could not run.
+    pub fn exit_code(self, report: &Report) -> u8 {
+        match (report.status(), self) {
+            (Status::Error, _) => 2,
+            (_, Self::Never) => 0,
+            (Status::Failure, _) | (Status::Warning, Self::Warning) => 1,
+            (_, Self::Skipped) => {
+                report.results().any(|(_, result)| result.outcome == Outcome::Skipped).into()
+            }
+            _ => 0,
+        }
+    }
+}

@@ -1,0 +1,225 @@
+//! CSV as people save it gives the clean file's result, or a message that names the cause.
+
+use serde_json::json;
+
+use crate::support::Scratch;
+
+const CLEAN: &str =
+    "id,name,price,day\n1,Ann,1234.5,2024-01-31\n2,\"Bob, Jr\",0.25,2024-02-03\n3,Cé,,2024-03-04\n";
+const RULES: &[&str] = &[
+    "size",
+    "column_count",
+    "sum(id)",
+    "max_length(name)",
+    "min(name)",
+    "sum(price)",
+    "completeness(price)",
+    "min(day)",
+    "max(day)",
+];
+
+fn checked(content: impl AsRef<[u8]>, options: &[&str], rules: &[&str]) -> crate::support::Run {
+    let scratch = Scratch::new();
+    scratch.write("t.csv", content);
+    scratch.rules(&[&["t.csv"], options].concat(), rules)
+}
+
+fn with_dates(dates: [&str; 3]) -> String {
+    ["2024-01-31", "2024-02-03", "2024-03-04"]
+        .iter()
+        .zip(dates)
+        .fold(CLEAN.to_owned(), |text, (clean, date)| text.replace(clean, date))
+}
+
+#[test]
+fn files_as_people_save_them_give_the_clean_result() {
+    let expected = json!([3, 4, 6, 7, "Ann", 1234.75, 2.0 / 3.0, "2024-01-31", "2024-03-04"]);
+    let separated =
+        |separator: &str| CLEAN.replace(", ", "\0").replace(',', separator).replace('\0', ", ");
+    let utf16 = [0xFF, 0xFE]
+        .into_iter()
+        .chain(separated("\t").encode_utf16().flat_map(u16::to_le_bytes))
+        .collect::<Vec<u8>>();
+    let variants = [
+        CLEAN.to_owned(),
+        separated(";"),
+        separated("\t"),
+        separated("|"),
+        separated(", "),
+        format!("\u{feff}{CLEAN}"),
+        CLEAN.replace('\n', "\r\n"),
+        CLEAN.replace('\n', "\r"),
+        CLEAN.replace('\n', ",\n"),
+        CLEAN.replace("\n2", "\n\n  \n,,,\n2") + "\n,,,\n\n",
+        CLEAN.trim_end().to_owned(),
+        CLEAN.replace("id,name,price", " ID , Name,PRICE "),
+        CLEAN.replace(",,", ",NA,"),
+        CLEAN.replace("1234.5", "\"1,234.5\""),
+        CLEAN.replace("1234.5", " 1.2345e3 "),
+        format!("Sales report\n\n{CLEAN}"),
+        format!("Sales report,,,\n,,,\n{CLEAN}"),
+        format!("Exported:,2024-03-05\nBy:,ops\n{CLEAN}"),
+        format!("# one\n# two, with a comma\n{CLEAN}"),
+        format!("Who,,What,\n{CLEAN}"),
+        format!("sep=;\n{}", separated(";")),
+        separated(";").replace("1234.5", "1.234,5").replace("0.25", "0,25"),
+        separated(";").replace("1234.5", "1\u{a0}234,5").replace("0.25", "0,25"),
+        with_dates(["31/01/2024", "03/02/2024", "04/03/2024"]),
+        with_dates(["1/31/24", "2/3/24", "3/4/24"]),
+        with_dates(["31.01.2024", "03.02.2024", "04.03.2024"]),
+        with_dates(["31 Jan 2024", "3-Feb-2024", "\"March 4, 2024\""]),
+    ];
+    for content in variants.map(String::into_bytes).into_iter().chain([utf16]) {
+        assert_eq!(
+            checked(&content, &[], RULES).each("value"),
+            expected,
+            "{}",
+            String::from_utf8_lossy(&content)
+        );
+    }
+    checked(format!("Sales report\n\n{CLEAN}\n"), &[], RULES)
+        .says(0, &["passed over 2 title lines and 1 blank row"]);
+    checked(format!("{CLEAN}Total,,1234.75,\n"), &[], &["size"]).says(0, &["looks like totals"]);
+}
+
+#[test]
+fn what_is_ambiguous_names_the_option_that_settles_it() {
+    let dates = with_dates(["01/02/2024", "03/02/2024", "04/03/2024"]);
+    let run =
+        checked(&dates, &[], &["min(day)", "size where day > '2024-01-01'", "is_complete(day)"]);
+    assert_eq!(
+        run.says(2, &["line 2 holds `01/02/2024`", "date_format"]).each("status"),
+        json!(["error", "error", "success"])
+    );
+    assert_eq!(
+        checked(&dates, &["--date-format", "MM/dd/yyyy"], &["min(day)"]).each("value"),
+        json!(["2024-01-02"])
+    );
+    assert_eq!(
+        checked("a,b\n01/02/2024,13/02/2024\n", &[], &["min(a)"]).each("value"),
+        json!(["2024-02-01"])
+    );
+
+    checked("a;b\n1.234;x\n", &[], &["sum(a)"]).says(2, &["`1.234`", "decimal"]);
+    checked("a,b\n\"1,234\",x\n", &[], &["sum(a)"]).says(2, &["`1,234`", "decimal"]);
+    assert_eq!(
+        checked("a;b\n1.234;x\n", &["--decimal", "comma"], &["sum(a)"]).each("value"),
+        json!([1234])
+    );
+    assert_eq!(checked("a;b\n1.234;0,5\n", &[], &["sum(a)"]).each("value"), json!([1234]));
+    assert_eq!(
+        checked("a,ip\n1.234,10.100.100.100\n", &[], &["sum(a)", "max(ip)"]).each("value"),
+        json!([1.234, "10.100.100.100"])
+    );
+
+    checked("1,2\n3,4\n", &[], &["size"]).says(2, &["line 1", "`header`"]);
+    assert_eq!(
+        checked("1,2\n3,4\n", &["--header", "false"], &["sum(column_2)"]).each("value"),
+        json!([6])
+    );
+    assert_eq!(
+        checked("x,y\nz,w\na,b\n1,2\n", &["--header", "3"], &["sum(b)"]).each("value"),
+        json!([2])
+    );
+    assert_eq!(
+        checked("price\n1,5\n2,5\n", &["--decimal", "comma"], &["sum(price)"]).each("value"),
+        json!([4.0])
+    );
+}
+
+#[test]
+fn damage_is_an_error_with_its_line_and_remedy() {
+    for (content, phrases) in [
+        (&b""[..], &["t.csv", "empty"][..]),
+        (b"a,b\n1,2\n3\n4,5\n", &["t.csv, line 3", "1 field", "ragged"]),
+        (b"a,b\n1,2,3\n4,5,6\n", &["t.csv, line 2", "3 fields"]),
+        (b"a,b\nx,y,z\nu,v,w\n", &["t.csv, line 2", "3 fields"]),
+        (b"a,b\n\"x\ny\",2\n3,\"open\n", &["t.csv, line 4", "never closed"]),
+        (b"a,b\n1,\"5 nail\n2,\"6 nail\n", &["t.csv, line 2", "quote"]),
+        (b"a,b\n1,2\n3,caf\xE9\n", &["t.csv, line 3", "not UTF-8", "encoding"]),
+    ] {
+        checked(content, &[], &["size > 0"]).says(2, phrases);
+    }
+    assert_eq!(
+        checked(b"a,b\n3,caf\xE9\n", &["--encoding", "latin-1"], &["max(b)"]).each("value"),
+        json!(["café"])
+    );
+}
+
+#[test]
+fn nulls_codes_and_text_are_told_apart() {
+    let content = "n,code,word,price\n1,007,NA,1.50\nNULL,7,\"\",2\n\"\",42,,\\N\nNA,7,a,NA\n";
+    let rules = [
+        "completeness(n)",
+        "count_distinct(code)",
+        "completeness(word)",
+        "min_length(word)",
+        "max_length(price)",
+        "has_data_type(price, integral)",
+    ];
+    assert_eq!(checked(content, &[], &rules).each("value"), json!([0.25, 3, 0.75, 0, 4, 0.5]));
+    assert_eq!(
+        checked(
+            "n,word\n-999,?\n1,a\n",
+            &["--null-values", "-999,?"],
+            &["min(n)", "completeness(word)"]
+        )
+        .each("value"),
+        json!([1, 0.5])
+    );
+    assert_eq!(
+        checked("n\n1\n\n3\n\n\n", &[], &["size", "completeness(n)"]).each("value"),
+        json!([3, 2.0 / 3.0])
+    );
+    checked("n\n9\n10\nn/a\n", &[], &["max(n) <= '9'"]).says(2, &["line 4 holds `n/a`"]);
+}
+
+/// Several parts, with line breaks in quotes at nearly every place where it could be cut.
+fn large(tail: &str, quoted: &str) -> String {
+    let rows = (0..12_000).map(|row| format!("{row},\"{}\",{}\n", quoted.repeat(100), row % 7));
+    format!("id,text,n\n{}{tail}", rows.collect::<String>())
+}
+
+#[test]
+fn a_large_file_is_cut_only_between_records() {
+    // The second looks like whole rows from inside the quotes.
+    for quoted in ["a b c d\n", "1,two,3\n"] {
+        let run = checked(
+            large("12000,last,-1\n", quoted),
+            &[],
+            &["size", "sum(id)", "is_non_negative(n)"],
+        );
+        assert_eq!(run.each("value"), json!([12_001, 72_006_000, 12_000.0 / 12_001.0]));
+        assert_eq!(run.each("examples")[2][0]["row"], 2 + 12_000 * 101);
+    }
+}
+
+#[test]
+fn a_late_misfit_widens_the_whole_column() {
+    let late = |cell: &str, rules: &[&str]| {
+        checked(large(&format!("12000,last,{cell}\n"), "x"), &[], rules)
+    };
+    assert_eq!(late("6.5", &["max(n)"]).each("value"), json!([6.5]));
+    late("99999999999999999999", &["max(n)"]).says(0, &["99999999999999999999"]);
+    late("abc", &["mean(n) > 0"]).says(2, &["line 12002 holds `abc`"]);
+    late("abc", &["has_schema({n=integer}, extra_columns=true)"]).says(1, &["`n` is string"]);
+    late("1,2", &["size > 0"]).says(2, &["line 12002", "4 fields"]);
+    assert_eq!(late("6.5", &["custom_sql('select max(n) from data')"]).each("value"), json!([6.5]));
+}
+
+#[test]
+fn several_files_are_one_table_joined_by_name() {
+    let scratch = Scratch::with(&[
+        ("t/a.csv", "x,y\n1,a\n"),
+        ("t/sub/b.CSV", "Y;X\nb;2,5\n"),
+        ("t/c.tsv", "x\n4\n"),
+        ("t/_SUCCESS", ""),
+        ("t/README", "hello"),
+    ]);
+    let run = scratch.rules(&["t"], &["sum(x)", "completeness(y)"]);
+    assert_eq!(run.says(0, &["c.tsv lacks `y`", "README"]).each("value"), json!([7.5, 2.0 / 3.0]));
+    assert_eq!(scratch.rules(&["t/*.?sv"], &["sum(x)"]).each("value"), json!([5]));
+    scratch.rules(&["t", "t/a.csv"], &["size"]).says(2, &["named twice"]);
+    scratch.rules(&["t/*.parquet"], &["size"]).says(2, &["holds no"]);
+    scratch.rules(&["t/a.cvs"], &["size"]).says(2, &["no such file", "did you mean"]);
+}

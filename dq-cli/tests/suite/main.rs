@@ -1,0 +1,13 @@
+//! Tests of the whole product. They are one program, since each takes a while to link.
+
+mod command;
+mod csv_files;
+mod docs;
+mod laws;
+mod metrics;
+mod properties;
+mod quarantine;
+mod suite_files;
+mod support;
+mod tables;
+mod two_tables;

@@ -1,0 +1,148 @@
+//! Suites as people type them.
+
+use serde_json::json;
+
+use crate::support::Scratch;
+
+const TABLE: (&str, &str) = (
+    "t.csv",
+    "id,code,net_amount,tax_amount,refund_amount,day\n1,007,1,1,-1,2024-03-07\n2,NO,2,-2,-2,2024-03-08\n3,,3,3,-3,2024-03-08\n",
+);
+
+#[test]
+fn every_mistake_is_shown_at_once_before_any_data_is_read() {
+    let suite = "data: missing.csv
+timezone: Europe/Berln
+seperator: ';'
+checks:
+  - name: a
+    level: warn
+    constraints:
+      - has_min(id) > 0
+      - size > 0 were id = 1
+      - {metric: completeness, colum: id}
+      - size > 0 where id = 1 banana
+      - size > ${var.least}
+      - is_complete(id, code)
+      - {rule: size > 0, assert: '> 1'}
+      - \"pattern_match(code, '\\bx')\"
+      - {metric: mean, column: id, nulls: fail}
+";
+    let run = Scratch::with(&[("dq.yaml", suite)]).check(&[]);
+    let expected = [
+        (2, "`Europe/Berlin`"),
+        (3, "`separator`"),
+        (6, "`warning`"),
+        (8, "did you mean `min`"),
+        (9, "did you mean `where`"),
+        (10, "did you mean `column`"),
+        (11, "`banana` is left over"),
+        (12, "no variable named `least`"),
+        (13, "one argument too many"),
+        (14, "judged in one way"),
+        (15, "single quotes"),
+        (16, "no key `nulls`"),
+    ];
+    run.says(2, &["12 mistakes", "has_min(id) > 0"]);
+    for (line, phrase) in expected {
+        assert!(
+            run.err
+                .lines()
+                .any(|said| said.contains(&format!("dq.yaml:{line}: ")) && said.contains(phrase)),
+            "line {line}: {}",
+            run.err
+        );
+    }
+}
+
+#[test]
+fn what_yaml_would_misread_is_refused() {
+    for (suite, phrase) in [
+        ("", "empty"),
+        ("checks: []", "no constraints"),
+        ("checks: [{name: a}]", "no constraints"),
+        ("checks:\n- constraints:\n  - metric: size\n    assert: != 0", "quotes"),
+        ("checks:\n- constraints:\n  - metric: size\n    assert: >5", "quotes"),
+        ("checks:\n- constraints: [size > 0]\n  constraints: [size > 9]", "given twice"),
+        (
+            "checks: [{constraints: [size > 0]}]\n---\nchecks: [{constraints: [size > 9]}]",
+            "second YAML document",
+        ),
+        ("checks:\n- constraints:\n  - pattern_match(code, ‘x’) = 0", "straight quotes"),
+        ("checks:\n- constraints:\n  - size > 1,000", "thousands"),
+        ("checks:\n- constraints:\n  - size > 0 where id = ${env.HOME}", "only in locations"),
+        (&format!("checks: {}{}", "[".repeat(40), "]".repeat(40)), "nested deeper"),
+        (
+            &(1..9).fold("a0: &a0 x".to_owned(), |yaml, n| {
+                format!("{yaml}\na{n}: &a{n} [{}]", format!("*a{},", n - 1).repeat(20))
+            }),
+            "aliases expanded",
+        ),
+    ] {
+        Scratch::with(&[TABLE, ("dq.yaml", suite)])
+            .check(&["t.csv"])
+            .says(2, &["dq.yaml:", phrase]);
+    }
+}
+
+#[test]
+fn spellings_that_mean_the_same_give_the_same() {
+    let clean = "checks:\n  - name: a\n    level: warning\n    constraints:\n      - is_contained_in(code, [007, NO])\n      - min(day) >= '2024-03-08'\n";
+    let utf16: Vec<u8> =
+        [0xFF, 0xFE].into_iter().chain(clean.encode_utf16().flat_map(u16::to_le_bytes)).collect();
+    let variants = [
+        clean.to_owned(),
+        format!("\u{feff}---\n{}", clean.replace('\n', "\r\n")),
+        clean
+            .replace("level: warning", "Level: WARNING")
+            .replace("min(day)", "MIN( Day )")
+            .replace("'2024-03-08'", "2024-03-08"),
+        clean.replace(
+            "is_contained_in(code, [007, NO])",
+            "{metric: is_contained_in, columns: [code], values: [007, NO]}",
+        ),
+        clean.replace("(code, [007, NO])", "(code, values=['007', \"NO\"])"),
+        clean.replace(
+            "min(day) >= '2024-03-08'",
+            "{<<: &base {metric: min}, column: day, assert: \">= '8 Mar 2024'\"}",
+        ),
+    ];
+    for suite in variants.map(String::into_bytes).into_iter().chain([utf16]) {
+        let scratch = Scratch::with(&[TABLE]);
+        scratch.write("dq.yaml", &suite);
+        assert_eq!(
+            scratch.rules(&["t.csv"], &[]).says(0, &[]).each("status"),
+            json!(["success", "failure"])
+        );
+    }
+}
+
+#[test]
+fn a_variable_is_a_value_and_never_sql() {
+    let suite = "vars: {day: 2024-03-08, least: 2, code: 'NO', file: t}
+data: ../${var.file}.csv
+where: day = ${var.day}
+checks: [{constraints: ['size >= ${var.least}', \"size where code = ${var.code} or code = '${var.code}'\"]}]";
+    let scratch = Scratch::with(&[TABLE, ("suites/s.yaml", suite)]);
+    let with = |var: &str| scratch.rules(&["--suite", "suites/s.yaml", "--var", var], &[]);
+    assert_eq!(with("least=1").says(0, &[]).each("value"), json!([2, 1]));
+    assert_eq!(with("day=2024-03-07").says(1, &[]).each("value"), json!([1, 0]));
+    assert_eq!(with("code=x' or 1 = 1 or 'a' = 'a").each("value"), json!([2, 0]));
+    with("day=2024-13-45").says(2, &["not a date"]);
+    with("dya=2024-03-07").says(2, &["did you mean `day`"]);
+}
+
+#[test]
+fn for_each_repeats_a_constraint_and_must_match() {
+    let suite = "nulls: fail
+checks: [{constraints: [
+  {metric: is_non_negative, for_each: '*_amount', except: [refund_amount]},
+  {rule: 'max_length <= 3', for_each: [id, code]},
+  {metric: is_complete, for_each: 'no_such_*'}]}]";
+    let run = Scratch::with(&[TABLE, ("dq.yaml", suite)]).rules(&["t.csv"], &[]);
+    assert_eq!(run.each("columns"), json!([["net_amount"], ["tax_amount"], ["id"], ["code"], []]));
+    assert_eq!(
+        run.says(2, &["matches no column"]).each("status"),
+        json!(["success", "failure", "success", "failure", "error"])
+    );
+}

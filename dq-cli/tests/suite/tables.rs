@@ -1,0 +1,115 @@
+//! Random tables with the columns that the registry's examples name, and awkward values in them.
+
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, Date32Array, Float64Array, Int64Array, RecordBatch, StringArray};
+use arrow::compute::cast;
+use arrow::datatypes::DataType;
+use rand::prelude::*;
+
+const NUMBER_TYPES: [DataType; 9] = [
+    DataType::Int64,
+    DataType::Float64,
+    DataType::Decimal128(12, 2),
+    DataType::Int8,
+    DataType::UInt64,
+    DataType::Float32,
+    DataType::Decimal128(38, 4),
+    DataType::Decimal256(60, 30),
+    DataType::Int32,
+];
+
+struct Maker {
+    random: StdRng,
+    rows: usize,
+}
+
+impl Maker {
+    /// Values in runs, so that Parquet uses both of its kinds of run, with no, some, most or all null.
+    fn column<T: Clone>(&mut self, mut value: impl FnMut(&mut StdRng) -> T) -> Vec<Option<T>> {
+        let nulls = *[0.0, 0.0, 0.1, 0.1, 0.1, 0.3, 0.8, 1.0].choose(&mut self.random).unwrap();
+        let mut column = Vec::new();
+        while column.len() < self.rows {
+            let cell = (!self.random.random_bool(nulls)).then(|| value(&mut self.random));
+            column.extend(vec![cell; if self.random.random_bool(0.05) { 9 } else { 1 }]);
+        }
+        column.truncate(self.rows);
+        column
+    }
+
+    fn text(&mut self, choices: &[&str]) -> ArrayRef {
+        Arc::new(StringArray::from(self.column(|random| *choices.choose(random).unwrap())))
+    }
+
+    fn integers(&mut self, below: i64) -> ArrayRef {
+        Arc::new(Int64Array::from(self.column(|random| random.random_range(0..below))))
+    }
+
+    fn dates(&mut self) -> ArrayRef {
+        Arc::new(Date32Array::from(self.column(|random| random.random_range(19_715..19_735))))
+    }
+
+    fn numbers(&mut self, data_type: &DataType) -> ArrayRef {
+        let is_wild = self.random.random_bool(0.25);
+        let array: ArrayRef = if data_type.is_integer() || (is_wild && data_type.is_decimal()) {
+            let wild = [i64::MAX, i64::MIN, i64::MAX - 1, 1 << 53, (1 << 53) + 1, 0];
+            Arc::new(Int64Array::from(self.column(|random| {
+                if is_wild { *wild.choose(random).unwrap() } else { random.random_range(-9..60) }
+            })))
+        } else {
+            let wild = [f64::NAN, -f64::NAN, f64::INFINITY, -0.0, 0.0, 0.1, 7.5];
+            let value = |random: &mut StdRng| {
+                if is_wild {
+                    *wild.choose(random).unwrap()
+                } else {
+                    f64::from(random.random_range(-900..9000)) / 100.0
+                }
+            };
+            Arc::new(Float64Array::from(self.column(value)))
+        };
+        cast(&array, data_type).unwrap()
+    }
+}
+
+/// The seed also picks the types of the numbers.
+pub(crate) fn orders(seed: u64, rows: usize) -> RecordBatch {
+    let mut make = Maker { random: StdRng::seed_from_u64(seed), rows };
+    let number_type =
+        |offset: usize| &NUMBER_TYPES[(seed as usize % 1000 + offset) % NUMBER_TYPES.len()];
+    RecordBatch::try_from_iter_with_nullable([
+        ("id", Arc::new(Int64Array::from_iter_values(1..=rows as i64)) as ArrayRef, false),
+        ("customer_id", make.integers(rows as i64 / 2 + 12), true),
+        ("status", make.text(&["new", "paid", "shipped", "PAID", ""]), true),
+        ("country", make.text(&["DE", "US", "FR"]), true),
+        ("zip", make.text(&["10115", "01067", "6060", "n/a", "１２３４５", "1.5"]), true),
+        (
+            "email",
+            make.text(&["a@example.com", "ANNA.LONGER.NAME@EXAMPLE.ORG", "nobody", "", "é@例.jp"]),
+            true,
+        ),
+        ("qty", make.numbers(number_type(0)), true),
+        ("total", make.numbers(number_type(1)), true),
+        ("discount", make.numbers(number_type(1)), true),
+        ("ordered", make.dates(), true),
+        ("shipped", make.dates(), true),
+        (
+            "note",
+            make.text(&[
+                "see https://example.com",
+                "4111 1111 1111 1111",
+                "123-45-6789",
+                "a,\"b\"\nc",
+                " ",
+            ]),
+            true,
+        ),
+    ])
+    .unwrap()
+}
+
+pub(crate) fn customers(seed: u64, rows: usize) -> RecordBatch {
+    let mut make = Maker { random: StdRng::seed_from_u64(!seed), rows };
+    let id = cast(&make.integers(rows as i64 + 6), &DataType::Int32).unwrap();
+    RecordBatch::try_from_iter_with_nullable([("id", id, true), ("joined", make.dates(), true)])
+        .unwrap()
+}

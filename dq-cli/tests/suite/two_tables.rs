@@ -1,0 +1,106 @@
+//! Rules between a table and a dataset.
+
+use serde_json::json;
+
+use crate::support::Scratch;
+
+const BOTH: &[&str] = &["a.csv", "--dataset", "b=b.csv"];
+
+#[test]
+fn a_null_key_is_a_miss_unless_nulls_says_otherwise() {
+    let scratch =
+        Scratch::with(&[("a.csv", "n,k\n1,1\n2,7\n3,7\n4,\n"), ("b.csv", "n,id\n1,1\n2,1\n3,\n")]);
+    let rules = ["", ", nulls=pass", ", nulls=ignore"]
+        .map(|nulls| format!("referential_integrity(k, b.id{nulls})"));
+    let run = scratch.rules(BOTH, &rules.each_ref().map(String::as_str));
+    assert_eq!(run.each("value"), json!([0.25, 0.5, 1.0 / 3.0]));
+    assert_eq!(run.each("failing_rows"), json!([3, 2, 2]));
+}
+
+#[test]
+fn keys_compare_by_value_across_types() {
+    let scratch = Scratch::with(&[
+        ("a.csv", "k,code,day\n1,7,2024-01-31\n300,8,2024-02-01\n"),
+        ("b.csv", "k,code,day\n1.0,7,2024-01-31 00:00\n300,X,2024-02-01 09:00\n"),
+    ]);
+    let rules = [
+        "referential_integrity(k, b.k)",
+        "referential_integrity(code, b.code)",
+        "referential_integrity(day, b.day)",
+    ];
+    for declared in ["k=int16", "k=decimal(9, 2)", "k=uint64"] {
+        assert_eq!(
+            scratch.rules(&[BOTH, &["--type", declared]].concat(), &rules).each("value"),
+            json!([1.0, 0.5, 0.5])
+        );
+    }
+    scratch.rules(BOTH, &["referential_integrity(k, b.day)"]).says(2, &["cannot be compared"]);
+    scratch.rules(BOTH, &["referential_integrity(k, c.k)"]).says(2, &["no dataset named `c`"]);
+    scratch.write("a.csv", "k\n9007199254740993\n");
+    scratch.write("b.csv", "k\n9007199254740992.0\n");
+    scratch.rules(BOTH, &["referential_integrity(k, b.k)"]).says(2, &["too large"]);
+}
+
+#[test]
+fn dataset_match_says_what_differs() {
+    let scratch = Scratch::with(&[
+        ("a.csv", "id,x,y\n1,a,\n2,b,1\n3,c,1\n4,d,1\n"),
+        ("b.csv", "y,id,x\n,1,a\n2,2,b\n2,3,C\n1,5,e\n1,6,f\n"),
+    ]);
+    let run = scratch.rules(
+        BOTH,
+        &[
+            "dataset_match(b, id)",
+            "dataset_match(b, id, compare=[x])",
+            "row_count_match(b)",
+            "schema_match(b)",
+        ],
+    );
+    assert_eq!(run.each("value"), json!([1.0 / 6.0, 2.0 / 6.0, 0.8, 1.0]));
+    run.says(
+        1,
+        &["2 rows missing (only in `b`), 1 extra (not in `b`), 2 changed (`x` in 1, `y` in 2)"],
+    );
+    assert_eq!(
+        run.each("examples")[0]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|row| row["row"].clone())
+            .collect::<Vec<_>>(),
+        [3, 4, 5]
+    );
+    scratch.rules(BOTH, &["dataset_match(b, y)"]).says(2, &["the key 1 is repeated in this table"]);
+}
+
+#[test]
+fn a_query_can_read_the_suites_tables_and_do_nothing_else() {
+    let scratch = Scratch::with(&[("a.csv", "K\n1\n2\n3\n"), ("b.csv", "k\n2\n")]);
+    let query = |sql: &str| {
+        scratch.rules(BOTH, &[&format!("custom_sql({})", dq_analyzers::quote_text(sql))])
+    };
+    assert_eq!(
+        query("select sum(d.k) / 8 from ${src_table} d where K not in (select k from B);")
+            .each("value"),
+        json!([0.5])
+    );
+    for sql in [
+        "copy data to 'out.csv'",
+        "select * into copy from data",
+        "create table t as select 1",
+        "select 1; drop table data",
+        "select count(*) from 'b.csv'",
+        "select count(*) from generate_series(1, 5)",
+        "select count(*) from information_schema.tables",
+    ] {
+        query(sql).says(2, &[]);
+    }
+    assert!(!scratch.path("out.csv").exists());
+}
+
+#[test]
+fn the_example_has_all_ten_rules_of_dolphinscheduler() {
+    let run = Scratch::examples().rules(&["--suite", "examples/dolphinscheduler.yaml"], &[]);
+    assert_eq!(run.each("value"), json!([12, 1, 0, 0, 11, 2, 0, 1146.0, 1, 0]));
+    assert_eq!(run.says(0, &["1 - 0 = 1 > 0"]).json()["status"], "warning");
+}

@@ -1,0 +1,81 @@
+//! The vocabulary that every dq crate shares: typed [`Value`]s, mergeable [`State`]s, the
+//! [`Analyzer`]s that fill them, the [`Source`] and [`SqlEngine`] traits, and how [`text`] is typed.
+//!
+//! This crate does no I/O and knows no file format, SQL engine or metric.
+//!
+//! ```
+//! use dq_core::arrow::array::Int64Array;
+//! use dq_core::{Analyzer, Result, State, Values};
+//! use std::sync::Arc;
+//!
+//! #[derive(Default, serde::Serialize, serde::Deserialize)]
+//! struct Nulls(u64);
+//!
+//! impl State for Nulls {
+//!     fn merge(&mut self, other: Self) -> Result<()> {
+//!         self.0 += other.0;
+//!         Ok(())
+//!     }
+//! }
+//!
+//! struct CountNulls;
+//!
+//! impl Analyzer for CountNulls {
+//!     type State = Nulls;
+//!
+//!     fn identity(&self) -> String {
+//!         "nulls".into()
+//!     }
+//!
+//!     fn empty(&self) -> Nulls {
+//!         Nulls(0)
+//!     }
+//!
+//!     fn update(&self, state: &mut Nulls, values: &Values) -> Result<()> {
+//!         state.0 += values.nulls();
+//!         Ok(())
+//!     }
+//! }
+//!
+//! let mut state = CountNulls.empty();
+//! let column = Arc::new(Int64Array::from(vec![Some(1), None, Some(3)]));
+//! CountNulls.update(&mut state, &Values::of_rows(&(column as _), None)?)?;
+//! assert_eq!(state.0, 1);
+//! # Ok::<(), dq_core::Error>(())
+//! ```
+
+mod algebra;
+mod column;
+mod comparison;
+mod environment;
+mod error;
+mod memory;
+mod metric;
+pub mod names;
+mod numbers;
+pub mod schema;
+mod source;
+mod sql;
+pub mod text;
+mod type_name;
+pub mod unify;
+mod value;
+mod values;
+
+pub use algebra::{Analyzer, RowAnalyzer, State};
+pub use arrow;
+pub use bigdecimal::BigDecimal;
+pub use chrono_tz::Tz;
+pub use column::{Coded, Column, Dictionary};
+pub use comparison::Comparison;
+pub use environment::{Environment, timezone};
+pub use error::{Error, Result};
+pub use memory::MemorySource;
+pub use metric::{Metric, RowCount, RowEvidence};
+pub use numbers::Numbers;
+pub use schema::ColumnRef;
+pub use source::{BATCH_ROWS, Batch, Batches, Form, Rejected, Request, Source};
+pub use sql::{Predicate, Query, SqlEngine};
+pub use type_name::TypeName;
+pub use value::Value;
+pub use values::Values;

@@ -1,0 +1,93 @@
+//! Near misses of names, and wording that messages share.
+
+/// The most choices that are worth listing when none is near.
+const MOST_LISTED: usize = 12;
+
+/// The name in `known` that `name` is most likely a misspelling of.
+pub fn nearest<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) -> Option<String> {
+    let wanted = squeeze(name);
+    let similarity = |candidate: &str| {
+        let candidate = squeeze(candidate);
+        let spelling = strsim::normalized_damerau_levenshtein(&wanted, &candidate);
+        let overlaps = wanted.len().min(candidate.len()) >= 3
+            && (candidate.contains(&wanted) || wanted.contains(&candidate));
+        if overlaps { spelling.max(0.5 + spelling / 4.0) } else { spelling }
+    };
+    known
+        .into_iter()
+        .map(|candidate| (similarity(candidate.as_ref()), candidate))
+        .filter(|(score, _)| *score >= 0.5)
+        .reduce(|best, next| if next.0 > best.0 { next } else { best })
+        .map(|(_, candidate)| candidate.as_ref().to_owned())
+}
+
+/// What follows "there is no …": the nearest name, or the choices when there are few.
+pub fn advice<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) -> String {
+    let known: Vec<S> = known.into_iter().collect();
+    match nearest(name, &known) {
+        Some(near) => format!("; did you mean `{near}`?"),
+        None if known.is_empty() => String::new(),
+        None => format!("; the choices are {}", list(&known)),
+    }
+}
+
+/// Names in backticks, cut short when there are many.
+pub fn list<S: AsRef<str>>(names: &[S]) -> String {
+    let shown: Vec<_> =
+        names.iter().take(MOST_LISTED).map(|name| format!("`{}`", name.as_ref())).collect();
+    match names.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+/// `1234567` as `1,234,567`.
+pub fn grouped(number: u64) -> String {
+    let digits = number.to_string();
+    let mut text = String::new();
+    for (index, digit) in digits.chars().enumerate() {
+        if index > 0 && (digits.len() - index).is_multiple_of(3) {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    text
+}
+
+/// `1 row`, `2 rows`.
+pub fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
+
+/// The start of `text`, for quoting in a message.
+pub fn excerpt(text: &str) -> String {
+    const LONGEST: usize = 80;
+    match text.char_indices().nth(LONGEST) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// Drops what people vary freely, and bounds the cost of comparing.
+fn squeeze(name: &str) -> String {
+    name.chars().filter(|c| c.is_alphanumeric()).take(64).flat_map(char::to_lowercase).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_the_name_that_was_meant() {
+        let known = ["id", "product", "unit price", "completeness"];
+        assert_eq!(nearest("prodcut", known).unwrap(), "product");
+        assert_eq!(nearest("Unit_Price", known).unwrap(), "unit price");
+        assert_eq!(nearest("price", known).unwrap(), "unit price");
+        assert_eq!(nearest("wingspan", known), None);
+    }
+
+    #[test]
+    fn groups_digits() {
+        assert_eq!([0, 999, 1000, 1234567].map(grouped), ["0", "999", "1,000", "1,234,567"]);
+    }
+}

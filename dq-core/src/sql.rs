@@ -1,0 +1,51 @@
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, BooleanArray};
+use arrow::datatypes::Schema;
+
+use crate::{ColumnRef, Environment, Result, Source, Value};
+
+/// A test of single rows: true, false or null.
+///
+/// The outcome depends on nothing but the row's own values, so a scan may evaluate it on a
+/// dictionary and look the rows up.
+pub trait Predicate: Send + Sync {
+    /// The columns that it reads.
+    fn columns(&self) -> &[ColumnRef];
+
+    /// One outcome for each of `rows` rows. `columns` are in the order of [`Self::columns`].
+    fn evaluate(&self, columns: &[ArrayRef], rows: usize) -> Result<BooleanArray>;
+}
+
+/// A planned query that gives one value.
+pub trait Query: Send + Sync {
+    /// Reads the tables and gives the value.
+    fn run(&self) -> Result<Value>;
+}
+
+/// Compiles SQL. `dq-sql` has the implementation; everything else works without one.
+pub trait SqlEngine: Send + Sync {
+    /// Checks that `sql` is one well-formed expression, without looking at any table.
+    fn check_predicate(&self, sql: &str, environment: &Environment) -> Result<()>;
+
+    /// Checks that `sql` is one well-formed query, without looking at any table.
+    fn check_query(&self, sql: &str, environment: &Environment) -> Result<()>;
+
+    /// Compiles a boolean expression over the columns of `schema`.
+    fn predicate(
+        &self,
+        sql: &str,
+        schema: &Schema,
+        environment: &Environment,
+    ) -> Result<Arc<dyn Predicate>>;
+
+    /// Plans a query that can read `tables`, by name, and do nothing else.
+    /// It may hold `memory_limit` bytes before it spills.
+    fn query(
+        &self,
+        sql: &str,
+        tables: &[(String, Arc<dyn Source>)],
+        environment: &Environment,
+        memory_limit: Option<usize>,
+    ) -> Result<Box<dyn Query>>;
+}

@@ -1,0 +1,83 @@
+//! How text is typed: the one definition that readers, metrics and bounds share.
+
+mod duration;
+mod java_format;
+mod number;
+mod pattern;
+mod placeholder;
+mod time;
+
+pub use duration::duration;
+pub use java_format::TimeFormat;
+pub use number::{NumberShape, number_shape, special_float};
+pub use pattern::Pattern;
+pub use placeholder::expand;
+pub use time::{DAY, DateOrder, SECOND, Time, time, unambiguous_time};
+
+/// What a piece of text holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum TextClass {
+    /// Digits, with an optional sign.
+    Integral,
+    /// A number with a point or an exponent.
+    Fractional,
+    /// `true` or `false`, in any letter case.
+    Boolean,
+    /// A date in one of the spellings that [`time()`] reads.
+    Date,
+    /// A date and a time of day.
+    Timestamp,
+    /// Anything else.
+    String,
+}
+
+/// Types `text`, ignoring the spaces round it.
+pub fn classify(text: &str) -> TextClass {
+    let text = text.trim_ascii();
+    match number_shape(text.as_bytes()) {
+        Some(shape) if shape.is_integral => TextClass::Integral,
+        Some(_) => TextClass::Fractional,
+        None if boolean(text.as_bytes()).is_some() => TextClass::Boolean,
+        None => match time(text, DateOrder::DayFirst).or_else(|| time(text, DateOrder::MonthFirst))
+        {
+            Some(time) if time.has_clock => TextClass::Timestamp,
+            Some(_) => TextClass::Date,
+            None => TextClass::String,
+        },
+    }
+}
+
+/// Reads `true` or `false`, in any letter case.
+pub fn boolean(text: &[u8]) -> Option<bool> {
+    [false, true]
+        .into_iter()
+        .zip([&b"false"[..], b"true"])
+        .find_map(|(value, word)| text.eq_ignore_ascii_case(word).then_some(value))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::TextClass::*;
+    use super::*;
+
+    #[test]
+    fn types_text() {
+        let cases = [
+            (Integral, vec!["1", " +1 ", "-0", "007", "99999999999999999999"]),
+            (Fractional, vec![".5", "5.", "3e-4", "-1.5E+2"]),
+            (Boolean, vec!["true", "FALSE"]),
+            (Date, vec!["2024-02-29", "31/01/2024", "Jan 5, 2024"]),
+            (Timestamp, vec!["2024-02-29T10:00:00Z", "2024-02-29 10:00"]),
+            (
+                String,
+                vec!["", "-", ".", "1e", "- 1", "1,000", "NaN", "１２", "1.2.3", "2023-02-29"],
+            ),
+        ];
+        for (class, texts) in cases {
+            for text in texts {
+                assert_eq!(classify(text), class, "{text}");
+            }
+        }
+    }
+}

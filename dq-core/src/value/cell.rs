@@ -1,0 +1,79 @@
+//! Values out of Arrow arrays.
+
+use arrow::array::{Array, ArrayRef, AsArray};
+use arrow::datatypes::{DataType, TimeUnit, i256};
+use arrow::util::display::array_value_to_string;
+
+use crate::{Column, Numbers, Result, Value};
+
+impl Value {
+    /// The cell at `row`. Types that have no variant of their own become text.
+    pub fn from_array(array: &ArrayRef, row: usize) -> Result<Self> {
+        let cell = Column::from_array(&array.slice(row, 1))?.to_array()?;
+        if cell.logical_null_count() > 0 {
+            return Ok(Self::Null);
+        }
+        let data_type = cell.data_type();
+        Ok(match data_type {
+            DataType::Boolean => Self::Boolean(cell.as_boolean().value(0)),
+            DataType::Utf8 => Self::Text(cell.as_string::<i32>().value(0).to_owned()),
+            _ if Self::is_stored_as_number(data_type) => match Numbers::of(&cell)? {
+                Numbers::Integers(integers) => {
+                    Self::from_integer(i256::from(integers[0]), data_type)
+                }
+                Numbers::Wide(wide) => Self::from_integer(wide[0], data_type),
+                Numbers::Floats(floats) => Self::from_float(floats[0], data_type),
+            },
+            _ => Self::Text(array_value_to_string(&cell, 0)?),
+        })
+    }
+
+    /// Whether [`Numbers`] can hold a column of `data_type`: numbers, dates and timestamps.
+    pub fn is_stored_as_number(data_type: &DataType) -> bool {
+        data_type.is_numeric() || matches!(data_type, DataType::Date32 | DataType::Timestamp(..))
+    }
+
+    /// What a stored integer means in a column of `data_type`.
+    pub fn from_integer(stored: i256, data_type: &DataType) -> Self {
+        match data_type {
+            DataType::Date32 => Self::Date(stored.as_i128() as i32),
+            DataType::Timestamp(unit, _) => {
+                Self::Timestamp(stored.as_i128() * Self::nanoseconds_in(*unit))
+            }
+            _ if data_type.is_decimal() => {
+                Self::exact(Numbers::decimal(stored, Numbers::scale(data_type)))
+            }
+            _ => Self::Integer(stored.as_i128()),
+        }
+    }
+
+    /// What a float means in a column of `data_type`.
+    pub fn from_float(float: f64, data_type: &DataType) -> Self {
+        match data_type {
+            DataType::Float32 => Self::Float32(Numbers::canonical(float) as f32),
+            _ => Self::Float(Numbers::canonical(float)),
+        }
+    }
+
+    /// The length of one `unit`.
+    pub fn nanoseconds_in(unit: TimeUnit) -> i128 {
+        match unit {
+            TimeUnit::Second => 1_000_000_000,
+            TimeUnit::Millisecond => 1_000_000,
+            TimeUnit::Microsecond => 1_000,
+            TimeUnit::Nanosecond => 1,
+        }
+    }
+
+    /// Some value of a column of `data_type`, to [read a bound alike](Self::read_alike); null for
+    /// types that no bound can be written for.
+    pub fn example_of(data_type: &DataType) -> Self {
+        match data_type {
+            DataType::Boolean => Self::Boolean(false),
+            DataType::Utf8 => Self::Text(String::new()),
+            _ if data_type.is_floating() => Self::from_float(0.0, data_type),
+            _ if Self::is_stored_as_number(data_type) => Self::from_integer(i256::ZERO, data_type),
+            _ => Self::Null,
+        }
+    }
+}

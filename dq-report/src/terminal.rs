@@ -1,0 +1,174 @@
+//! The report for people: what went wrong first, with its evidence, and the verdict last.
+
+use anstyle::{AnsiColor, Style};
+use dq_checks::{CheckResult, ConstraintResult, Level, Outcome, Report, RowSplit, Status};
+use dq_core::names::{counted, grouped};
+use unicode_width::UnicodeWidthStr;
+
+use crate::table;
+use crate::text::{fitted, padding, printable};
+
+const INDENT: &str = "       ";
+/// Rules up to this width have their values lined up.
+const RULE_WIDTH: usize = 64;
+
+/// What a result comes to, in the order that they are listed.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Mark {
+    Error,
+    Failed,
+    Warning,
+    Skipped,
+    Passed,
+    Measured,
+}
+
+impl Mark {
+    fn of(check: &CheckResult, result: &ConstraintResult) -> Self {
+        match (result.outcome, check.level) {
+            (Outcome::Error, _) => Self::Error,
+            (Outcome::Failure, Level::Error) => Self::Failed,
+            (Outcome::Failure, Level::Warning) => Self::Warning,
+            (Outcome::Skipped, _) => Self::Skipped,
+            (Outcome::Success, _) if result.judged => Self::Passed,
+            (Outcome::Success, _) => Self::Measured,
+        }
+    }
+
+    /// The tag on a result's line, the word in the closing count, and the colour of both.
+    fn looks(self) -> (&'static str, &'static str, Style) {
+        match self {
+            Self::Error => ("ERROR", "could not run", AnsiColor::Magenta.on_default().bold()),
+            Self::Failed => ("FAIL", "failed", AnsiColor::Red.on_default().bold()),
+            Self::Warning => ("WARN", "warned", AnsiColor::Yellow.on_default().bold()),
+            Self::Skipped => ("skip", "skipped", AnsiColor::Yellow.on_default()),
+            Self::Passed => ("pass", "passed", AnsiColor::Green.on_default()),
+            Self::Measured => ("value", "measured", AnsiColor::Cyan.on_default()),
+        }
+    }
+}
+
+struct Page<'a> {
+    report: &'a Report,
+    in_colour: bool,
+    lines: Vec<String>,
+}
+
+/// `report` as text, with colour codes if `in_colour`.
+pub fn terminal(report: &Report, in_colour: bool) -> String {
+    let mut results: Vec<_> =
+        report.results().map(|(check, result)| (Mark::of(check, result), check, result)).collect();
+    results.sort_by_key(|(mark, ..)| *mark);
+    let (problems, others) =
+        results.split_at(results.partition_point(|(mark, ..)| *mark <= Mark::Warning));
+
+    let mut page = Page { report, in_colour, lines: Vec::new() };
+    problems.iter().for_each(|(mark, check, result)| page.problem(*mark, check, result));
+    let width = others
+        .iter()
+        .map(|(.., result)| printable(result.label()).width())
+        .filter(|width| *width <= RULE_WIDTH)
+        .max();
+    others.iter().for_each(|(mark, _, result)| page.one_line(*mark, result, width.unwrap_or(0)));
+    if !others.is_empty() {
+        page.lines.push(String::new());
+    }
+    report.split.iter().for_each(|split| page.split(split));
+    page.verdict(&results.iter().map(|(mark, ..)| *mark).collect::<Vec<_>>());
+    page.lines.join("\n") + "\n"
+}
+
+impl Page<'_> {
+    fn style(&self, style: Style) -> Style {
+        if self.in_colour { style } else { Style::new() }
+    }
+
+    fn painted(&self, text: &str, style: Style) -> String {
+        let style = self.style(style);
+        format!("{style}{}{style:#}", printable(text))
+    }
+
+    fn tag(&self, mark: Mark) -> String {
+        let (tag, _, style) = mark.looks();
+        self.painted(tag, style) + &padding(tag, INDENT.len())
+    }
+
+    fn problem(&mut self, mark: Mark, check: &CheckResult, result: &ConstraintResult) {
+        let (bold, dim) = (Style::new().bold(), Style::new().dimmed());
+        let origin = result.origin.as_ref().map(|origin| format!(", {origin}")).unwrap_or_default();
+        let place = self.painted(&format!("({}{origin})", check.name), dim);
+        self.lines.push(format!(
+            "{}{}  {place}",
+            self.tag(mark),
+            self.painted(&fitted(result.label(), 200), bold)
+        ));
+        let rule = result.name.as_ref().map(|_| self.painted(&fitted(&result.rule, 200), dim));
+        let hint = result.hint.as_ref().map(|hint| format!("hint: {}", printable(hint)));
+        let examples = table::examples(
+            result,
+            self.report.rows_are_lines,
+            [self.style(dim), self.style(bold)],
+        );
+        let body = rule.into_iter().chain([printable(&result.message)]).chain(hint).chain(examples);
+        self.lines.extend(body.map(|line| format!("{INDENT}{line}")).chain([String::new()]));
+    }
+
+    fn one_line(&mut self, mark: Mark, result: &ConstraintResult, width: usize) {
+        // The value says it all, unless some rows fail within the tolerance or there is arithmetic to show.
+        let is_plain = mark == Mark::Passed
+            && result.fail_if.is_none()
+            && !result.message.contains("; ")
+            && !result.value.is_null();
+        let (label, said) = (
+            fitted(&printable(result.label()), 200),
+            if is_plain { &result.shown } else { &result.message },
+        );
+        self.lines.push(format!(
+            "{}{label}{}  {}",
+            self.tag(mark),
+            padding(&label, width),
+            self.painted(said, Style::new().dimmed())
+        ));
+    }
+
+    fn split(&mut self, split: &RowSplit) {
+        let written = |rows: u64, kind: &str, file: &Option<String>| {
+            file.as_ref().map(|file| format!("{} written to {file}", counted(rows, kind)))
+        };
+        let withheld = split.withheld_by.as_ref().map(|rule| {
+            format!("no valid rows written: nobody can vouch for them while `{rule}` does not hold")
+        });
+        let lines = [
+            written(split.failed_rows, "failed row", &split.failed_file),
+            written(split.valid_rows, "valid row", &split.valid_file),
+            withheld,
+        ];
+        self.lines.extend(lines.iter().flatten().map(|line| printable(line)));
+    }
+
+    /// `marks` are sorted.
+    fn verdict(&mut self, marks: &[Mark]) {
+        let (word, mark) = match self.report.status() {
+            Status::Success if marks.contains(&Mark::Passed) => ("PASSED", Mark::Passed),
+            Status::Success => ("NOTHING JUDGED", Mark::Skipped),
+            Status::Warning => ("WARNING", Mark::Warning),
+            Status::Failure => ("FAILED", Mark::Failed),
+            Status::Error => ("ERROR", Mark::Error),
+        };
+        let counts: Vec<_> = marks
+            .chunk_by(Mark::eq)
+            .map(|same| format!("{} {}", grouped(same.len() as u64), same[0].looks().1))
+            .collect();
+        let time = match self.report.elapsed.as_millis() {
+            milliseconds @ ..1000 => format!("{milliseconds} ms"),
+            _ => format!("{:.1} s", self.report.elapsed.as_secs_f64()),
+        };
+        let (word, name) =
+            (self.painted(word, mark.looks().2.bold()), printable(&self.report.name));
+        self.lines.push(format!(
+            "{word} {name}: {} · {} in {time}",
+            counts.join(", "),
+            counted(self.report.rows, "row")
+        ));
+    }
+}

@@ -1,0 +1,36 @@
+//! Users' text, kept as text.
+
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+/// `text` with nothing in it that a terminal would obey: control characters, and those that reorder
+/// a line, are spelt out.
+pub fn printable(text: &str) -> String {
+    let is_active = |c: char| {
+        c.is_control()
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
+    };
+    let mut printable = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_active(c) { printable.extend(c.escape_default()) } else { printable.push(c) }
+    }
+    // DolphinScheduler reads `${setValue(…)}` in a task's output as a command.
+    printable.replace("{setValue(", "{setValue\\(")
+}
+
+/// `text` cut to `width` columns of screen.
+pub(crate) fn fitted(text: &str, width: usize) -> String {
+    if text.width() <= width {
+        return text.to_owned();
+    }
+    let mut used = 0;
+    let fits = |c: &char| {
+        used += c.width().unwrap_or(0);
+        used < width
+    };
+    text.chars().take_while(fits).chain(['…']).collect()
+}
+
+/// The spaces that fill `text` out to `width` columns of screen.
+pub(crate) fn padding(text: &str, width: usize) -> String {
+    " ".repeat(width.saturating_sub(text.width()))
+}

@@ -1,0 +1,82 @@
+//! Joining the columns of several files by name.
+
+use std::collections::HashMap;
+
+use arrow::datatypes::{DataType, Field, Schema};
+use dq_core::{ColumnRef, Error, Result, TypeName, names};
+
+use crate::TableOptions;
+
+/// The columns of a table, in the order that its files first have them.
+pub(crate) struct Columns {
+    pub(crate) names: Vec<String>,
+    /// For each file, the position there of each of the table's columns.
+    pub(crate) positions: Vec<Vec<Option<usize>>>,
+}
+
+impl Columns {
+    /// Names match exactly if they can, and otherwise ignoring case.
+    pub(crate) fn of(files: &[Vec<&str>]) -> Self {
+        let mut names: Vec<String> = Vec::new();
+        let mut by_lower_case: HashMap<String, Vec<usize>> = HashMap::new();
+        let mut positions: Vec<Vec<Option<usize>>> = Vec::new();
+        for file in files {
+            let mut here = vec![None; names.len()];
+            for (position, name) in file.iter().enumerate() {
+                let alike = by_lower_case.entry(name.to_lowercase()).or_default();
+                let free = || alike.iter().copied().filter(|column| here[*column].is_none());
+                let exact = free().find(|column| names[*column] == *name);
+                match exact
+                    .or_else(|| free().find(|column| !file.contains(&names[*column].as_str())))
+                {
+                    Some(column) => here[column] = Some(position),
+                    None => {
+                        alike.push(names.len());
+                        names.push((*name).to_owned());
+                        here.push(Some(position));
+                    }
+                }
+            }
+            positions.push(here);
+        }
+        positions.iter_mut().for_each(|here| here.resize(names.len(), None));
+        Self { names, positions }
+    }
+
+    /// A note on the columns that some files lack.
+    pub(crate) fn note(&self, file_name: impl Fn(usize) -> String) -> Option<String> {
+        let lacks = |file: &Vec<Option<usize>>| file.contains(&None);
+        let first = self.positions.iter().position(lacks)?;
+        let missing: Vec<_> = self
+            .names
+            .iter()
+            .zip(&self.positions[first])
+            .filter(|(_, at)| at.is_none())
+            .map(|(name, _)| name)
+            .collect();
+        let files =
+            names::counted(self.positions.iter().filter(|file| lacks(file)).count() as u64, "file");
+        Some(format!(
+            "columns are missing from {files} and read as null there; {} lacks {}",
+            file_name(first),
+            names::list(&missing)
+        ))
+    }
+
+    /// The type that `options` declare for each column.
+    pub(crate) fn declared(&self, options: &TableOptions) -> Result<Vec<Option<TypeName>>> {
+        let schema = Schema::new(
+            self.names
+                .iter()
+                .map(|name| Field::new(name, DataType::Null, true))
+                .collect::<Vec<_>>(),
+        );
+        let mut declared = vec![None; self.names.len()];
+        for (name, type_name) in &options.types {
+            let column = ColumnRef::find(&schema, name)
+                .map_err(|error| Error::Invalid(format!("in `types`, {error}")))?;
+            declared[column.stored_in().0] = Some(type_name.clone());
+        }
+        Ok(declared)
+    }
+}

@@ -1,0 +1,207 @@
+//! One CSV file: its layout, the range of its rows, and where that range can be cut.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
+use dq_core::{Error, Result};
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::layout::Layout;
+use super::records::Records;
+use super::split::Split;
+use crate::TableOptions;
+use crate::input::Input;
+
+/// The most that a record, or a header with its title, may take up.
+pub(super) const LONGEST_RECORD: usize = 64 << 20;
+/// How much is read to work out the layout, or to find where a record starts.
+const SAMPLE_BYTES: usize = 32 << 10;
+
+pub(super) struct CsvFile {
+    pub(super) input: Input,
+    pub(super) layout: Layout,
+    /// The rows, without blank lines at the end.
+    pub(super) data: Range<u64>,
+    pub(super) blanks_at_end: u64,
+    /// The last line that is not blank, as far as it is known.
+    last_line: Vec<u8>,
+    /// Line numbers by offset, from which others are counted.
+    lines: Mutex<BTreeMap<u64, u64>>,
+}
+
+impl CsvFile {
+    pub(super) fn open(input: Input, options: &TableOptions) -> Result<Self> {
+        let input = in_utf8(input, options)?;
+        let (sample, newline) = sample(&input)?;
+        let layout = Layout::of(&input, &sample, newline, options)?;
+        let start = (layout.data_start as u64).min(input.len);
+
+        let (mut end, mut last_line) = (input.len, Vec::new());
+        while end > start && last_line.is_empty() {
+            let from = end.saturating_sub(SAMPLE_BYTES as u64).max(start);
+            let tail = input.bytes(from, (end - from) as usize)?;
+            // 0x1A is the end-of-file mark of DOS.
+            let Some(last) =
+                tail.iter().rposition(|byte| !byte.is_ascii_whitespace() && *byte != 0x1A)
+            else {
+                end = from;
+                continue;
+            };
+            let line_end = tail[last..]
+                .iter()
+                .position(|byte| b"\r\n\x1A".contains(byte))
+                .map_or(tail.len(), |length| last + length);
+            last_line = tail
+                [memchr::memrchr(newline, &tail[..last]).map_or(0, |at| at + 1)..line_end]
+                .to_vec();
+            end = from + line_end as u64;
+        }
+        let breaks = memchr::memchr_iter(newline, &input.bytes(end, SAMPLE_BYTES)?).count() as u64;
+        let blanks_at_end = breaks.saturating_sub(u64::from(end > start));
+        let file = Self {
+            input,
+            layout,
+            data: start..end,
+            blanks_at_end,
+            last_line,
+            lines: Mutex::new(BTreeMap::from([(0, 1)])),
+        };
+        match simdutf8::compat::from_utf8(&sample[..file.layout.data_start]) {
+            Ok(_) => Ok(file),
+            Err(error) => Err(file.not_utf8(error.valid_up_to() as u64)),
+        }
+    }
+
+    pub(super) fn width(&self) -> usize {
+        self.layout.names.len()
+    }
+
+    /// Whether the last row starts as a spreadsheet's row of totals does.
+    pub(super) fn ends_with_totals(&self) -> bool {
+        let cells = self.last_line.split(|byte| *byte == self.layout.dialect.separator);
+        let first = cells
+            .map(|cell| String::from_utf8_lossy(cell).trim_matches([' ', '"', ':']).to_lowercase())
+            .find(|cell| !cell.is_empty());
+        self.width() > 1
+            && matches!(first.as_deref(), Some("total" | "totals" | "grand total" | "sum"))
+    }
+
+    /// The line that an editor shows for the byte at `offset`.
+    pub(super) fn line_at(&self, offset: u64) -> Result<u64> {
+        let mut lines = self.lines.lock().unwrap_or_else(PoisonError::into_inner);
+        let (mut at, mut line) =
+            lines.range(..=offset).next_back().map_or((0, 1), |(at, line)| (*at, *line));
+        while at < offset.min(self.input.len) {
+            let bytes = self.input.bytes(at, (offset - at).min(1 << 20) as usize)?;
+            line += memchr::memchr_iter(self.layout.dialect.newline, &bytes).count() as u64;
+            at += bytes.len() as u64;
+            lines.insert(at, line);
+        }
+        Ok(line)
+    }
+
+    /// Such as `orders.csv, line 7`.
+    pub(super) fn place(&self, offset: u64) -> Result<String> {
+        Ok(format!("{}, line {}", self.input.name, self.line_at(offset)?))
+    }
+
+    pub(super) fn fault(&self, offset: u64, problem: impl ToString) -> Error {
+        self.place(offset).map_or_else(|error| error, |place| Error::input(place, problem))
+    }
+
+    pub(super) fn not_utf8(&self, offset: u64) -> Error {
+        self.fault(offset, "the text is not UTF-8; set `encoding` (--encoding), for instance to windows-1252, or save the file as UTF-8")
+    }
+
+    /// A guess at the first record that starts at or after `offset`.
+    ///
+    /// A line break may be inside quotes, so a guess is preferred from which the next records have
+    /// the right number of fields. The part before proves it right by ending exactly there.
+    pub(super) fn guess_record_start(&self, offset: u64) -> Result<u64> {
+        const TRIES: usize = 64;
+        const RECORDS: usize = 8;
+        if offset <= self.data.start || offset >= self.data.end {
+            return Ok(offset.clamp(self.data.start, self.data.end));
+        }
+        let (dialect, mut split, mut from) = (self.layout.dialect, Split::default(), offset - 1);
+        while from < self.data.end {
+            let window = self.input.bytes(from, SAMPLE_BYTES)?;
+            let mut starts = memchr::memchr_iter(dialect.newline, &window)
+                .map(|at| at + 1)
+                .take(TRIES)
+                .peekable();
+            let Some(first) = starts.peek().copied() else {
+                from += window.len() as u64;
+                continue;
+            };
+            let fits = |start: &usize| {
+                split.fill(&window[*start..], dialect);
+                let records = Records { bytes: &window[*start..], split: &split, dialect };
+                // Seen from inside quotes, the closing quote is a stray one in an unquoted field.
+                let is_tidy = |field: usize| !matches!(records.raw(field), [first, .., b'"'] if *first != b'"');
+                let mut rows =
+                    records.iter().filter(|record| !records.is_blank(record.clone())).take(RECORDS);
+                split.records > 0
+                    && split.stray_quote.is_none()
+                    && rows.all(|mut record| record.len() == self.width() && record.all(is_tidy))
+            };
+            return Ok(self.data.end.min(from + starts.find(fits).unwrap_or(first) as u64));
+        }
+        Ok(self.data.end)
+    }
+}
+
+/// `input`, or a copy in UTF-8 if it is in the encoding that was given or that its byte-order mark names.
+fn in_utf8(input: Input, options: &TableOptions) -> Result<Input> {
+    match Encoding::for_bom(&input.bytes(0, 3)?).map(|(encoding, _)| encoding).or(options.encoding)
+    {
+        Some(encoding) if encoding != UTF_8 => {
+            let text: Box<dyn Read> = Box::new(
+                DecodeReaderBytesBuilder::new()
+                    .encoding(Some(encoding))
+                    .strip_bom(true)
+                    .build(input.open()?),
+            );
+            let copy = Input::spooled(input.name.clone(), text)?;
+            input.verify().map(|()| copy)
+        }
+        _ => Ok(input),
+    }
+}
+
+/// The start of the file, ending with a line break, and the byte that its lines end with.
+fn sample(input: &Input) -> Result<(Vec<u8>, u8)> {
+    const FEWEST_LINES: usize = 20;
+    let mut size = SAMPLE_BYTES;
+    loop {
+        let mut sample = input.bytes(0, size)?;
+        if sample.iter().take(64).filter(|byte| **byte == 0).count() > 4 {
+            return Err(input.error(
+                "is not UTF-8 text; if it is UTF-16, set `encoding` (--encoding) to utf-16le",
+            ));
+        }
+        let first_break = memchr::memchr2(b'\r', b'\n', &sample)
+            .map(|at| (sample[at], sample[at..].iter().find(|byte| **byte != b'\r')));
+        let newline = if matches!(first_break, Some((b'\r', next)) if next != Some(&b'\n')) {
+            b'\r'
+        } else {
+            b'\n'
+        };
+        let lines = memchr::memchr_iter(newline, &sample).count();
+        if sample.len() as u64 == input.len {
+            sample.push(newline);
+        } else if lines < FEWEST_LINES && size < LONGEST_RECORD {
+            size *= 2;
+            continue;
+        } else if lines == 0 {
+            return Err(input.error(format!(
+                "its first line is longer than the limit of {} MB",
+                LONGEST_RECORD >> 20
+            )));
+        }
+        return Ok((sample, newline));
+    }
+}

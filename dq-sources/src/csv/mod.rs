@@ -1,0 +1,170 @@
+//! CSV and TSV files as a table whose parts are byte ranges.
+//!
+//! A large table starts out *provisional*: its types come from its first rows, and its parts are cut
+//! at line breaks that probably end records. A read checks both as it goes. If either proves wrong,
+//! [`Source::settled`] surveys every row and the run starts again. So a tidy file is read once, and
+//! an untidy one still has one type for each whole column.
+
+mod blocks;
+mod cell;
+mod evidence;
+mod file;
+mod layout;
+mod quick;
+mod reader;
+mod records;
+mod split;
+mod survey;
+mod texts;
+mod typed;
+mod typing;
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use arrow::datatypes::{Schema, SchemaRef};
+use dq_core::names::counted;
+use dq_core::{Batches, Request, Result, Source};
+use rayon::prelude::*;
+
+use self::file::CsvFile;
+use self::survey::{Survey, guessed_range};
+use self::typing::ColumnType;
+use crate::TableOptions;
+use crate::input::Input;
+
+/// A table up to this size is settled at once, and of a larger one this much is sampled.
+const SAMPLE_BYTES: u64 = 128 << 10;
+
+pub(crate) struct CsvTable {
+    files: Arc<[CsvFile]>,
+    options: TableOptions,
+    /// For each file, the position there of each column.
+    positions: Vec<Vec<Option<usize>>>,
+    types: Vec<ColumnType>,
+    schema: SchemaRef,
+    parts: Vec<Part>,
+    is_settled: bool,
+    /// From finding the files.
+    found_notes: Vec<String>,
+    columns_note: Option<String>,
+}
+
+struct Part {
+    file: usize,
+    /// Whole records in a settled table; otherwise where to look for them.
+    range: Range<u64>,
+    blanks: AtomicU64,
+}
+
+/// Whether a cell, without the spaces round it, is null in a column that is not text.
+fn is_null(cell: &[u8], options: &TableOptions) -> bool {
+    cell.is_empty()
+        || options.null_values.as_ref().map_or_else(
+            || cell::is_null_word(cell),
+            |words| words.iter().any(|word| word.as_bytes() == cell),
+        )
+}
+
+impl CsvTable {
+    pub(crate) fn open(
+        inputs: Vec<Input>,
+        notes: Vec<String>,
+        options: &TableOptions,
+    ) -> Result<Self> {
+        let files: Vec<_> =
+            inputs.into_par_iter().map(|input| CsvFile::open(input, options)).collect();
+        let files: Arc<[CsvFile]> = files.into_iter().collect::<Result<_>>()?;
+        if files.iter().map(|file| file.input.len).sum::<u64>() > SAMPLE_BYTES
+            && let Some(table) = Survey::new(&files, options)?.provisional(&notes)?
+        {
+            return Ok(table);
+        }
+        Survey::new(&files, options)?.settled(&notes)
+    }
+
+    fn range(&self, part: &Part) -> Result<Range<u64>> {
+        if self.is_settled {
+            Ok(part.range.clone())
+        } else {
+            guessed_range(&self.files[part.file], &part.range)
+        }
+    }
+}
+
+impl Source for CsvTable {
+    fn schema(&self) -> SchemaRef {
+        self.schema.clone()
+    }
+
+    fn parts(&self) -> usize {
+        self.parts.len()
+    }
+
+    fn read(&self, part: usize, request: &Request) -> Result<Batches<'_>> {
+        let mut reader = reader::Reader::new(self, &self.parts[part], request)?;
+        Ok(Box::new(std::iter::from_fn(move || reader.next().transpose())))
+    }
+
+    fn is_text(&self) -> bool {
+        true
+    }
+
+    fn is_provisional(&self) -> bool {
+        !self.is_settled
+    }
+
+    fn settled(&self) -> Result<Option<Arc<dyn Source>>> {
+        let settle = || {
+            Ok(Arc::new(Survey::new(&self.files, &self.options)?.settled(&self.found_notes)?) as _)
+        };
+        self.is_provisional().then(settle).transpose()
+    }
+
+    fn file(&self, part: usize) -> Option<&str> {
+        Some(&self.files[self.parts[part].file].input.name)
+    }
+
+    fn file_schemas(&self) -> Vec<(String, SchemaRef)> {
+        let schema_of = |(file, positions): (&CsvFile, &Vec<Option<usize>>)| {
+            let mut fields: Vec<_> = positions
+                .iter()
+                .zip(&self.types)
+                .filter_map(|(position, column)| Some(((*position)?, column.field.clone())))
+                .collect();
+            fields.sort_by_key(|(position, _)| *position);
+            let as_spelt =
+                fields.into_iter().map(|(position, field)| match &file.layout.names[position] {
+                    name if name.is_empty() => field,
+                    name => field.with_name(name),
+                });
+            (file.input.name.clone(), Arc::new(Schema::new(as_spelt.collect::<Vec<_>>())))
+        };
+        self.files.iter().zip(&self.positions).map(schema_of).collect()
+    }
+
+    fn notes(&self) -> Vec<String> {
+        let mut notes: Vec<_> =
+            self.found_notes.iter().chain(&self.columns_note).cloned().collect();
+        let place = if let [only] = &*self.files {
+            only.input.name.clone()
+        } else {
+            counted(self.files.len() as u64, "file")
+        };
+        let titles = self.files.iter().map(|file| file.layout.title_lines as u64).sum();
+        let blanks = self.parts.iter().map(|part| part.blanks.load(Relaxed)).sum::<u64>()
+            + self.files.iter().map(|file| file.blanks_at_end).sum::<u64>();
+        let passed_over = [(titles, "title line"), (blanks, "blank row")]
+            .map(|(count, noun)| (count > 0).then(|| counted(count, noun)));
+        if passed_over != [None, None] {
+            notes.push(format!(
+                "passed over {} in {place}",
+                passed_over.into_iter().flatten().collect::<Vec<_>>().join(" and ")
+            ));
+        }
+        let totals = self.files.iter().find(|file| file.ends_with_totals());
+        notes.extend(totals.map(|file| format!("the last row of {} looks like totals, and is counted as data; delete it or filter it out with `where`", file.input.name)));
+        notes
+    }
+}

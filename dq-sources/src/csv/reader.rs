@@ -1,0 +1,244 @@
+//! Reading one part as batches.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+
+use arrow::array::new_null_array;
+use arrow::datatypes::DataType;
+use dq_core::schema::describe;
+use dq_core::{BATCH_ROWS, Batch, Column, Error, Form, Rejected, Request, Result};
+
+use super::blocks::{self, Block, Blocks, Fault};
+use super::file::CsvFile;
+use super::texts::{NullCells, TextBuilder};
+use super::typed::TypedBuilder;
+use super::{CsvTable, Part};
+
+/// A batch of long rows ends at this size rather than at its usual number of rows.
+const BATCH_BYTES: u64 = 8 << 20;
+
+pub(super) struct Reader<'a> {
+    blocks: Blocks<'a>,
+    rows: Rows<'a>,
+}
+
+/// Everything but the blocks, which a block borrows from.
+struct Rows<'a> {
+    table: &'a CsvTable,
+    part: &'a Part,
+    file: &'a CsvFile,
+    request: Request,
+    /// By the table's column, with the position in this file. A column that is wanted as written is
+    /// here too, since which of its cells are null depends on its type being right.
+    typed: BTreeMap<usize, (usize, TypedBuilder<'a>)>,
+    texts: BTreeMap<(usize, Form), (usize, TextBuilder<'a>)>,
+    /// The line that the next block starts on, if positions are wanted.
+    line: Option<u64>,
+    blanks: u64,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(table: &'a CsvTable, part: &'a Part, request: &Request) -> Result<Self> {
+        let (file, options) = (&table.files[part.file], &table.options);
+        let (mut typed, mut texts) = (BTreeMap::new(), BTreeMap::new());
+        for (column, form) in request.columns.iter().copied() {
+            let Some(position) = table.positions[part.file][column] else { continue };
+            let column_type = &table.types[column];
+            let is_text = *column_type.field.data_type() == DataType::Utf8;
+            if !is_text && form != Form::Verbatim {
+                typed.insert(column, (position, TypedBuilder::new(column_type, options)));
+            }
+            let null_cells = match form {
+                Form::Verbatim => NullCells::NoOthers,
+                _ if is_text && !column_type.is_ambiguous() => NullCells::Listed,
+                _ if is_text || form == Form::Written => NullCells::AsIfTyped,
+                _ => continue,
+            };
+            texts.insert((column, form), (position, TextBuilder::new(null_cells, options)));
+        }
+        let range = table.range(part)?;
+        let line = request.positions.then(|| file.line_at(range.start)).transpose()?;
+        Ok(Self {
+            blocks: Blocks::new(file, range)?,
+            rows: Rows {
+                table,
+                part,
+                file,
+                request: request.clone(),
+                typed,
+                texts,
+                line,
+                blanks: 0,
+            },
+        })
+    }
+
+    pub(super) fn next(&mut self) -> Result<Option<Batch>> {
+        let (mut batch, start, rows) = (Batch::default(), self.blocks.rest.start, &mut self.rows);
+        while batch.rows + batch.rejected.len() < BATCH_ROWS
+            && self.blocks.rest.start - start < BATCH_BYTES
+        {
+            match self
+                .blocks
+                .next(rows.table.options.set_aside_ragged)
+                .map_err(|fault| rows.error(fault))?
+            {
+                Some(block) => rows.append(block, &mut batch)?,
+                None => break,
+            }
+        }
+        rows.part.blanks.fetch_max(rows.blanks, Relaxed);
+        if self.blocks.rest.start == start {
+            return Ok(None);
+        }
+        batch.columns = rows.finish(batch.rows)?;
+        Ok(Some(batch))
+    }
+}
+
+impl Rows<'_> {
+    /// Until the table is settled, a fault may only mean that the part was cut inside quotes.
+    fn error(&self, fault: Fault) -> Error {
+        match fault {
+            Fault::Other(error) => error,
+            _ if !self.table.is_settled => Error::Provisional,
+            fault => fault.in_file(self.file),
+        }
+    }
+
+    fn append(&mut self, mut block: Block, batch: &mut Batch) -> Result<()> {
+        self.blanks += block.blanks;
+        let mut rejected: BTreeMap<usize, (Range<usize>, String)> = BTreeMap::new();
+        rejected.extend(block.ragged.iter().map(|record| {
+            (record.start, (record.clone(), blocks::ragged(record.len(), self.file)))
+        }));
+        for (row, reason) in self.misfits(&block)? {
+            rejected.entry(row).or_insert((row..row + self.file.width(), reason));
+        }
+        if !rejected.is_empty() {
+            block.rows.retain(|row| !rejected.contains_key(&(*row as usize)));
+        }
+
+        for (position, builder) in self.typed.values_mut() {
+            if let Some(row) = builder.append(&block, *position).first() {
+                let problem = "a value does not fit the type of the rest of its column; declare the type under `types`";
+                return Err(
+                    self.error(Fault::Misfit(block.offset_of(*row as usize), problem.to_owned()))
+                );
+            }
+        }
+        self.texts.values_mut().for_each(|(position, builder)| builder.append(&block, *position));
+        batch.rows += block.rows.len();
+
+        let (records, first_line) = (block.records, self.line.unwrap_or(0));
+        let lines_of = |fields: &mut dyn Iterator<Item = usize>| -> Vec<u64> {
+            let (mut line, mut counted) = (first_line, 0);
+            let lines = fields.map(|field| {
+                let since = &records.bytes
+                    [std::mem::replace(&mut counted, records.start(field))..records.start(field)];
+                line += memchr::memchr_iter(records.dialect.newline, since).count() as u64;
+                line
+            });
+            lines.collect()
+        };
+        let positions = lines_of(&mut rejected.keys().copied());
+        let rejected = rejected.into_values().zip(positions);
+        batch.rejected.extend(rejected.map(|((record, reason), position)| Rejected {
+            position,
+            fields: self.fields(&block, record),
+            reason,
+        }));
+        if self.line.is_some() {
+            batch.positions.extend(lines_of(
+                &mut block
+                    .rows
+                    .iter()
+                    .map(|row| *row as usize)
+                    .chain([records.split.bounds.len() - 1]),
+            ));
+            self.line = batch.positions.pop();
+        }
+        Ok(())
+    }
+
+    /// The rows with a value that does not fit its declared type, whichever columns are wanted.
+    /// Unless they are to be set aside, the first is an error.
+    fn misfits(&self, block: &Block) -> Result<Vec<(usize, String)>> {
+        let (options, mut misfits) = (&self.table.options, Vec::new());
+        for (column, position) in self.table.types.iter().zip(&self.table.positions[self.part.file])
+        {
+            let Some(position) = position
+                .filter(|_| column.is_declared && *column.field.data_type() != DataType::Utf8)
+            else {
+                continue;
+            };
+            misfits.extend(
+                TypedBuilder::new(column, options).append(block, position).into_iter().map(|row| {
+                    let cell = options.quote(&block.records.trimmed(row as usize + position));
+                    (
+                        row as usize,
+                        format!(
+                            "{cell} does not fit {}, the declared type of `{}`",
+                            describe(column.field.data_type()),
+                            column.field.name()
+                        ),
+                    )
+                }),
+            );
+        }
+        match misfits.iter().min() {
+            Some((row, reason)) if !(options.set_aside_misfits && self.table.is_settled) => {
+                let problem = format!(
+                    "{reason}; mend it, list it in `null_values`, or use --failed-rows to set such rows aside"
+                );
+                Err(self.error(Fault::Misfit(block.offset_of(*row), problem)))
+            }
+            _ => Ok(misfits),
+        }
+    }
+
+    /// A record's text for each of the table's columns. The last one also takes any surplus fields.
+    fn fields(&self, block: &Block, record: Range<usize>) -> Vec<Option<String>> {
+        let last = self.table.positions[self.part.file].iter().flatten().max().copied();
+        let text = |position: usize| {
+            let field = Some(record.start + position).filter(|field| record.contains(field))?;
+            let text = match Some(position) == last && record.len() > self.file.width() {
+                true => block.records.bytes
+                    [block.records.start(field)..block.records.start(record.end)]
+                    .trim_ascii_end()
+                    .into(),
+                false => block.records.text(field)?,
+            };
+            Some(String::from_utf8_lossy(&text).into_owned())
+        };
+        self.table.positions[self.part.file]
+            .iter()
+            .map(|position| position.and_then(text))
+            .collect()
+    }
+
+    fn finish(&mut self, rows: usize) -> Result<Vec<Column>> {
+        let typed = self
+            .typed
+            .iter_mut()
+            .map(|(column, (_, builder))| Ok((*column, Column::Plain(builder.finish(rows)?))));
+        let typed = typed.collect::<Result<BTreeMap<_, _>>>()?;
+        let texts = self
+            .texts
+            .iter_mut()
+            .map(|(key, (_, builder))| Ok((*key, builder.finish()?)))
+            .collect::<Result<BTreeMap<_, _>>>()?;
+        let columns = self.request.columns.iter().map(|key @ (column, form)| {
+            texts.get(key).or(typed.get(column)).cloned().unwrap_or_else(|| match form {
+                Form::Written | Form::Verbatim => {
+                    Column::Plain(new_null_array(&DataType::Utf8, rows))
+                }
+                _ => {
+                    Column::Plain(new_null_array(self.table.types[*column].field.data_type(), rows))
+                }
+            })
+        });
+        Ok(columns.collect())
+    }
+}

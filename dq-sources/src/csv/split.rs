@@ -1,0 +1,215 @@
+//! Finding where fields and records end.
+//!
+//! A quote opens a field only at its start; elsewhere, as in `5" nail`, it is an ordinary character.
+//! The fast splitter looks at 64 bytes at a time and assumes that there are no such quotes. When it
+//! meets one it hands the whole block to the plain splitter.
+
+use multiversion::multiversion;
+use wide::u8x16;
+
+/// A byte that UTF-8 never has: the separator of a file with one column.
+pub(super) const NO_SEPARATOR: u8 = 0xFF;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Dialect {
+    pub(super) separator: u8,
+    /// `\n`, with or without `\r` before it; or `\r` alone.
+    pub(super) newline: u8,
+    /// Whether spaces follow each separator, as when a file is typed by hand.
+    pub(super) padded: bool,
+}
+
+/// The whole records at the start of some bytes.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(super) struct Split {
+    /// 0, and then the position after each field's separator or newline.
+    pub(super) bounds: Vec<u32>,
+    pub(super) records: usize,
+    /// Where a quote opened a field that runs over a line break and has text after its closing quote.
+    /// That is most likely a stray quote which has swallowed rows, so splitting stopped there.
+    pub(super) stray_quote: Option<usize>,
+}
+
+impl Split {
+    /// Splits `bytes`, which are under 4 GB.
+    pub(super) fn fill(&mut self, bytes: &[u8], dialect: Dialect) {
+        let bytes = &bytes[..memchr::memrchr(dialect.newline, bytes).map_or(0, |last| last + 1)];
+        self.stray_quote = None;
+        match vectorised(bytes, dialect.separator, dialect.newline, &mut self.bounds) {
+            Some(records) => self.records = records,
+            None => self.fill_plainly(bytes, dialect),
+        }
+        while self
+            .bounds
+            .pop_if(|bound| *bound > 0 && bytes[*bound as usize - 1] != dialect.newline)
+            .is_some()
+        {}
+    }
+
+    /// The bytes that the records take up.
+    pub(super) fn len(&self) -> usize {
+        self.bounds.last().map_or(0, |end| *end as usize)
+    }
+
+    fn fill_plainly(&mut self, bytes: &[u8], Dialect { separator, newline, padded }: Dialect) {
+        self.bounds.clear();
+        self.bounds.push(0);
+        self.records = 0;
+        let mut at = 0;
+        while at < bytes.len() {
+            let start = at
+                + if padded {
+                    bytes[at..].iter().take_while(|byte| **byte == b' ').count()
+                } else {
+                    0
+                };
+            let mut closed = None;
+            if bytes.get(start) == Some(&b'"') {
+                at = start;
+                while bytes.get(at) == Some(&b'"') {
+                    let Some(length) = memchr::memchr(b'"', &bytes[at + 1..]) else { return };
+                    at += length + 2;
+                }
+                closed = Some(at);
+            }
+            let Some(length) =
+                bytes[at..].iter().position(|byte| *byte == separator || *byte == newline)
+            else {
+                return;
+            };
+            at += length;
+            if closed.is_some_and(|closed| {
+                !bytes[closed..at].trim_ascii().is_empty()
+                    && bytes[start..closed].contains(&newline)
+            }) {
+                self.stray_quote = Some(start);
+                return;
+            }
+            self.records += usize::from(bytes[at] == newline);
+            at += 1;
+            self.bounds.push(at as u32);
+        }
+    }
+}
+
+#[inline(always)]
+fn positions_of(block: &[u8; 64], byte: u8) -> u64 {
+    let lanes = block.as_chunks::<16>().0.iter().rev();
+    lanes.fold(0, |bits, lane| {
+        bits << 16 | u64::from(u8x16::from_array(*lane).simd_eq(u8x16::splat(byte)).to_bitmask())
+    })
+}
+
+/// Gives the number of records, or `None` if a quote stands anywhere but at a field's edge.
+#[multiversion(targets("x86_64+avx2+bmi1+bmi2+popcnt"))]
+fn vectorised(bytes: &[u8], separator: u8, newline: u8, bounds: &mut Vec<u32>) -> Option<usize> {
+    let (blocks, rest) = bytes.as_chunks::<64>();
+    let mut last = [b'"' + 1; 64];
+    last[..rest.len()].copy_from_slice(rest);
+    let (mut count, mut records) = (1, 0);
+    // What the previous block's last bytes mean for this one's first.
+    let (mut in_quotes, mut may_open, mut just_closed, mut needs_newline) =
+        (0u64, 1u64, 0u64, 0u64);
+
+    for (index, block) in blocks.iter().chain([&last]).enumerate() {
+        let real = if index < blocks.len() { u64::MAX } else { (1 << rest.len()) - 1 };
+        let (quotes, mut newlines) = (positions_of(block, b'"'), positions_of(block, newline));
+        let mut ends = (positions_of(block, separator) | newlines) & real;
+        let mut closing = 0;
+        if quotes | in_quotes | just_closed | needs_newline != 0 {
+            let inside =
+                [1, 2, 4, 8, 16, 32].iter().fold(quotes, |bits, shift| bits ^ bits << shift)
+                    ^ in_quotes;
+            (ends, newlines, closing) = (ends & !inside, newlines & !inside, quotes & !inside);
+            let opening = quotes & inside;
+            let returns = (closing << 1 | just_closed) & !(ends | opening);
+            let misplaced = (opening & !((ends | closing) << 1 | may_open))
+                | ((returns << 1 | needs_newline) & !newlines);
+            if misplaced != 0 || (returns != 0 && returns & !positions_of(block, b'\r') != 0) {
+                return None;
+            }
+            (in_quotes, just_closed, needs_newline) =
+                (((inside as i64) >> 63) as u64, closing >> 63, returns >> 63);
+        }
+        may_open = (ends | closing) >> 63;
+        records += newlines.count_ones() as usize;
+
+        if bounds.len() < count + 64 {
+            bounds.resize(count + 4096, 0);
+        }
+        // Whole eights are written whether or not there are so many, which spares a branch for each.
+        let (found, base) = (ends.count_ones() as usize, (index * 64) as u32 + 1);
+        for eight in bounds[count..count + 64].as_chunks_mut::<8>().0 {
+            for bound in eight {
+                *bound = base + ends.trailing_zeros();
+                ends &= ends.wrapping_sub(1);
+            }
+            if ends == 0 {
+                break;
+            }
+        }
+        count += found;
+    }
+    bounds.truncate(count);
+    bounds[0] = 0;
+    Some(records)
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::prelude::*;
+
+    use super::*;
+
+    const COMMAS: Dialect = Dialect { separator: b',', newline: b'\n', padded: false };
+
+    fn fields(text: &str) -> Vec<&str> {
+        let mut split = Split::default();
+        split.fill(text.as_bytes(), COMMAS);
+        split.bounds.windows(2).map(|pair| &text[pair[0] as usize..pair[1] as usize]).collect()
+    }
+
+    #[test]
+    fn a_quote_matters_only_at_the_start_of_a_field() {
+        assert_eq!(
+            fields("5\" nail,\"a,\"\"\nb\"\n6\" nail,c\nrest,"),
+            ["5\" nail,", "\"a,\"\"\nb\"\n", "6\" nail,", "c\n"]
+        );
+        assert_eq!(fields("a\nb,\"open\n"), ["a\n"]);
+    }
+
+    #[test]
+    fn the_fast_splitter_agrees_with_the_plain_one() {
+        let tidy = [
+            "a,",
+            "bcd,",
+            ",",
+            "\n",
+            "x\r\n",
+            "\"q\",",
+            "\"a,\nb\"\n",
+            "\"\"\"\",",
+            "\"\"\r\n",
+            "0123456789012345678901234567890123456789,",
+        ];
+        let odd = ["\"", "\r", " ", "x"];
+        let (mut random, mut fast_runs) = (StdRng::seed_from_u64(1), 0);
+        for round in 0..3000 {
+            let mut piece = || {
+                *if round % 2 == 0 && random.random_bool(0.05) { &odd[..] } else { &tidy }
+                    .choose(&mut random)
+                    .unwrap()
+            };
+            let text = (0..round % 90).map(|_| piece()).collect::<String>() + "\n";
+            let dialect = Dialect { padded: round % 3 == 0, ..COMMAS };
+            let (mut fast, mut plain) = (Split::default(), Split::default());
+            plain.fill_plainly(text.as_bytes(), dialect);
+            if let Some(records) = vectorised(text.as_bytes(), b',', b'\n', &mut fast.bounds) {
+                fast.records = records;
+                assert_eq!(fast, plain, "{text:?}");
+                fast_runs += 1;
+            }
+        }
+        assert!(fast_runs > 1500);
+    }
+}

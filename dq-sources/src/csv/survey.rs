@@ -1,0 +1,189 @@
+//! Making a table of files: from a sample of their rows, or from all of them.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use arrow::datatypes::{DataType, Schema};
+use dq_core::{Result, TypeName};
+use rayon::prelude::*;
+
+use super::blocks::{Blocks, Fault};
+use super::evidence::Evidence;
+use super::file::CsvFile;
+use super::typing::{ColumnType, Typist};
+use super::{CsvTable, Part, SAMPLE_BYTES};
+use crate::TableOptions;
+use crate::columns::Columns;
+
+const PART_BYTES: u64 = 4 << 20;
+
+/// What a survey found in one range of one file.
+struct Surveyed {
+    range: Range<u64>,
+    evidence: Vec<Evidence>,
+    /// What stopped it before the end of the range.
+    fault: Option<Fault>,
+}
+
+/// The files with their columns joined, before anything is known of the rows.
+pub(super) struct Survey<'a> {
+    files: &'a Arc<[CsvFile]>,
+    options: &'a TableOptions,
+    columns: Columns,
+    declared: Vec<Option<TypeName>>,
+}
+
+impl<'a> Survey<'a> {
+    pub(super) fn new(files: &'a Arc<[CsvFile]>, options: &'a TableOptions) -> Result<Self> {
+        let named = |(position, name): (usize, &String)| {
+            if name.is_empty() { format!("column_{}", position + 1) } else { name.clone() }
+        };
+        let names: Vec<Vec<String>> = files
+            .iter()
+            .map(|file| file.layout.names.iter().enumerate().map(named).collect())
+            .collect();
+        let columns = Columns::of(
+            &names
+                .iter()
+                .map(|names| names.iter().map(String::as_str).collect())
+                .collect::<Vec<_>>(),
+        );
+        Ok(Self { files, options, declared: columns.declared(options)?, columns })
+    }
+
+    fn cuts(&self) -> Vec<(usize, Range<u64>)> {
+        let of_file = |(index, file): (usize, &CsvFile)| {
+            let end = file.data.end;
+            file.data
+                .clone()
+                .step_by(PART_BYTES as usize)
+                .map(move |start| (index, start..end.min(start + PART_BYTES)))
+        };
+        self.files.iter().enumerate().flat_map(of_file).collect()
+    }
+
+    fn range(&self, file: usize, range: Range<u64>) -> Result<Surveyed> {
+        let mut evidence = vec![Evidence::default(); self.columns.names.len()];
+        let mut blocks = Blocks::new(&self.files[file], range.clone())?;
+        let fault = loop {
+            let block = match blocks.next(self.options.set_aside_ragged) {
+                Ok(Some(block)) => block,
+                outcome => break outcome.err(),
+            };
+            for ((evidence, position), declared) in
+                evidence.iter_mut().zip(&self.columns.positions[file]).zip(&self.declared)
+            {
+                if let Some(position) = position.filter(|_| {
+                    !declared.as_ref().is_some_and(|declared| declared.matches(&DataType::Utf8))
+                }) {
+                    evidence.observe(&block, file, position, declared.is_some(), self.options);
+                }
+            }
+        };
+        Ok(Surveyed { range, evidence, fault })
+    }
+
+    /// The table as its first rows show it, unless they hold a fault or an ambiguity.
+    pub(super) fn provisional(self, notes: &[String]) -> Result<Option<CsvTable>> {
+        let Some(first) = self.files.iter().position(|file| !file.data.is_empty()) else {
+            return Ok(None);
+        };
+        let data = &self.files[first].data;
+        let sample = self.range(first, data.start..data.end.min(data.start + SAMPLE_BYTES))?;
+        let has_unnamed =
+            self.files.iter().any(|file| file.layout.names.last().is_some_and(String::is_empty));
+        if has_unnamed || !matches!(sample.fault, None | Some(Fault::Unfinished(_))) {
+            return Ok(None);
+        }
+        let cuts = self.cuts();
+        let table = self.table(&sample.evidence, cuts, false, notes)?;
+        Ok((!table.types.iter().any(ColumnType::is_ambiguous)).then_some(table))
+    }
+
+    /// The table as all its rows show it.
+    pub(super) fn settled(self, notes: &[String]) -> Result<CsvTable> {
+        /// Parts to survey at a time, which bounds the evidence that is held.
+        const WAVE: usize = 64;
+        let mut evidence = vec![Evidence::default(); self.columns.names.len()];
+        let mut parts: Vec<(usize, Range<u64>)> = Vec::new();
+        for cuts in self.cuts().chunks(WAVE) {
+            let guessed = |(file, cut): &(usize, Range<u64>)| {
+                self.range(*file, guessed_range(&self.files[*file], cut)?)
+            };
+            for ((index, _), surveyed) in
+                cuts.iter().zip(cuts.par_iter().map(guessed).collect::<Vec<_>>())
+            {
+                let (file, mut surveyed) = (&self.files[*index], surveyed?);
+                let start = parts
+                    .last()
+                    .filter(|(last, _)| last == index)
+                    .map_or(file.data.start, |(_, range)| range.end);
+                if surveyed.range.start != start {
+                    surveyed = self.range(*index, start..surveyed.range.end.max(start))?;
+                }
+                match surveyed.fault {
+                    // The cut was inside quotes, so the record that it split goes to the next part.
+                    Some(Fault::Unfinished(offset)) if surveyed.range.end < file.data.end => {
+                        surveyed.range.end = offset
+                    }
+                    Some(fault) => return Err(fault.in_file(file)),
+                    None => {}
+                }
+                evidence
+                    .iter_mut()
+                    .zip(surveyed.evidence)
+                    .for_each(|(evidence, later)| evidence.merge(later));
+                parts.push((*index, surveyed.range));
+            }
+        }
+        self.table(&evidence, parts, true, notes)
+    }
+
+    fn table(
+        mut self,
+        evidence: &[Evidence],
+        parts: Vec<(usize, Range<u64>)>,
+        is_settled: bool,
+        notes: &[String],
+    ) -> Result<CsvTable> {
+        // A separator at the end of every line makes a column with no name and no values.
+        let is_named = |column: usize| {
+            let mut places = self.files.iter().zip(&self.columns.positions);
+            places.any(|(file, positions)| {
+                positions[column].is_some_and(|position| !file.layout.names[position].is_empty())
+            })
+        };
+        let width = (0..evidence.len())
+            .rfind(|column| evidence[*column].is_used || is_named(*column))
+            .map_or(0, |last| last + 1);
+        self.columns.names.truncate(width);
+        self.columns.positions.iter_mut().for_each(|positions| positions.truncate(width));
+
+        let typist = Typist::new(self.files, evidence, self.options);
+        let columns = self.columns.names.iter().zip(evidence).zip(&self.declared);
+        let types = columns
+            .map(|((name, evidence), declared)| typist.column(name, evidence, declared.as_ref()))
+            .collect::<Result<Vec<_>>>()?;
+        Ok(CsvTable {
+            files: self.files.clone(),
+            options: self.options.clone(),
+            schema: Arc::new(Schema::new(
+                types.iter().map(|column| column.field.clone()).collect::<Vec<_>>(),
+            )),
+            types,
+            parts: parts
+                .into_iter()
+                .map(|(file, range)| Part { file, range, blanks: AtomicU64::new(0) })
+                .collect(),
+            is_settled,
+            found_notes: notes.to_vec(),
+            columns_note: self.columns.note(|file| self.files[file].input.name.clone()),
+            positions: self.columns.positions,
+        })
+    }
+}
+
+pub(super) fn guessed_range(file: &CsvFile, cut: &Range<u64>) -> Result<Range<u64>> {
+    Ok(file.guess_record_start(cut.start)?..file.guess_record_start(cut.end)?)
+}

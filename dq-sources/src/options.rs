@@ -1,0 +1,146 @@
+//! How to read a table. A suite and the command line set these by the same names.
+
+use dq_core::text::TimeFormat;
+use dq_core::{Error, Result, TypeName, Tz};
+use encoding_rs::Encoding;
+
+/// What is not worked out from the files themselves.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct TableOptions {
+    /// The zone of times without one, in a text column where others have one.
+    pub timezone: Tz,
+    /// Whether a row with a value that does not fit its declared type is set aside as
+    /// [`Rejected`](dq_core::Rejected). Otherwise it is an error.
+    pub set_aside_misfits: bool,
+    /// Whether messages may quote cells. Default: true.
+    pub quote_cells: bool,
+    /// Whether to read Parquet through the parquet crate's Arrow reader alone. That is slower, and is
+    /// what the dictionary path is tested against.
+    pub plain_parquet: bool,
+    pub(crate) types: Vec<(String, TypeName)>,
+    /// `Some(None)` means one column.
+    pub(crate) separator: Option<Option<u8>>,
+    pub(crate) decimal: Option<DecimalMark>,
+    pub(crate) header: Header,
+    pub(crate) encoding: Option<&'static Encoding>,
+    pub(crate) date_format: Option<TimeFormat>,
+    pub(crate) null_values: Option<Vec<String>>,
+    pub(crate) set_aside_ragged: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum DecimalMark {
+    Point,
+    Comma,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Header {
+    Detect,
+    /// There is one, whatever it looks like.
+    Present,
+    Absent,
+    /// Counted from 1.
+    Line(usize),
+}
+
+impl Default for TableOptions {
+    fn default() -> Self {
+        Self {
+            timezone: Tz::UTC,
+            set_aside_misfits: false,
+            quote_cells: true,
+            plain_parquet: false,
+            types: Vec::new(),
+            separator: None,
+            decimal: None,
+            header: Header::Detect,
+            encoding: None,
+            date_format: None,
+            null_values: None,
+            set_aside_ragged: false,
+        }
+    }
+}
+
+impl TableOptions {
+    /// The names that [`set`](Self::set) takes.
+    pub const NAMES: [&str; 7] =
+        ["separator", "decimal", "header", "encoding", "date_format", "null_values", "ragged"];
+
+    /// Sets an option. Only `null_values` takes other than one value.
+    pub fn set(&mut self, name: &str, values: &[&str]) -> Result<()> {
+        if name == "null_values" {
+            self.null_values = Some(values.iter().map(|word| word.trim().to_owned()).collect());
+            return Ok(());
+        }
+        let [value] = values else {
+            return Err(Error::Invalid(format!("`{name}` needs one value")));
+        };
+        let needs = |what: &str| Error::Invalid(format!("`{name}` needs {what}, not `{value}`"));
+        match (name, value.to_lowercase().as_str()) {
+            ("separator", "none") => self.separator = Some(None),
+            ("separator", word) => {
+                let byte = match (word, value.as_bytes()) {
+                    ("comma", _) => b',',
+                    ("semicolon", _) => b';',
+                    ("tab" | "\\t", _) => b'\t',
+                    ("bar" | "pipe", _) => b'|',
+                    ("space", _) => b' ',
+                    (_, [byte]) if !b"\"\r\n".contains(byte) => *byte,
+                    _ => {
+                        return Err(needs(
+                            "one ASCII character, `tab`, or `none` for a single column",
+                        ));
+                    }
+                };
+                self.separator = Some(Some(byte));
+            }
+            ("decimal", "." | "point" | "dot") => self.decimal = Some(DecimalMark::Point),
+            ("decimal", "," | "comma") => self.decimal = Some(DecimalMark::Comma),
+            ("decimal", _) => return Err(needs("`point` or `comma`")),
+            ("header", "true" | "yes") => self.header = Header::Present,
+            ("header", "false" | "no" | "none") => self.header = Header::Absent,
+            ("header", line) => {
+                let line = line.parse().ok().filter(|line| *line > 0);
+                self.header =
+                    Header::Line(line.ok_or_else(|| {
+                        needs("true, false, or the header's line, counted from 1")
+                    })?);
+            }
+            ("encoding", label) => {
+                let known = |label: &str| Encoding::for_label_no_replacement(label.as_bytes());
+                let encoding = known(label).or_else(|| known(&label.replace('-', "")));
+                self.encoding =
+                    Some(encoding.ok_or_else(|| {
+                        needs("a name such as utf-8, windows-1252, utf-16le or gbk")
+                    })?);
+            }
+            ("date_format", _) => self.date_format = Some(TimeFormat::new(value)?),
+            ("ragged", "error") => self.set_aside_ragged = false,
+            ("ragged", "quarantine") => self.set_aside_ragged = true,
+            ("ragged", _) => return Err(needs("`error` or `quarantine`")),
+            _ => return Err(Error::unknown("option", name, Self::NAMES)),
+        }
+        Ok(())
+    }
+
+    /// Gives `column` a type in place of the inferred or stored one.
+    pub fn declare(&mut self, column: &str, type_name: &str) -> Result<()> {
+        let type_name: TypeName = type_name.parse()?;
+        type_name.data_type()?;
+        self.types.retain(|(known, _)| known != column);
+        self.types.push((column.to_owned(), type_name));
+        Ok(())
+    }
+
+    /// How a message refers to a cell.
+    pub(crate) fn quote(&self, cell: &[u8]) -> String {
+        if self.quote_cells {
+            format!("`{}`", dq_core::names::excerpt(&String::from_utf8_lossy(cell)))
+        } else {
+            "a value".to_owned()
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! The bytes of one column chunk, for the parquet crate's page reader.
+
+use std::fs::File;
+use std::io::{BufReader, Read};
+use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use bytes::Bytes;
+use parquet::errors::{ParquetError, Result};
+use parquet::file::reader::{ChunkReader, Length};
+use parquet::file::serialized_reader::SerializedPageReader;
+
+use super::file::ParquetFile;
+use crate::input::append_from;
+
+/// A chunk up to this size is read at once. A larger one is read page by page, so that memory does
+/// not grow with the row group.
+const LARGEST_PRELOADED: u64 = 512 << 10;
+/// Enough for a page header, unless it carries long statistics.
+const HEADER_BYTES: usize = 256;
+
+/// One open file, shared by the columns of a unit of work.
+pub(super) type Handle = Arc<Mutex<File>>;
+
+#[derive(Clone)]
+pub(super) struct Chunk {
+    handle: Handle,
+    range: Range<u64>,
+    preloaded: Option<Bytes>,
+}
+
+/// The pages of one leaf column in one row group, decompressed and with their checksums verified.
+pub(super) fn pages(
+    file: &ParquetFile,
+    handle: &Handle,
+    row_group: usize,
+    leaf: usize,
+) -> Result<SerializedPageReader<Chunk>> {
+    let metadata = file.metadata.row_group(row_group).column(leaf);
+    let (start, length) = metadata.byte_range();
+    let mut chunk = Chunk {
+        handle: handle.clone(),
+        range: start..start.saturating_add(length),
+        preloaded: None,
+    };
+    if chunk.range.end > file.input.len {
+        return Err(ParquetError::EOF("a column runs past the end of the file".into()));
+    }
+    if length <= LARGEST_PRELOADED {
+        chunk.preloaded = Some(chunk.get_bytes(start, length as usize)?);
+    }
+    SerializedPageReader::new(Arc::new(chunk), metadata, file.row_counts[row_group] as usize, None)
+}
+
+impl Length for Chunk {
+    fn len(&self) -> u64 {
+        self.range.end
+    }
+}
+
+impl ChunkReader for Chunk {
+    type T = BufReader<Rest>;
+
+    fn get_read(&self, start: u64) -> Result<Self::T> {
+        Ok(BufReader::with_capacity(HEADER_BYTES, Rest { chunk: self.clone(), position: start }))
+    }
+
+    fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes> {
+        if start < self.range.start || start.saturating_add(length as u64) > self.range.end {
+            return Err(ParquetError::EOF("a page runs past the end of its column".into()));
+        }
+        if let Some(all) = &self.preloaded {
+            let offset = (start - self.range.start) as usize;
+            return Ok(all.slice(offset..offset + length));
+        }
+        let mut bytes = Vec::new();
+        append_from(
+            &self.handle.lock().unwrap_or_else(PoisonError::into_inner),
+            start,
+            length,
+            &mut bytes,
+        )?;
+        Ok(bytes.into())
+    }
+}
+
+/// A chunk from some position on.
+pub(super) struct Rest {
+    chunk: Chunk,
+    position: u64,
+}
+
+impl Read for Rest {
+    fn read(&mut self, into: &mut [u8]) -> std::io::Result<usize> {
+        let length =
+            self.chunk.range.end.saturating_sub(self.position).min(into.len() as u64) as usize;
+        into[..length].copy_from_slice(&self.chunk.get_bytes(self.position, length)?);
+        self.position += length as u64;
+        Ok(length)
+    }
+}

@@ -1,0 +1,224 @@
+//! Reading one column chunk: as codes where its pages use the dictionary, and as values elsewhere.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef};
+use bytes::Bytes;
+use dq_core::{Coded, Column, Dictionary};
+use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
+use parquet::basic::Encoding;
+use parquet::column::page::{Page, PageReader};
+use parquet::errors::{ParquetError, Result};
+use parquet::file::serialized_reader::SerializedPageReader;
+
+use super::arrow_pages::Place;
+use super::chunk::{self, Chunk, Handle};
+use super::file::ParquetFile;
+use super::hybrid::Hybrid;
+
+pub(super) struct Cursor<'a> {
+    place: Place<'a>,
+    /// Absent if the Arrow reader has the whole chunk.
+    pages: Option<Pages>,
+    current: Current,
+}
+
+struct Pages {
+    reader: SerializedPageReader<Chunk>,
+    leaf: usize,
+    is_optional: bool,
+    dictionary: Option<(Page, Arc<Dictionary>)>,
+}
+
+enum Current {
+    Nothing,
+    Codes(CodedPage),
+    Values { reader: ParquetRecordBatchReader, pending: Option<ArrayRef> },
+}
+
+fn invalid(problem: impl ToString) -> ParquetError {
+    ParquetError::General(problem.to_string())
+}
+
+impl<'a> Cursor<'a> {
+    pub(super) fn new(
+        file: &'a ParquetFile,
+        handle: &Handle,
+        row_group: usize,
+        column: usize,
+        plain: bool,
+    ) -> Result<Self> {
+        let place = Place { file, row_group, column };
+        let Some(leaf) = file.flat_leaves[column]
+            .filter(|_| !plain && !file.schema.field(column).data_type().is_null())
+        else {
+            return Ok(Self {
+                place,
+                pages: None,
+                current: Current::Values { reader: place.whole(handle)?, pending: None },
+            });
+        };
+        let is_optional =
+            file.metadata.file_metadata().schema_descr().column(leaf).max_def_level() > 0;
+        let pages = Pages {
+            reader: chunk::pages(file, handle, row_group, leaf)?,
+            leaf,
+            is_optional,
+            dictionary: None,
+        };
+        Ok(Self { place, pages: Some(pages), current: Current::Nothing })
+    }
+
+    /// The rows that the next [`take`](Self::take) can give, at least one.
+    pub(super) fn available(&mut self) -> Result<usize> {
+        self.advance()?.ok_or_else(|| invalid("a column has fewer rows than its row group"))
+    }
+
+    /// To be called when the row group's rows have all been taken.
+    pub(super) fn finish(&mut self) -> Result<()> {
+        self.advance()?
+            .map_or(Ok(()), |_| Err(invalid("a column has more rows than its row group")))
+    }
+
+    fn advance(&mut self) -> Result<Option<usize>> {
+        loop {
+            match &mut self.current {
+                Current::Codes(page) if page.rows > 0 => return Ok(Some(page.rows)),
+                Current::Values { pending: Some(array), .. } if !array.is_empty() => {
+                    return Ok(Some(array.len()));
+                }
+                Current::Values { reader, pending } => match reader.next().transpose()? {
+                    Some(batch) => *pending = batch.columns().first().cloned(),
+                    None => self.current = Current::Nothing,
+                },
+                _ => match self
+                    .pages
+                    .as_mut()
+                    .map(|pages| pages.next(self.place))
+                    .transpose()?
+                    .flatten()
+                {
+                    Some(next) => self.current = next,
+                    None => return Ok(None),
+                },
+            }
+        }
+    }
+
+    /// The next `rows` rows, which must be [available](Self::available).
+    pub(super) fn take(&mut self, rows: usize) -> Result<Column> {
+        match &mut self.current {
+            Current::Codes(page) => page.take(rows),
+            Current::Values { pending: Some(array), .. } => {
+                let taken = array.slice(0, rows);
+                *array = array.slice(rows, array.len() - rows);
+                Column::from_array(&taken).map_err(invalid)
+            }
+            _ => Err(invalid("no rows are available")),
+        }
+    }
+}
+
+impl Pages {
+    fn next(&mut self, place: Place) -> Result<Option<Current>> {
+        let Some(page) = self.reader.get_next_page()? else { return Ok(None) };
+        if let Page::DictionaryPage { buf, num_values, .. } = &page {
+            let values = Column::from_array(&place.dictionary(self.leaf, buf, *num_values)?)
+                .and_then(|column| column.to_array());
+            self.dictionary = Some((page, values.and_then(Dictionary::new).map_err(invalid)?));
+            return Ok(Some(Current::Nothing));
+        }
+        let rows = page.num_values() as usize;
+        let mut pages = Vec::new();
+        if matches!(page.encoding(), Encoding::RLE_DICTIONARY | Encoding::PLAIN_DICTIONARY) {
+            let (raw, dictionary) = self
+                .dictionary
+                .as_ref()
+                .ok_or_else(|| invalid("a page has codes but no dictionary"))?;
+            if let Some((levels, codes)) = self.sections(&page)? {
+                return Ok(Some(Current::Codes(CodedPage::new(
+                    dictionary.clone(),
+                    levels,
+                    codes,
+                    rows,
+                )?)));
+            }
+            pages.push(raw.clone());
+        }
+        pages.push(page);
+        Ok(Some(Current::Values { reader: place.some(self.leaf, &pages, rows)?, pending: None }))
+    }
+
+    /// A data page's definition levels and its values, unless the levels have the obsolete encoding.
+    fn sections(&self, page: &Page) -> Result<Option<(Option<Bytes>, Bytes)>> {
+        let buf = page.buffer();
+        let levels: Range<usize> = match page {
+            Page::DataPageV2 { rep_levels_byte_len, def_levels_byte_len, .. } => {
+                *rep_levels_byte_len as usize
+                    ..*rep_levels_byte_len as usize + *def_levels_byte_len as usize
+            }
+            _ if !self.is_optional => 0..0,
+            Page::DataPage { def_level_encoding: Encoding::RLE, .. } => {
+                4..4 + buf.first_chunk().map_or(0, |length| u32::from_le_bytes(*length) as usize)
+            }
+            _ => return Ok(None),
+        };
+        if levels.end > buf.len() {
+            return Err(invalid("a page's levels run past its end"));
+        }
+        Ok(Some((self.is_optional.then(|| buf.slice(levels.clone())), buf.slice(levels.end..))))
+    }
+}
+
+/// What is left of a data page of dictionary codes.
+struct CodedPage {
+    dictionary: Arc<Dictionary>,
+    levels: Option<Hybrid>,
+    codes: Hybrid,
+    rows: usize,
+    /// The current batch's runs of nulls.
+    nulls: Vec<Range<usize>>,
+}
+
+impl CodedPage {
+    fn new(
+        dictionary: Arc<Dictionary>,
+        levels: Option<Bytes>,
+        values: Bytes,
+        rows: usize,
+    ) -> Result<Self> {
+        // A page of nothing but nulls may lack even the width of its codes.
+        let codes =
+            Hybrid::new(values.slice(values.len().min(1)..), values.first().copied().unwrap_or(0))?;
+        Ok(Self {
+            dictionary,
+            levels: levels.map(|levels| Hybrid::new(levels, 1)).transpose()?,
+            codes,
+            rows,
+            nulls: Vec::new(),
+        })
+    }
+
+    fn take(&mut self, rows: usize) -> Result<Column> {
+        self.rows -= rows;
+        self.nulls.clear();
+        if let Some(levels) = &mut self.levels {
+            levels.find_zeros(rows, &mut self.nulls)?;
+        }
+        let mut values = rows - self.nulls.iter().map(Range::len).sum::<usize>();
+        let (mut codes, null) = (vec![0; rows], self.dictionary.null_code());
+        if self.codes.read(&mut codes[..values])?.is_some_and(|greatest| greatest >= null) {
+            return Err(invalid("a code is outside its dictionary"));
+        }
+        // Spread the codes out to their rows, from the back so that none is overwritten.
+        let mut end = rows;
+        for run in self.nulls.iter().rev() {
+            let moved = end - run.end;
+            codes.copy_within(values - moved..values, run.end);
+            codes[run.clone()].fill(null);
+            (values, end) = (values - moved, run.start);
+        }
+        Ok(Column::Coded(Coded::new(self.dictionary.clone(), codes.into())))
+    }
+}

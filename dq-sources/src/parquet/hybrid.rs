@@ -1,0 +1,203 @@
+//! Parquet's hybrid of run-length and bit-packed runs, which holds levels and dictionary codes.
+
+use std::ops::Range;
+
+use bytes::Bytes;
+use parquet::errors::{ParquetError, Result};
+
+use super::unpack::{greatest, unpack};
+
+pub(super) struct Hybrid {
+    bytes: Bytes,
+    width: usize,
+    /// Where the next run's header is.
+    position: usize,
+    run: Run,
+    /// The values of the current run that are still to be read.
+    left: usize,
+}
+
+#[derive(Clone, Copy)]
+enum Run {
+    Repeated(u32),
+    /// The position of the next value, in bits.
+    Packed(usize),
+}
+
+fn truncated() -> ParquetError {
+    ParquetError::EOF("a page ends before its last row".into())
+}
+
+impl Hybrid {
+    pub(super) fn new(bytes: Bytes, width: u8) -> Result<Self> {
+        if width > 32 {
+            return Err(ParquetError::General(format!("codes cannot be {width} bits wide")));
+        }
+        Ok(Self { bytes, width: width.into(), position: 0, run: Run::Repeated(0), left: 0 })
+    }
+
+    /// Takes up to `most` values of one run.
+    #[inline(always)]
+    fn next(&mut self, most: usize) -> Result<(Run, usize)> {
+        while self.left == 0 {
+            let (mut header, mut shift) = (0, 0);
+            loop {
+                let byte =
+                    *self.bytes.get(self.position).filter(|_| shift < 35).ok_or_else(truncated)?;
+                header |= usize::from(byte & 0x7F) << shift;
+                (self.position, shift) = (self.position + 1, shift + 7);
+                if byte < 0x80 {
+                    break;
+                }
+            }
+            let rest = &self.bytes[self.position..];
+            if header & 1 == 1 {
+                // Some writers cut the last run short rather than pad it.
+                let (groups, length) = (header >> 1, (header >> 1) * self.width);
+                self.left =
+                    if length <= rest.len() { groups * 8 } else { rest.len() * 8 / self.width };
+                self.run = Run::Packed(self.position * 8);
+                self.position += length.min(rest.len());
+            } else {
+                let value = rest.get(..self.width.div_ceil(8)).ok_or_else(truncated)?;
+                self.left = header >> 1;
+                self.run = Run::Repeated(
+                    value.iter().rev().fold(0, |value, byte| value << 8 | u32::from(*byte)),
+                );
+                self.position += value.len();
+            }
+        }
+        let (run, count) = (self.run, self.left.min(most));
+        self.left -= count;
+        if let Run::Packed(bit) = &mut self.run {
+            *bit += count * self.width;
+        }
+        Ok((run, count))
+    }
+
+    /// Fills `into`, and gives the greatest of its values.
+    pub(super) fn read(&mut self, into: &mut [u32]) -> Result<Option<u32>> {
+        let mut done = 0;
+        while done < into.len() {
+            let (run, count) = self.next(into.len() - done)?;
+            match run {
+                Run::Repeated(value) => into[done..done + count].fill(value),
+                Run::Packed(bit) => {
+                    unpack(&self.bytes, bit, self.width, &mut into[done..done + count])
+                }
+            }
+            done += count;
+        }
+        Ok((!into.is_empty()).then(|| greatest(into)))
+    }
+
+    /// Reads `count` values of one bit, and appends the places of the zeros to `zeros`.
+    pub(super) fn find_zeros(&mut self, count: usize, zeros: &mut Vec<Range<usize>>) -> Result<()> {
+        let mut done = 0;
+        while done < count {
+            // At most 56 packed bits at a time, so that they fit a word wherever they start.
+            let most =
+                if self.left > 0 && matches!(self.run, Run::Repeated(_)) { usize::MAX } else { 56 };
+            let (run, length) = self.next(most.min(count - done))?;
+            match run {
+                Run::Repeated(0) => zeros.push(done..done + length),
+                Run::Repeated(1) => {}
+                Run::Repeated(_) => {
+                    return Err(ParquetError::General("a definition level is out of range".into()));
+                }
+                Run::Packed(bit) => {
+                    let mut unset = !super::unpack::bits_at(&self.bytes, bit) & ((1 << length) - 1);
+                    while unset != 0 {
+                        let start = unset.trailing_zeros();
+                        let end = start + (unset >> start).trailing_ones();
+                        zeros.push(done + start as usize..done + end as usize);
+                        unset &= u64::MAX << end;
+                    }
+                }
+            }
+            done += length;
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::prelude::*;
+
+    use super::*;
+
+    /// Random runs of `width` bits, encoded a bit at a time, and their values.
+    fn encoded(random: &mut StdRng, width: usize) -> (Bytes, Vec<u32>) {
+        let (mut bytes, mut values) = (Vec::new(), Vec::new());
+        for _ in 0..12 {
+            let (count, is_packed) = (random.random_range(1..60), random.random_bool(0.6));
+            let mut value = || (random.random::<u64>() & ((1 << width) - 1)) as u32;
+            bytes.push((count << 1) as u8 | u8::from(is_packed));
+            if is_packed {
+                let run: Vec<_> = (0..count * 8).map(|_| value()).collect();
+                let bits: Vec<_> = run
+                    .iter()
+                    .flat_map(|value| (0..width).map(move |bit| (value >> bit & 1) as u8))
+                    .collect();
+                bytes.extend(
+                    bits.chunks(8)
+                        .map(|bits| bits.iter().rev().fold(0, |byte, bit| byte << 1 | bit)),
+                );
+                values.extend(run);
+            } else {
+                let value = value();
+                bytes.extend(&value.to_le_bytes()[..width.div_ceil(8)]);
+                values.extend(vec![value; count]);
+            }
+        }
+        (bytes.into(), values)
+    }
+
+    #[test]
+    fn reads_every_width_in_pieces_of_any_size() {
+        let mut random = StdRng::seed_from_u64(1);
+        for width in (0..=32).cycle().take(200) {
+            let (bytes, expected) = encoded(&mut random, width);
+            let mut hybrid = Hybrid::new(bytes, width as u8).unwrap();
+            for expected in expected.chunks(random.random_range(1..700)) {
+                let mut got = vec![u32::MAX; expected.len()];
+                assert_eq!(hybrid.read(&mut got).unwrap(), expected.iter().copied().max());
+                assert_eq!(got, expected, "width {width}");
+            }
+            assert!(hybrid.read(&mut [0]).is_err());
+        }
+    }
+
+    #[test]
+    fn finds_the_zeros_among_levels() {
+        let mut random = StdRng::seed_from_u64(2);
+        for _ in 0..100 {
+            let (bytes, expected) = encoded(&mut random, 1);
+            let mut hybrid = Hybrid::new(bytes, 1).unwrap();
+            for expected in expected.chunks(random.random_range(1..700)) {
+                let (mut zeros, mut got) = (Vec::new(), vec![1; expected.len()]);
+                hybrid.find_zeros(expected.len(), &mut zeros).unwrap();
+                zeros.into_iter().for_each(|run| got[run].fill(0));
+                assert_eq!(got, expected);
+            }
+        }
+    }
+
+    #[test]
+    fn noise_is_an_error_or_some_values_but_never_a_panic() {
+        let mut random = StdRng::seed_from_u64(3);
+        let mut errors = 0;
+        for _ in 0..3000 {
+            let bytes: Bytes =
+                (0..random.random_range(0..40)).map(|_| random.random::<u8>()).collect();
+            errors += Hybrid::new(bytes.clone(), random.random_range(0..=32))
+                .unwrap()
+                .read(&mut [0; 300])
+                .is_err() as u32;
+            errors +=
+                Hybrid::new(bytes, 1).unwrap().find_zeros(300, &mut Vec::new()).is_err() as u32;
+        }
+        assert!(errors > 0);
+    }
+}

@@ -1,0 +1,96 @@
+//! Arrow's own CSV writer makes the same of null and of empty text, so rows are written here.
+
+use std::io::{self, Write};
+
+use arrow::array::{Array, RecordBatch};
+use arrow::datatypes::Schema;
+use arrow::util::display::{ArrayFormatter, FormatOptions};
+
+pub(super) struct CsvWriter<W> {
+    to: W,
+    separator: u8,
+    guard_formulas: bool,
+}
+
+/// Whether a spreadsheet would run `text`. A signed number is safe, in whatever local spelling.
+fn is_formula(text: &str) -> bool {
+    match text.trim_start().strip_prefix(['+', '-']) {
+        Some(rest) => {
+            !rest.starts_with(|c: char| c.is_ascii_digit() || c == '.') || !is_number(rest)
+        }
+        None => {
+            text.starts_with(['\t', '\r'])
+                || text.trim_start().starts_with(['=', '@', '＝', '＋', '－', '＠'])
+        }
+    }
+}
+
+fn is_number(unsigned: &str) -> bool {
+    dq_core::text::number_shape(unsigned.as_bytes()).is_some()
+        || unsigned.chars().all(|c| c.is_ascii_digit() || ".,' \u{a0}".contains(c))
+}
+
+impl<W: Write> CsvWriter<W> {
+    pub(super) fn new(
+        to: W,
+        schema: &Schema,
+        separator: u8,
+        guard_formulas: bool,
+    ) -> io::Result<Self> {
+        let mut writer = Self { to, separator, guard_formulas };
+        for (position, field) in schema.fields().iter().enumerate() {
+            writer.field(position, Some(field.name()), true)?;
+        }
+        writer.to.write_all(b"\n")?;
+        Ok(writer)
+    }
+
+    pub(super) fn write(&mut self, batch: &RecordBatch) -> io::Result<()> {
+        let options = FormatOptions::new();
+        let columns = batch.columns().iter().map(|array| {
+            Ok((
+                ArrayFormatter::try_new(array, &options)?,
+                array.logical_nulls(),
+                !array.data_type().is_numeric(),
+            ))
+        });
+        let columns = columns
+            .collect::<Result<Vec<_>, arrow::error::ArrowError>>()
+            .map_err(io::Error::other)?;
+        let mut text = String::new();
+        for row in 0..batch.num_rows() {
+            for (position, (formatter, nulls, is_text)) in columns.iter().enumerate() {
+                text.clear();
+                formatter.value(row).write(&mut text).map_err(io::Error::other)?;
+                self.field(
+                    position,
+                    nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)).then_some(&text),
+                    *is_text,
+                )?;
+            }
+            self.to.write_all(b"\n")?;
+        }
+        Ok(())
+    }
+
+    fn field(&mut self, position: usize, text: Option<&str>, is_text: bool) -> io::Result<()> {
+        if position > 0 {
+            self.to.write_all(&[self.separator])?;
+        }
+        let Some(text) = text else { return Ok(()) };
+        let guard = if self.guard_formulas && is_text && is_formula(text) { "'" } else { "" };
+        // Any of the usual separators is quoted, since a spreadsheet may split at another than ours.
+        if !guard.is_empty()
+            || text.trim().is_empty()
+            || text.bytes().any(|byte| matches!(byte, b'"' | b'\r' | b'\n' | b',' | b';' | b'\t'))
+        {
+            write!(self.to, "\"{guard}{}\"", text.replace('"', "\"\""))
+        } else {
+            self.to.write_all(text.as_bytes())
+        }
+    }
+
+    pub(super) fn into_inner(self) -> W {
+        self.to
+    }
+}

@@ -1,0 +1,112 @@
+//! Writing rows to Parquet, CSV or JSON Lines.
+
+mod csv;
+mod json;
+mod staged;
+
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+use arrow::array::RecordBatch;
+use arrow::datatypes::SchemaRef;
+use dq_core::{Error, Result};
+use parquet::arrow::ArrowWriter;
+use parquet::basic::Compression;
+use parquet::file::properties::WriterProperties;
+
+use self::csv::CsvWriter;
+pub use self::staged::StagedFile;
+use crate::locate::extension;
+
+/// A row group is written out when its buffers reach this size.
+const ROW_GROUP_BYTES: usize = 64 << 20;
+
+/// Streams rows to a [`StagedFile`], in the format that its extension names.
+pub struct RowWriter {
+    encoder: Encoder,
+    staged: StagedFile,
+}
+
+enum Encoder {
+    Parquet(Box<ArrowWriter<File>>),
+    Csv(CsvWriter<BufWriter<File>>),
+    JsonLines(arrow::json::LineDelimitedWriter<BufWriter<File>>),
+}
+
+#[derive(Clone, Copy)]
+enum Format {
+    Parquet,
+    Delimited(u8),
+    JsonLines,
+}
+
+fn format_of(path: &Path) -> Result<Format> {
+    match extension(path).as_str() {
+        "parquet" => Ok(Format::Parquet),
+        "csv" => Ok(Format::Delimited(b',')),
+        "tsv" => Ok(Format::Delimited(b'\t')),
+        "jsonl" | "ndjson" => Ok(Format::JsonLines),
+        _ => Err(Error::input(
+            path.display(),
+            "rows are written to a file that ends in .parquet, .csv, .tsv or .jsonl",
+        )),
+    }
+}
+
+impl RowWriter {
+    /// Whether the format of `path` keeps types, or an error if it names none.
+    pub fn keeps_types(path: &Path) -> Result<bool> {
+        Ok(!matches!(format_of(path)?, Format::Delimited(_)))
+    }
+
+    /// With `guard_formulas`, CSV text that a spreadsheet would run gets an apostrophe in front.
+    pub fn create(path: &Path, schema: SchemaRef, guard_formulas: bool) -> Result<Self> {
+        let (format, staged) = (format_of(path)?, StagedFile::create(path)?);
+        let file = staged.file().try_clone().map_err(|error| staged.failed(error))?;
+        let encoder = match format {
+            Format::Parquet => {
+                let properties =
+                    WriterProperties::builder().set_compression(Compression::SNAPPY).build();
+                Encoder::Parquet(Box::new(
+                    ArrowWriter::try_new(file, schema, Some(properties))
+                        .map_err(|error| staged.failed(error.into()))?,
+                ))
+            }
+            Format::Delimited(separator) => Encoder::Csv(
+                CsvWriter::new(BufWriter::new(file), &schema, separator, guard_formulas)
+                    .map_err(|error| staged.failed(error))?,
+            ),
+            Format::JsonLines => Encoder::JsonLines(json::writer(BufWriter::new(file))),
+        };
+        Ok(Self { encoder, staged })
+    }
+
+    /// Appends `batch`.
+    pub fn write(&mut self, batch: &RecordBatch) -> Result<()> {
+        let written = match &mut self.encoder {
+            Encoder::Parquet(writer) => {
+                let flushed = writer.write(batch).and_then(|()| {
+                    if writer.memory_size() > ROW_GROUP_BYTES { writer.flush() } else { Ok(()) }
+                });
+                flushed.map_err(Into::into)
+            }
+            Encoder::Csv(writer) => writer.write(batch),
+            Encoder::JsonLines(writer) => writer.write(batch).map_err(std::io::Error::other),
+        };
+        written.map_err(|error| self.staged.failed(error))
+    }
+
+    /// Ends the file. It takes its name only when it is committed.
+    pub fn finish(self) -> Result<StagedFile> {
+        let finished = match self.encoder {
+            Encoder::Parquet(writer) => writer.close().map(drop).map_err(Into::into),
+            Encoder::Csv(writer) => writer.into_inner().flush(),
+            Encoder::JsonLines(writer) => writer.into_inner().flush(),
+        };
+        finished
+            .and_then(|()| self.staged.file().sync_data())
+            .map_err(|error| self.staged.failed(error))?;
+        Ok(self.staged)
+    }
+}

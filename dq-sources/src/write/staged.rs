@@ -1,0 +1,75 @@
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use dq_core::{Error, Result};
+use tempfile::NamedTempFile;
+
+/// A file that is written beside its destination and takes its place in one step. If it is dropped
+/// first it is removed, and whatever was at the destination stays whole.
+#[derive(Debug)]
+pub struct StagedFile {
+    temporary: NamedTempFile,
+    destination: PathBuf,
+}
+
+impl StagedFile {
+    /// An empty file, to become `path`.
+    pub fn create(path: &Path) -> Result<Self> {
+        // A link is written through rather than replaced.
+        let destination = crate::locate::resolved(path);
+        let existing = destination.metadata().ok();
+        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+            return Err(Error::input(
+                path.display(),
+                "is not a regular file, so it cannot be replaced",
+            ));
+        }
+        let folder = destination.parent().unwrap_or(Path::new("."));
+        // Made as any other file is, rather than for its owner alone as temporary files are.
+        let temporary = tempfile::Builder::new()
+            .prefix(".dq-")
+            .suffix(".tmp")
+            .make_in(folder, |path| File::create_new(path))
+            .and_then(|temporary| {
+                existing.map_or(Ok(()), |existing| {
+                    temporary.as_file().set_permissions(existing.permissions())
+                })?;
+                Ok(temporary)
+            });
+        Ok(Self { temporary: temporary.map_err(|error| cannot_write(path, error))?, destination })
+    }
+
+    /// The path that it will take, with links followed.
+    pub fn destination(&self) -> &Path {
+        &self.destination
+    }
+
+    /// Appends `content` and waits until it is on the disk.
+    pub fn write(&mut self, content: &[u8]) -> Result<()> {
+        self.file()
+            .write_all(content)
+            .and_then(|()| self.file().sync_data())
+            .map_err(|error| self.failed(error))
+    }
+
+    /// Gives the file its name.
+    pub fn commit(self) -> Result<()> {
+        self.temporary
+            .persist(&self.destination)
+            .map(drop)
+            .map_err(|error| cannot_write(&self.destination, error.error))
+    }
+
+    pub(super) fn file(&self) -> &File {
+        self.temporary.as_file()
+    }
+
+    pub(super) fn failed(&self, error: io::Error) -> Error {
+        cannot_write(&self.destination, error)
+    }
+}
+
+fn cannot_write(path: &Path, error: io::Error) -> Error {
+    Error::io(format!("write {}", path.display()), error)
+}

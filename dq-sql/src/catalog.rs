@@ -1,0 +1,165 @@
+//! All that SQL can name: functions, and the tables that it was given. There is no way to a file.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use arrow::datatypes::DataType;
+use datafusion::common::config::ConfigOptions;
+use datafusion::common::{Result, TableReference};
+use datafusion::execution::SessionStateDefaults;
+use datafusion::logical_expr::planner::{ContextProvider, ExprPlanner};
+use datafusion::logical_expr::{
+    AggregateUDF, Expr, HigherOrderUDF, ScalarUDF, TableSource, WindowUDF,
+};
+use datafusion::sql::planner::{NullOrdering, ParserOptions, SqlToRel};
+use dq_core::{Environment, Error};
+
+use crate::arithmetic::Arithmetic;
+use crate::errors::{external, planning};
+use crate::functions::{numbers, patterns, times};
+
+/// What does not depend on the run.
+pub(crate) struct Library {
+    scalars: HashMap<String, Arc<ScalarUDF>>,
+    aggregates: HashMap<String, Arc<AggregateUDF>>,
+    windows: HashMap<String, Arc<WindowUDF>>,
+    planners: Vec<Arc<dyn ExprPlanner>>,
+}
+
+/// Later functions take the names of earlier ones.
+fn by_name<F>(
+    functions: Vec<Arc<F>>,
+    names: fn(&F) -> (&str, &[String]),
+) -> HashMap<String, Arc<F>> {
+    let mut named = HashMap::new();
+    for function in functions {
+        let (name, aliases) = names(&function);
+        named.extend(
+            aliases.iter().cloned().chain([name.to_owned()]).map(|name| (name, function.clone())),
+        );
+    }
+    named
+}
+
+impl Library {
+    pub(crate) fn new() -> Self {
+        let scalars = [
+            SessionStateDefaults::default_scalar_functions(),
+            datafusion_spark::all_default_scalar_functions(),
+            numbers::all(),
+            patterns::all(),
+        ];
+        let ours: Vec<Arc<dyn ExprPlanner>> =
+            vec![Arc::new(Arithmetic), Arc::new(datafusion_spark::planner::SparkFunctionPlanner)];
+        Self {
+            scalars: by_name(scalars.concat(), |function| (function.name(), function.aliases())),
+            aggregates: by_name(SessionStateDefaults::default_aggregate_functions(), |function| {
+                (function.name(), function.aliases())
+            }),
+            windows: by_name(SessionStateDefaults::default_window_functions(), |function| {
+                (function.name(), function.aliases())
+            }),
+            planners: [ours, SessionStateDefaults::default_expr_planners()].concat(),
+        }
+    }
+}
+
+pub(crate) struct Catalog<'a> {
+    library: &'a Library,
+    pub(crate) environment: Environment,
+    pub(crate) config: Arc<ConfigOptions>,
+    pub(crate) tables: Vec<(String, Arc<dyn TableSource>)>,
+}
+
+impl<'a> Catalog<'a> {
+    pub(crate) fn new(library: &'a Library, environment: &Environment) -> dq_core::Result<Self> {
+        let mut config = ConfigOptions::default();
+        config
+            .set("datafusion.execution.time_zone", environment.timezone.name())
+            .map_err(planning)?;
+        // With more partitions, a sum of floats would depend on which of them finished first.
+        config.execution.target_partitions = 1;
+        Ok(Self {
+            library,
+            environment: environment.clone(),
+            config: Arc::new(config),
+            tables: Vec::new(),
+        })
+    }
+
+    pub(crate) fn planner(&self) -> SqlToRel<'_, Self> {
+        let options = ParserOptions::new()
+            .with_parse_float_as_decimal(true)
+            .with_map_string_types_to_utf8view(false)
+            .with_default_null_ordering(NullOrdering::NullsMin);
+        SqlToRel::new_with_options(self, options)
+    }
+}
+
+impl ContextProvider for Catalog<'_> {
+    fn get_table_source(&self, name: TableReference) -> Result<Arc<dyn TableSource>> {
+        let found = self.tables.iter().find(|(known, _)| {
+            name.schema().is_none() && known.to_lowercase() == name.table().to_lowercase()
+        });
+        let unknown = || {
+            external(Error::unknown(
+                "table",
+                &name.to_string(),
+                self.tables.iter().map(|(known, _)| known),
+            ))
+        };
+        found.map(|(_, table)| table.clone()).ok_or_else(unknown)
+    }
+
+    fn get_table_function_source(&self, name: &str, _: Vec<Expr>) -> Result<Arc<dyn TableSource>> {
+        Err(external(Error::Sql(format!(
+            "a query can read only `data` and the suite's datasets, not `{name}(…)`"
+        ))))
+    }
+
+    fn get_expr_planners(&self) -> &[Arc<dyn ExprPlanner>] {
+        &self.library.planners
+    }
+
+    fn get_function_meta(&self, name: &str) -> Option<Arc<ScalarUDF>> {
+        times::named(name, &self.environment).or_else(|| self.library.scalars.get(name).cloned())
+    }
+
+    fn get_higher_order_meta(&self, _: &str) -> Option<Arc<HigherOrderUDF>> {
+        None
+    }
+
+    fn get_aggregate_meta(&self, name: &str) -> Option<Arc<AggregateUDF>> {
+        self.library.aggregates.get(name).cloned()
+    }
+
+    fn get_window_meta(&self, name: &str) -> Option<Arc<WindowUDF>> {
+        self.library.windows.get(name).cloned()
+    }
+
+    fn get_variable_type(&self, _: &[String]) -> Option<DataType> {
+        None
+    }
+
+    fn options(&self) -> &ConfigOptions {
+        &self.config
+    }
+
+    fn udf_names(&self) -> Vec<String> {
+        let mut names: Vec<_> = self.library.scalars.keys().cloned().collect();
+        names.sort();
+        names
+    }
+
+    fn higher_order_function_names(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn udaf_names(&self) -> Vec<String> {
+        self.library.aggregates.keys().cloned().collect()
+    }
+
+    fn udwf_names(&self) -> Vec<String> {
+        self.library.windows.keys().cloned().collect()
+    }
+}

@@ -1,0 +1,39 @@
+//! dq's errors through DataFusion and back, and DataFusion's without its boilerplate.
+
+use datafusion::common::{DataFusionError, SchemaError};
+use dq_core::Error;
+
+pub(crate) fn external(error: Error) -> DataFusionError {
+    DataFusionError::External(Box::new(error))
+}
+
+/// An error from before any row was read.
+pub(crate) fn planning(error: DataFusionError) -> Error {
+    translate(&error, Error::Sql)
+}
+
+/// An error on the data.
+pub(crate) fn running(error: DataFusionError) -> Error {
+    translate(&error, Error::Evaluation)
+}
+
+fn translate(error: &DataFusionError, otherwise: fn(String) -> Error) -> Error {
+    match error.find_root() {
+        DataFusionError::External(inner) => {
+            inner.downcast_ref().cloned().unwrap_or_else(|| otherwise(inner.to_string()))
+        }
+        DataFusionError::SchemaError(inner, _) => match inner.as_ref() {
+            SchemaError::FieldNotFound { field, valid_fields } => {
+                Error::unknown("column", &field.name, valid_fields.iter().map(|field| &field.name))
+            }
+            other => otherwise(other.to_string()),
+        },
+        root => {
+            let message = root.message();
+            let cause = message.lines().map(str::trim).take_while(|line| {
+                !line.starts_with("Candidate functions") && !line.starts_with("This issue was")
+            });
+            otherwise(cause.collect::<Vec<_>>().join(" ").trim().to_owned())
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! Functions that DataFusion lacks, or has with other habits than Spark's.
+
+pub(crate) mod numbers;
+pub(crate) mod patterns;
+pub(crate) mod times;
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, AsArray, StringArray};
+use arrow::compute::cast;
+use arrow::datatypes::DataType;
+use datafusion::common::{Result, ScalarValue, plan_err};
+use datafusion::logical_expr::{
+    ColumnarValue, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, TypeSignature,
+    Volatility,
+};
+
+use crate::errors::external;
+
+type Returns = dyn Fn(&[DataType]) -> DataType + Send + Sync;
+type Invoke = dyn Fn(&[ArrayRef], &DataType) -> dq_core::Result<ArrayRef> + Send + Sync;
+
+struct Function {
+    name: String,
+    signature: Signature,
+    arguments: std::ops::RangeInclusive<usize>,
+    returns: Box<Returns>,
+    invoke: Box<Invoke>,
+}
+
+/// A function of any types, which casts its own arguments. `invoke` also gets the type to return.
+fn function(
+    name: &str,
+    arguments: std::ops::RangeInclusive<usize>,
+    returns: impl Fn(&[DataType]) -> DataType + Send + Sync + 'static,
+    invoke: impl Fn(&[ArrayRef], &DataType) -> dq_core::Result<ArrayRef> + Send + Sync + 'static,
+) -> Arc<ScalarUDF> {
+    let signature = Signature::one_of(
+        vec![TypeSignature::Nullary, TypeSignature::VariadicAny],
+        Volatility::Immutable,
+    );
+    Arc::new(
+        Function {
+            name: name.to_owned(),
+            signature,
+            arguments,
+            returns: Box::new(returns),
+            invoke: Box::new(invoke),
+        }
+        .into(),
+    )
+}
+
+fn texts(array: &ArrayRef) -> dq_core::Result<StringArray> {
+    Ok(cast(array, &DataType::Utf8)?.as_string().clone())
+}
+
+/// Applies `apply` to each row with the compiled form of its entry in `patterns`, which is nearly
+/// always the same text throughout.
+fn with_patterns<P, T>(
+    patterns: &ArrayRef,
+    compile: impl Fn(&str) -> dq_core::Result<P>,
+    apply: impl Fn(usize, &P) -> dq_core::Result<Option<T>>,
+) -> dq_core::Result<Vec<Option<T>>> {
+    let (patterns, mut last) = (texts(patterns)?, None);
+    let rows = patterns.iter().enumerate().map(|(row, pattern)| {
+        let Some(pattern) = pattern else { return Ok(None) };
+        let (_, compiled) = match last.take().filter(|(text, _)| *text == pattern) {
+            Some(known) => last.insert(known),
+            None => last.insert((pattern, compile(pattern)?)),
+        };
+        apply(row, compiled)
+    });
+    rows.collect()
+}
+
+impl ScalarUDFImpl for Function {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn signature(&self) -> &Signature {
+        &self.signature
+    }
+
+    fn return_type(&self, arguments: &[DataType]) -> Result<DataType> {
+        if !self.arguments.contains(&arguments.len()) {
+            return plan_err!(
+                "`{}` takes {} to {} arguments",
+                self.name,
+                self.arguments.start(),
+                self.arguments.end()
+            );
+        }
+        Ok((self.returns)(arguments))
+    }
+
+    fn invoke_with_args(&self, call: ScalarFunctionArgs) -> Result<ColumnarValue> {
+        let result = (self.invoke)(
+            &ColumnarValue::values_to_arrays(&call.args)?,
+            call.return_field.data_type(),
+        )
+        .map_err(external)?;
+        Ok(match call.args.iter().all(|arg| matches!(arg, ColumnarValue::Scalar(_))) {
+            true => ColumnarValue::Scalar(ScalarValue::try_from_array(&result, 0)?),
+            false => ColumnarValue::Array(result),
+        })
+    }
+}
+
+impl fmt::Debug for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)
+    }
+}
+
+impl PartialEq for Function {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Function {}
+
+impl Hash for Function {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
+}

@@ -1,0 +1,58 @@
+use std::sync::{Arc, LazyLock};
+
+use arrow::array::{ArrayRef, AsArray};
+use arrow::compute::cast;
+use arrow::compute::kernels::numeric;
+use arrow::datatypes::{DataType, Float64Type};
+use datafusion::logical_expr::{Operator, ScalarUDF};
+use dq_core::{Error, Numbers};
+
+use super::function;
+
+pub(crate) static FLOAT: LazyLock<Arc<ScalarUDF>> = LazyLock::new(|| {
+    function("dq_float", 1..=1, |_| DataType::Float64, |args, _| floats(&args[0]))
+});
+
+/// Any numbers, or text that spells them, as floats with one zero and one NaN.
+pub(crate) fn floats(array: &ArrayRef) -> dq_core::Result<ArrayRef> {
+    Ok(Arc::new(
+        cast(array, &DataType::Float64)?
+            .as_primitive::<Float64Type>()
+            .unary::<_, Float64Type>(Numbers::canonical),
+    ))
+}
+
+/// `+`, `-` or `*` of 64-bit integers. An overflow is an error, since a wrapped value could pass.
+pub(crate) fn checked(operator: Operator) -> Arc<ScalarUDF> {
+    let kernel = match operator {
+        Operator::Plus => numeric::add,
+        Operator::Minus => numeric::sub,
+        _ => numeric::mul,
+    };
+    function(
+        &format!("integer{operator}"),
+        2..=2,
+        |_| DataType::Int64,
+        move |args, _| {
+            kernel(&args[0], &args[1]).map_err(|_| {
+                Error::Sql(format!(
+                    "`{operator}` overflows a 64-bit integer; cast to decimal(38, 0) or double"
+                ))
+            })
+        },
+    )
+}
+
+pub(crate) fn all() -> Vec<Arc<ScalarUDF>> {
+    // What `sum` adds up: wide enough that it cannot wrap.
+    let summand = |types: &[DataType]| match &types[0] {
+        integer if integer.is_integer() => DataType::Decimal128(28, 0),
+        DataType::Decimal128(29.., scale) => DataType::Decimal256(66, *scale),
+        text if crate::arithmetic::is_text(text) || text.is_null() => DataType::Float64,
+        other => other.clone(),
+    };
+    vec![
+        FLOAT.clone(),
+        function("dq_summand", 1..=1, summand, |args, wanted| Ok(cast(&args[0], wanted)?)),
+    ]
+}

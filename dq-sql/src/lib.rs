@@ -1,0 +1,85 @@
+//! SQL for dq: DataFusion's, with Spark's habits. This is the only crate that knows DataFusion.
+//!
+//! `/` is true division, a zero divisor or a bad cast gives null, names ignore case, `"x"` is text,
+//! NaN sorts greatest, and `now()` is the run's time.
+//!
+//! ```
+//! use dq_core::arrow::array::{BooleanArray, Int64Array};
+//! use dq_core::arrow::datatypes::{DataType, Field, Schema};
+//! use dq_core::{Environment, SqlEngine};
+//! use std::sync::Arc;
+//!
+//! let schema = Schema::new(vec![Field::new("qty", DataType::Int64, true)]);
+//! let predicate = dq_sql::DataFusion::default().predicate("3 / QTY = 1.5", &schema, &Environment::default())?;
+//! let outcomes = predicate.evaluate(&[Arc::new(Int64Array::from(vec![2, 3, 0]))], 3)?;
+//! assert_eq!(outcomes, BooleanArray::from(vec![Some(true), Some(false), None]));
+//! # Ok::<(), dq_core::Error>(())
+//! ```
+
+mod arithmetic;
+mod catalog;
+mod comparisons;
+mod errors;
+mod functions;
+mod parse;
+mod predicate;
+mod query;
+mod syntax;
+mod table;
+
+use std::sync::{Arc, OnceLock};
+
+use arrow::datatypes::Schema;
+use dq_core::{Environment, Predicate, Query, Result, Source, SqlEngine};
+
+use catalog::{Catalog, Library};
+
+/// The [`SqlEngine`]. Making one costs nothing until it is first used.
+#[derive(Default)]
+pub struct DataFusion {
+    library: OnceLock<Library>,
+}
+
+impl DataFusion {
+    fn catalog(&self, environment: &Environment) -> Result<Catalog<'_>> {
+        Catalog::new(self.library.get_or_init(Library::new), environment)
+    }
+}
+
+impl SqlEngine for DataFusion {
+    fn check_predicate(&self, sql: &str, environment: &Environment) -> Result<()> {
+        parse::expression(sql, environment).map(drop)
+    }
+
+    fn check_query(&self, sql: &str, environment: &Environment) -> Result<()> {
+        parse::query(sql, environment).map(drop)
+    }
+
+    fn predicate(
+        &self,
+        sql: &str,
+        schema: &Schema,
+        environment: &Environment,
+    ) -> Result<Arc<dyn Predicate>> {
+        predicate::compile(
+            parse::expression(sql, environment)?,
+            schema,
+            &self.catalog(environment)?,
+        )
+    }
+
+    fn query(
+        &self,
+        sql: &str,
+        tables: &[(String, Arc<dyn Source>)],
+        environment: &Environment,
+        memory_limit: Option<usize>,
+    ) -> Result<Box<dyn Query>> {
+        query::plan(
+            parse::query(sql, environment)?,
+            tables,
+            self.catalog(environment)?,
+            memory_limit,
+        )
+    }
+}

@@ -1,0 +1,126 @@
+//! A SQL expression as a [`Predicate`].
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, AsArray, BooleanArray, RecordBatch, RecordBatchOptions};
+use arrow::datatypes::{DataType, Schema, SchemaRef};
+use datafusion::common::DFSchema;
+use datafusion::logical_expr::execution_props::ExecutionProps;
+use datafusion::logical_expr::simplify::SimplifyContext;
+use datafusion::logical_expr::{ExprSchemable, cast};
+use datafusion::optimizer::simplify_expressions::ExprSimplifier;
+use datafusion::physical_expr::{PhysicalExpr, create_physical_expr};
+use datafusion::sql::planner::PlannerContext;
+use datafusion::sql::sqlparser::ast::{Expr, Ident, visit_expressions_mut};
+use dq_core::schema::describe;
+use dq_core::{ColumnRef, Error, Predicate, Result};
+
+use crate::catalog::Catalog;
+use crate::errors::{planning, running};
+use crate::{comparisons, syntax};
+
+struct Compiled {
+    columns: Vec<ColumnRef>,
+    /// Those columns alone.
+    schema: SchemaRef,
+    expr: Arc<dyn PhysicalExpr>,
+}
+
+pub(crate) fn compile(
+    mut expr: Expr,
+    schema: &Schema,
+    catalog: &Catalog,
+) -> Result<Arc<dyn Predicate>> {
+    let mut columns = Vec::new();
+    let visited = visit_expressions_mut(&mut expr, |expr| {
+        resolve(expr, schema, &mut columns)
+            .and_then(|()| syntax::rewrite(expr))
+            .map_or_else(ControlFlow::Break, ControlFlow::Continue)
+    });
+    visited.break_value().map_or(Ok(()), Err)?;
+    let schema = Arc::new(Schema::new(columns.iter().map(ColumnRef::to_field).collect::<Vec<_>>()));
+    let logical = Arc::new(DFSchema::try_from(schema.clone()).map_err(planning)?);
+
+    let expr = catalog
+        .planner()
+        .sql_to_expr(expr, &logical, &mut PlannerContext::new())
+        .map_err(planning)?;
+    if expr.is_volatile() {
+        return Err(Error::Sql(
+            "a predicate must give the same answer each time, so it cannot use random values"
+                .into(),
+        ));
+    }
+    let expr =
+        comparisons::rewrite(expr, &logical, catalog.environment.timezone).map_err(planning)?.data;
+    let context = SimplifyContext::builder()
+        .with_schema(logical.clone())
+        .with_config_options(catalog.config.clone());
+    let simplifier = ExprSimplifier::new(context.build());
+    let expr = simplifier.coerce(expr, &logical).map_err(planning)?;
+    let expr = match expr.get_type(&logical).map_err(planning)? {
+        DataType::Boolean | DataType::Null => {
+            simplifier.simplify(cast(expr, DataType::Boolean)).map_err(planning)?
+        }
+        other => {
+            return Err(Error::Sql(format!(
+                "a predicate must be true or false, but this one is of type {}",
+                describe(&other)
+            )));
+        }
+    };
+    let mut properties = ExecutionProps::new();
+    properties.mark_start_execution(catalog.config.clone());
+    let expr = create_physical_expr(&expr, &logical, &properties, &Default::default())
+        .map_err(planning)?;
+    Ok(Arc::new(Compiled { columns, schema, expr }))
+}
+
+/// Finds a name as rules do, so that it means the same in both.
+fn resolve(expr: &mut Expr, schema: &Schema, columns: &mut Vec<ColumnRef>) -> Result<()> {
+    let name = match expr {
+        Expr::Identifier(name) => name.value.clone(),
+        Expr::CompoundIdentifier(parts) => {
+            parts.iter().map(|part| part.value.as_str()).collect::<Vec<_>>().join(".")
+        }
+        // Such words as `user` are parsed as functions, but here they are more likely columns.
+        Expr::Function(function)
+            if !function.to_string().contains('(')
+                && ColumnRef::find(schema, &function.to_string()).is_ok() =>
+        {
+            function.to_string()
+        }
+        Expr::Subquery(_) | Expr::InSubquery { .. } | Expr::Exists { .. } => {
+            return Err(Error::Sql("a predicate is about one row and cannot hold a query; use `custom_sql` or `referential_integrity`".into()));
+        }
+        _ => return Ok(()),
+    };
+    let column = ColumnRef::find(schema, &name)?.readable()?;
+    *expr = Expr::Identifier(Ident::with_quote('`', column.name()));
+    if !columns.contains(&column) {
+        columns.push(column);
+    }
+    Ok(())
+}
+
+impl Predicate for Compiled {
+    fn columns(&self) -> &[ColumnRef] {
+        &self.columns
+    }
+
+    fn evaluate(&self, columns: &[ArrayRef], rows: usize) -> Result<BooleanArray> {
+        let options = RecordBatchOptions::new().with_row_count(Some(rows));
+        let batch =
+            RecordBatch::try_new_with_options(self.schema.clone(), columns.to_vec(), &options)?;
+        let outcomes = self
+            .expr
+            .evaluate(&batch)
+            .and_then(|outcomes| outcomes.into_array(rows))
+            .map_err(running)?;
+        outcomes
+            .as_boolean_opt()
+            .cloned()
+            .ok_or_else(|| Error::Sql("the predicate did not give true or false".into()))
+    }
+}

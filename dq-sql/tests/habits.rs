@@ -1,0 +1,128 @@
+//! SQL means what it means in Spark with ANSI mode off, in predicates and in queries alike.
+
+use std::sync::Arc;
+
+use arrow::array::*;
+use arrow::datatypes::{DataType, Field};
+use dq_core::{Column, Environment, MemorySource, Source, SqlEngine, Tz, Value};
+use dq_sql::DataFusion;
+
+fn row() -> RecordBatch {
+    let age = (
+        Arc::new(Field::new("Age", DataType::Int32, true)),
+        Arc::new(Int32Array::from(vec![30])) as ArrayRef,
+    );
+    RecordBatch::try_from_iter([
+        ("Small", Arc::new(Int32Array::from(vec![i32::MAX])) as ArrayRef),
+        ("big", Arc::new(Int64Array::from(vec![9007199254740993]))),
+        ("zero", Arc::new(Float64Array::from(vec![-0.0]))),
+        ("nan", Arc::new(Float64Array::from(vec![-f64::NAN]))),
+        ("tenth", Arc::new(Float64Array::from(vec![0.1]))),
+        (
+            "price",
+            Arc::new(Decimal128Array::from(vec![10]).with_precision_and_scale(10, 2).unwrap()),
+        ),
+        ("ten", Arc::new(StringArray::from(vec!["10"]))),
+        ("word", Arc::new(StringArray::from(vec!["ab１2"]))),
+        ("day", Arc::new(Date32Array::from(vec![19_790]))),
+        (
+            "at",
+            Arc::new(
+                TimestampSecondArray::from(vec![1_709_940_600]).with_timezone("Europe/Berlin"),
+            ),
+        ),
+        ("user", Arc::new(StructArray::from(vec![age]))),
+    ])
+    .unwrap()
+}
+
+fn environment() -> Environment {
+    let mut environment = Environment::default();
+    (environment.now, environment.timezone) =
+        ("2024-03-09T12:00:00Z".parse().unwrap(), Tz::Europe__Berlin);
+    environment
+}
+
+fn as_predicate(engine: &DataFusion, sql: &str) -> dq_core::Result<Value> {
+    let predicate = engine.predicate(sql, &row().schema(), &environment())?;
+    let columns = predicate.columns().iter().map(|column| {
+        column.extract(&Column::Plain(row().column(column.stored_in().0).clone()))?.to_array()
+    });
+    Ok(predicate
+        .evaluate(&columns.collect::<dq_core::Result<Vec<_>>>()?, 1)?
+        .iter()
+        .next()
+        .unwrap()
+        .into())
+}
+
+fn query(engine: &DataFusion, sql: &str) -> dq_core::Result<Value> {
+    let table: Arc<dyn Source> = Arc::new(MemorySource::new(&row().schema(), [row(), row()])?);
+    engine.query(sql, &[("data".into(), table)], &environment(), None)?.run()
+}
+
+#[test]
+fn these_are_true() {
+    let engine = DataFusion::default();
+    let untrue = [
+        "7 / 2 = 3.5 and 7 div 2 = 3 and -7 % 2 = -1",
+        "big / 0 is null and tenth / zero is null and big % 0 is null and price % 0 is null and big div 0 is null",
+        "cast(word as int) is null and cast(ten as int) = 10 and cast(big as string) = '9007199254740993'",
+        "SMALL + 1 = 2147483648 and `small` * small > 0",
+        "big != 9007199254740992 and big = '9007199254740993' and big in (1, 9007199254740993) and big > 9007199254740992.5",
+        "zero = 0 and zero >= 0 and zero in (0, 5) and nan > 1e308 and nan = nan and isnan(nan)",
+        "tenth = 0.1 and price = 0.1 and price * 3 = 0.3 and tenth between 0.1 and 0.2 and price = tenth",
+        "ten > 9 and ten < '9' and ten + 1 = 11 and (word > 1) is null",
+        "word = \"ab１2\" and word rlike '^ab.\\d$' and word not rlike '\\d\\d' and regexp_extract(word, '(\\d)') = '2'",
+        "length(big) = 16 and big like '9007%' and substr(big, 1, 2) = '90' and upper(trim(word)) = 'AB１2'",
+        "year(day) = 2024 and month(day) = 3 and day(day) = 8 and dayofweek(day) = 6 and datediff(day, date '2024-03-01') = 7",
+        "day = '2024-03-08' and day < '2024-03-08 00:00:01' and day in ('8 Mar 2024') and date_add(day, 1) = '2024-03-09'",
+        "at = '2024-03-09 00:30:00' and at = '2024-03-08T23:30:00Z' and hour(at) = 0 and to_date(at) > day and at < '9999-12-31'",
+        "at > day and at = timestamp '2024-03-09 00:30:00' and at > now() - interval 1 day and current_date() = '2024-03-09'",
+        "to_date('08/03/2024', 'dd/MM/yyyy') = day and to_date(word) is null and date_format(at, 'yyyy-MM-dd HH') = '2024-03-09 00'",
+        "unix_timestamp(at) = 1709940600 and unix_timestamp() = 1709985600 and current_timestamp > at",
+        "user.age = 30 and USER.Age <=> 30 and !(user.age is null)",
+        "coalesce(null, big) > 0 and nvl(null, 1) = 1 and if(big > 0, 1, 2) = 1 and abs(-price) = 0.1 and round(tenth * 25) = 3",
+        "case ten when 10 then true else false end and concat(word, null) is null",
+    ]
+    .into_iter()
+    .flat_map(|sql| [(sql, as_predicate(&engine, sql)), (sql, query(&engine, &format!("select distinct {sql} from data")))])
+    .filter(|(_, value)| !matches!(value, Ok(Value::Boolean(true))));
+    let untrue: Vec<_> = untrue.collect();
+    assert!(untrue.is_empty(), "{untrue:#?}");
+}
+
+#[test]
+fn aggregates_are_exact() {
+    let engine = DataFusion::default();
+    assert_eq!(
+        query(&engine, "select sum(big * 1000) from data").unwrap(),
+        Value::Integer(18_014_398_509_481_986_000)
+    );
+    assert_eq!(
+        query(&engine, "select SUM(Small) / Count(*) AS Mean from DATA order by MEAN").unwrap(),
+        Value::Float(2147483647.0)
+    );
+    assert_eq!(query(&engine, "select max(n) from (select count(*) as N from data group by zero having count(*) / 4 > 0.4)").unwrap(), Value::Integer(2));
+    assert_eq!(query(&engine, "with T as (select * from data) select count(*) from t A join T b using (big) where a.ten > 9").unwrap(), Value::Integer(4));
+    assert_eq!(query(&engine, "select big from data where false").unwrap(), Value::Null);
+}
+
+#[test]
+fn these_are_refused_in_words() {
+    let engine = DataFusion::default();
+    for (sql, phrase) in [
+        ("smal > 0", "did you mean `Small`"),
+        ("big", "true or false"),
+        ("big * big > 0", "overflows"),
+        ("day > '03/04/2024'", "not a date"),
+        ("random() > 0.5", "same answer"),
+        ("big in (select 1)", "cannot hold a query"),
+        ("word rlike '('", "not valid"),
+        (&format!("{}true{}", "(".repeat(99), ")".repeat(99)), "nested"),
+        (&format!("big{} > 0", " + 1".repeat(9999)), "at most"),
+    ] {
+        let error = as_predicate(&engine, sql).unwrap_err().to_string();
+        assert!(error.contains(phrase), "{error}");
+    }
+}

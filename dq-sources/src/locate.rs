@@ -68,10 +68,16 @@ pub(crate) fn find(locations: &[impl AsRef<Path>]) -> Result<Found> {
     }
     let notes = (!passed_over.is_empty())
         .then(|| format!("passed over files that are not tables: {}", names::list(&passed_over)));
+    let is_partitioned =
+        |path: &Path| path.parent().and_then(Path::file_name).is_some_and(is_partition);
+    let partitions = files
+        .iter()
+        .any(|(_, _, path)| is_partitioned(path))
+        .then(|| "the `key=value` names of folders are not read as columns".to_owned());
     Ok(Found {
         format: *format,
         inputs: files.into_iter().map(|(_, input, _)| input).collect(),
-        notes: Vec::from_iter(notes),
+        notes: notes.into_iter().chain(partitions).collect(),
     })
 }
 
@@ -129,6 +135,10 @@ fn is_hidden(name: &std::ffi::OsStr) -> bool {
     name.as_encoded_bytes().starts_with(b".") || name.as_encoded_bytes().starts_with(b"_")
 }
 
+fn is_partition(name: &std::ffi::OsStr) -> bool {
+    name.as_encoded_bytes().contains(&b'=')
+}
+
 /// The files below `root`, in order of name, without hidden ones and markers such as `_SUCCESS`.
 fn folder(root: &Path) -> Result<Vec<PathBuf>> {
     if root.join("_delta_log").is_dir() {
@@ -138,9 +148,11 @@ fn folder(root: &Path) -> Result<Vec<PathBuf>> {
         ));
     }
     let entries = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
-    let is_partition = |name: &std::ffi::OsStr| name.as_encoded_bytes().contains(&b'=');
+
     let entries = entries.filter_entry(|entry| {
-        entry.depth() == 0 || !is_hidden(entry.file_name()) || is_partition(entry.file_name())
+        entry.depth() == 0
+            || !is_hidden(entry.file_name())
+            || (entry.file_type().is_dir() && is_partition(entry.file_name()))
     });
     let entries = entries
         .collect::<Result<Vec<_>, _>>()

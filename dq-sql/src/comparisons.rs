@@ -7,7 +7,7 @@ use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::common::{DFSchema, ExprSchema, Result, ScalarValue};
 use datafusion::logical_expr::{Expr, ExprSchemable, Operator, cast, lit, try_cast};
 use dq_core::schema::{MOSTLY_TYPED, WHY_TEXT};
-use dq_core::text::{DAY, unambiguous_time};
+use dq_core::text::{DAY, Time, unambiguous_time};
 use dq_core::{Error, Tz, Value};
 
 use crate::arithmetic::is_text;
@@ -143,6 +143,13 @@ fn number(text: &str) -> Expr {
     }
 }
 
+/// As null, a mistyped date in a filter would quietly leave no rows to find fault with.
+pub(crate) fn time_literal(text: &str) -> dq_core::Result<Time> {
+    unambiguous_time(text).ok_or_else(|| {
+        Error::Sql(format!("'{text}' is not a date or time such as '2024-01-31 14:30:00'"))
+    })
+}
+
 /// `side` as a timestamp in `unit`, or else as a date.
 fn time(side: Expr, data_type: &DataType, unit: Option<TimeUnit>, zone: Tz) -> Result<Expr> {
     let wanted =
@@ -153,12 +160,7 @@ fn time(side: Expr, data_type: &DataType, unit: Option<TimeUnit>, zone: Tz) -> R
                 && matches!(data_type, DataType::Date32 | DataType::Timestamp(_, None)));
         return Ok(cast(if is_local { to_timestamp(zone).call(vec![side]) } else { side }, wanted));
     };
-    // As null, a mistyped date in a filter would quietly leave no rows to find fault with.
-    let time = unambiguous_time(text).ok_or_else(|| {
-        external(Error::Sql(format!(
-            "'{text}' is not a date or time such as '2024-01-31 14:30:00'"
-        )))
-    })?;
+    let time = time_literal(text).map_err(external)?;
     Ok(match unit {
         Some(unit) => {
             let ticks = (time.instant(zone) / Value::nanoseconds_in(unit))

@@ -135,8 +135,11 @@ impl<'a> Variables<'a> {
 
     fn fill(&self, token: Token) -> Vec<Token> {
         match token {
-            Token::SingleQuotedString(text) | Token::DoubleQuotedString(text) => {
+            Token::SingleQuotedString(text) => {
                 vec![Token::SingleQuotedString(self.fill_text(&text))]
+            }
+            Token::DoubleQuotedString(text) => {
+                vec![Token::DoubleQuotedString(self.fill_text(&text))]
             }
             Token::Word(word) if word.quote_style.is_some() => {
                 vec![Token::make_word(&self.fill_text(&word.value), word.quote_style)]

@@ -8,11 +8,12 @@ use arrow::datatypes::{DataType, Schema, SchemaRef};
 use datafusion::common::DFSchema;
 use datafusion::logical_expr::execution_props::ExecutionProps;
 use datafusion::logical_expr::simplify::SimplifyContext;
+use datafusion::logical_expr::utils::find_aggregate_exprs;
 use datafusion::logical_expr::{ExprSchemable, cast};
 use datafusion::optimizer::simplify_expressions::ExprSimplifier;
 use datafusion::physical_expr::{PhysicalExpr, create_physical_expr};
 use datafusion::sql::planner::PlannerContext;
-use datafusion::sql::sqlparser::ast::{Expr, Ident, visit_expressions_mut};
+use datafusion::sql::sqlparser::ast::{Expr, Ident, Value, ValueWithSpan, visit_expressions_mut};
 use dq_core::schema::describe;
 use dq_core::{ColumnRef, Error, Predicate, Result};
 
@@ -46,6 +47,9 @@ pub(crate) fn compile(
         .planner()
         .sql_to_expr(expr, &logical, &mut PlannerContext::new())
         .map_err(planning)?;
+    if !find_aggregate_exprs([&expr]).is_empty() {
+        return Err(Error::Sql("a predicate is about one row and cannot aggregate; use a metric such as `sum`, or `custom_sql`".into()));
+    }
     if expr.is_volatile() {
         return Err(Error::Sql(
             "a predicate must give the same answer each time, so it cannot use random values"
@@ -94,7 +98,7 @@ fn resolve(expr: &mut Expr, schema: &Schema, columns: &mut Vec<ColumnRef>) -> Re
         Expr::Subquery(_) | Expr::InSubquery { .. } | Expr::Exists { .. } => {
             return Err(Error::Sql("a predicate is about one row and cannot hold a query; use `custom_sql` or `referential_integrity`".into()));
         }
-        _ => return Ok(()),
+        _ => return refuse_quoted_name(expr, schema),
     };
     let column = ColumnRef::find(schema, &name)?.readable()?;
     *expr = Expr::Identifier(Ident::with_quote('`', column.name()));
@@ -102,6 +106,30 @@ fn resolve(expr: &mut Expr, schema: &Schema, columns: &mut Vec<ColumnRef>) -> Re
         columns.push(column);
     }
     Ok(())
+}
+
+/// In other dialects `"a" is not null` is about a column. Here it would be true of every row.
+fn refuse_quoted_name(expr: &Expr, schema: &Schema) -> Result<()> {
+    let subject = match expr {
+        Expr::BinaryOp { left, right, .. } if matches!(**right, Expr::Value(_)) => left,
+        Expr::IsNull(expr)
+        | Expr::IsNotNull(expr)
+        | Expr::InList { expr, .. }
+        | Expr::Between { expr, .. }
+        | Expr::Like { expr, .. }
+        | Expr::RLike { expr, .. } => expr,
+        _ => return Ok(()),
+    };
+    match subject.as_ref() {
+        Expr::Value(ValueWithSpan { value: Value::DoubleQuotedString(name), .. })
+            if ColumnRef::find(schema, name).is_ok() =>
+        {
+            Err(Error::Sql(format!(
+                "\"{name}\" is text; for the column, write it in backticks: `{name}`"
+            )))
+        }
+        _ => Ok(()),
+    }
 }
 
 impl Predicate for Compiled {

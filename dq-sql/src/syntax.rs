@@ -7,6 +7,21 @@ use datafusion::sql::sqlparser::ast::{
 use dq_core::Result;
 use dq_core::text::Pattern;
 
+use crate::comparisons::time_literal;
+
+/// Spark's names for functions that DataFusion has under others.
+const RENAMED: [(&str, &str); 9] = [
+    ("ucase", "upper"),
+    ("lcase", "lower"),
+    ("startswith", "starts_with"),
+    ("endswith", "ends_with"),
+    ("first", "first_value"),
+    ("last", "last_value"),
+    ("percentile", "percentile_cont"),
+    ("percentile_approx", "approx_percentile_cont"),
+    ("approx_count_distinct", "approx_distinct"),
+];
+
 /// Functions whose first argument is read as text, whatever it is.
 const OF_TEXT: [&str; 14] = [
     "length",
@@ -57,9 +72,26 @@ fn cast(expr: &mut Expr, data_type: DataType) {
     };
 }
 
+/// The text of a literal in either kind of quotes.
+fn text_of(expr: &Expr) -> Option<String> {
+    if let Expr::Value(literal) = expr { literal.value.clone().into_string() } else { None }
+}
+
 /// Rewrites one node, whose children are done.
 pub(crate) fn rewrite(expr: &mut Expr) -> Result<()> {
     match expr {
+        // DataFusion's timestamps are in nanoseconds, which end in the year 2262.
+        Expr::Cast { expr: time, data_type: DataType::Timestamp(..), .. } => {
+            *expr = call("to_timestamp", vec![taken(time)])
+        }
+        Expr::TypedString(literal) if matches!(literal.data_type, DataType::Timestamp(..)) => {
+            let text = literal.value.value.clone().into_string().unwrap_or_default();
+            time_literal(&text)?;
+            *expr = call("to_timestamp", vec![Expr::value(Value::SingleQuotedString(text))]);
+        }
+        Expr::Cast { expr: day, data_type: DataType::Date, .. } => {
+            *expr = call("to_date", vec![taken(day)])
+        }
         Expr::Cast { kind, .. } => *kind = CastKind::TryCast,
         Expr::UnaryOp { op: op @ UnaryOperator::BangNot, .. } => *op = UnaryOperator::Not,
         // Other fractions are exact decimals.
@@ -72,11 +104,7 @@ pub(crate) fn rewrite(expr: &mut Expr) -> Result<()> {
             }
         }
         Expr::RLike { negated, expr: text, pattern, .. } => {
-            if let Expr::Value(literal) = pattern.as_ref()
-                && let Value::SingleQuotedString(pattern) = &literal.value
-            {
-                Pattern::new(pattern)?;
-            }
+            text_of(pattern).as_deref().map(Pattern::new).transpose()?;
             let matches = call("rlike", vec![taken(text), taken(pattern)]);
             *expr = if *negated {
                 Expr::UnaryOp { op: UnaryOperator::Not, expr: Box::new(matches) }
@@ -90,27 +118,60 @@ pub(crate) fn rewrite(expr: &mut Expr) -> Result<()> {
         | Expr::Trim { expr: text, .. } => {
             cast(text, DataType::Text);
         }
-        Expr::Function(Function { name, args, .. }) => {
-            let lower_case = name.to_string().to_lowercase();
-            // Spark's functions take 32-bit integers here, which is what its literals are.
-            if let FunctionArguments::List(list) = args
-                && let [_, FunctionArg::Unnamed(FunctionArgExpr::Expr(count))] = &mut list.args[..]
-                && ["date_add", "dateadd", "date_sub", "add_months"].contains(&lower_case.as_str())
-            {
-                cast(count, DataType::Int(None));
-            }
-            if let FunctionArguments::List(list) = args
-                && let [FunctionArg::Unnamed(FunctionArgExpr::Expr(first)), ..] = &mut list.args[..]
-            {
-                match lower_case.as_str() {
-                    "sum" => *first = call("dq_summand", vec![taken(first)]),
-                    "avg" | "mean" | "median" => *first = call("dq_float", vec![taken(first)]),
-                    other if OF_TEXT.contains(&other) => cast(first, DataType::Text),
-                    _ => {}
-                }
+        Expr::Function(function) => {
+            if let Some(replacement) = rewrite_call(function) {
+                *expr = replacement;
             }
         }
         _ => {}
     }
     Ok(())
+}
+
+/// Changes `function` in place, or gives what is to stand instead of it.
+fn rewrite_call(function: &mut Function) -> Option<Expr> {
+    let mut name = function.name.to_string().to_lowercase();
+    if let Some((_, known_as)) = RENAMED.iter().find(|(in_spark, _)| *in_spark == name) {
+        name = (*known_as).to_owned();
+        function.name = ObjectName::from(vec![Ident::new(&name)]);
+    }
+    let FunctionArguments::List(list) = &mut function.args else { return None };
+    let args = list.args.iter_mut().map(|arg| match arg {
+        FunctionArg::Unnamed(FunctionArgExpr::Expr(arg)) => Some(arg),
+        _ => None,
+    });
+    match (name.as_str(), args.collect::<Option<Vec<_>>>()?.as_mut_slice()) {
+        ("sum", [term]) => **term = call("dq_summand", vec![taken(term)]),
+        ("avg" | "mean" | "median" | "percentile_cont", [term, ..]) => {
+            **term = call("dq_float", vec![taken(term)])
+        }
+        ("count_if", [test]) => {
+            **test = call("nullif", vec![taken(test), Expr::value(Value::Boolean(false))]);
+            function.name = ObjectName::from(vec![Ident::new("count")]);
+        }
+        // Spark's functions take 32-bit integers here, which is what its literals are.
+        ("date_add" | "dateadd" | "date_sub" | "add_months", [day, count]) => {
+            **day = call("to_date", vec![taken(day)]);
+            cast(count, DataType::Int(None));
+        }
+        ("datediff" | "date_diff", days @ [_, _]) => {
+            days.iter_mut().for_each(|day| **day = call("to_date", vec![taken(day)]))
+        }
+        ("isnull", [value]) => return Some(Expr::IsNull(Box::new(taken(value)))),
+        ("isnotnull", [value]) => return Some(Expr::IsNotNull(Box::new(taken(value)))),
+        ("log", [number]) => return Some(call("ln", vec![taken(number)])),
+        ("locate", [needle, text]) => {
+            return Some(call("strpos", vec![taken(text), taken(needle)]));
+        }
+        ("regexp_replace", args @ [_, _, _]) => {
+            let every_match = Expr::value(Value::SingleQuotedString("g".into()));
+            return Some(call(
+                &name,
+                args.iter_mut().map(|arg| taken(arg)).chain([every_match]).collect(),
+            ));
+        }
+        (_, [text, ..]) if OF_TEXT.contains(&name.as_str()) => cast(text, DataType::Text),
+        _ => {}
+    }
+    None
 }

@@ -81,7 +81,10 @@ fn these_are_true() {
         "at > day and at = timestamp '2024-03-09 00:30:00' and at > now() - interval 1 day and current_date() = '2024-03-09'",
         "to_date('08/03/2024', 'dd/MM/yyyy') = day and to_date(word) is null and date_format(at, 'yyyy-MM-dd HH') = '2024-03-09 00'",
         "unix_timestamp(at) = 1709940600 and unix_timestamp() = 1709985600 and current_timestamp > at",
-        "user.age = 30 and USER.Age <=> 30 and !(user.age is null)",
+        "cast('9999-12-31 00:00:00' as timestamp) > now() and at < timestamp '9999-12-31 00:00:00' and cast(at as date) = '2024-03-09'",
+"regexp_replace('1-2-3', '-', '') = '123' and ucase(word) = 'AB１2' and startswith(word, 'ab') and locate('b', word) = 2",
+"log(1) = 0 and log(100) > 4.6 and log(zero) is null and isnan(sqrt(-1)) and isnull(null) and isnotnull(big) and date_sub(at, 1) = day",
+"user.age = 30 and USER.Age <=> 30 and !(user.age is null)",
         "coalesce(null, big) > 0 and nvl(null, 1) = 1 and if(big > 0, 1, 2) = 1 and abs(-price) = 0.1 and round(tenth * 25) = 3",
         "case ten when 10 then true else false end and concat(word, null) is null",
     ]
@@ -105,6 +108,14 @@ fn aggregates_are_exact() {
     );
     assert_eq!(query(&engine, "select max(n) from (select count(*) as N from data group by zero having count(*) / 4 > 0.4)").unwrap(), Value::Integer(2));
     assert_eq!(query(&engine, "with T as (select * from data) select count(*) from t A join T b using (big) where a.ten > 9").unwrap(), Value::Integer(4));
+    assert_eq!(
+        query(
+            &engine,
+            "select count_if(big > 0) + count_if(big < 0) + percentile(ten, 0.5) from data"
+        )
+        .unwrap(),
+        Value::Float(12.0)
+    );
     assert_eq!(query(&engine, "select big from data where false").unwrap(), Value::Null);
 }
 
@@ -114,6 +125,8 @@ fn these_are_refused_in_words() {
     for (sql, phrase) in [
         ("smal > 0", "did you mean `Small`"),
         ("big", "true or false"),
+        ("\"big\" is not null", "backticks"),
+        ("sum(big) > 0", "cannot aggregate"),
         ("big * big > 0", "overflows"),
         ("day > '03/04/2024'", "not a date"),
         ("random() > 0.5", "same answer"),

@@ -174,6 +174,12 @@ impl Cells {
     }
 }
 
+/// The struct, list or map that [`Cells::of`] made `row` of.
+fn nested_value(row: &[u8], data_type: &DataType) -> Result<Value> {
+    let converter = RowConverter::new(vec![SortField::new(data_type.clone())])?;
+    Value::from_array(&converter.convert_rows([converter.parser().parse(row)])?[0], 0)
+}
+
 /// Takes the first field off a long key: `None` inside for a null.
 fn read_field<'a>(key: &mut &'a [u8]) -> Option<Option<&'a [u8]>> {
     let mut length = 0;
@@ -446,10 +452,10 @@ impl Encoder {
                 Value::from_float(Numbers::from_sort_key(key.as_i128() as i64), data_type)
             }
             (Field::Integer(integer), _) => Value::from_integer(*integer, data_type),
-            (Field::Bytes(bytes), _)
-                if data_type.is_nested()
-                    || matches!(data_type, DataType::Binary | DataType::FixedSizeBinary(_)) =>
-            {
+            (Field::Bytes(row), _) if data_type.is_nested() => {
+                nested_value(row, data_type).unwrap_or_default()
+            }
+            (Field::Bytes(bytes), DataType::Binary | DataType::FixedSizeBinary(_)) => {
                 Value::Text(bytes.iter().map(|byte| format!("{byte:02x}")).collect())
             }
             (Field::Bytes(text), _) => Value::Text(String::from_utf8_lossy(text).into_owned()),

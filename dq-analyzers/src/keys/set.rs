@@ -30,7 +30,7 @@ impl KeySet {
         portion: Portion,
         null_rows: bool,
         choose: impl Fn(&[Partition; N], &mut dyn FnMut(Key)) -> Result<()> + Sync,
-    ) -> Result<Arc<dyn Predicate>> {
+    ) -> Result<Arc<Self>> {
         let mut set = Self {
             encoder: encoder.clone(),
             short: HashSet::new(),
@@ -62,6 +62,13 @@ impl KeySet {
         }
         Ok(Arc::new(set))
     }
+
+    pub(crate) fn contains(&self, key: Key) -> bool {
+        match key {
+            Key::Short(key) => self.short.contains(&key),
+            Key::Long(key) => self.long.contains(key),
+        }
+    }
 }
 
 impl Predicate for KeySet {
@@ -71,10 +78,7 @@ impl Predicate for KeySet {
 
     fn evaluate(&self, columns: &[ArrayRef], rows: usize) -> Result<BooleanArray> {
         let columns: Vec<_> = columns.iter().cloned().map(Column::Plain).collect();
-        let found = self.encoder.test_keys(&columns, rows, |key| match key {
-            Key::Short(key) => self.short.contains(&key),
-            Key::Long(key) => self.long.contains(key),
-        })?;
+        let found = self.encoder.test_keys(&columns, rows, |key| self.contains(key))?;
         Ok(match self.encoder.kept(&columns) {
             Some(kept) if self.null_rows => (&found | &!&kept).into(),
             _ => found.into(),

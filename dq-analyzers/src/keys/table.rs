@@ -11,7 +11,8 @@ use super::counts::Partition;
 use super::memory::Lease;
 use super::records::{LongRecord, Records, split_short};
 use super::run::{PARTITIONS, Run};
-use super::{Memory, Summary};
+use super::{Encoder, KeySet, Memory, Summary};
+use crate::measure::Portion;
 
 /// A log of this size becomes a run. Sorting it then stays within the cache.
 const RUN_BYTES: usize = 2 << 20;
@@ -35,6 +36,7 @@ pub(crate) struct KeyTable {
     /// The log as a run, for reading the table without changing it.
     sorted_log: OnceLock<Run>,
     summary: OnceLock<Result<Summary>>,
+    set: OnceLock<Result<Arc<KeySet>>>,
 }
 
 impl KeyTable {
@@ -44,7 +46,7 @@ impl KeyTable {
 
     /// To be called when the log has grown.
     pub(super) fn grew(&mut self) -> Result<()> {
-        (self.sorted_log, self.summary) = Default::default();
+        (self.sorted_log, self.summary, self.set) = Default::default();
         let is_tight = self.memory.as_ref().is_some_and(|memory| !memory.has_room_for(0));
         self.flush_from(if is_tight { SMALLEST_RUN_BYTES } else { RUN_BYTES })
     }
@@ -99,6 +101,29 @@ impl KeyTable {
         }
         self.last_compaction = self.run_bytes;
         Ok(())
+    }
+
+    /// All the keys as one set, made once for everyone who asks; or `None` if there is no room for that.
+    pub(crate) fn as_set(&self, encoder: &Arc<Encoder>) -> Result<Option<&KeySet>> {
+        /// The bytes of a set for each byte of records, generously.
+        const GROWTH: usize = 4;
+        let bytes = (self.run_bytes + self.log.bytes()) * GROWTH;
+        if self.memory.as_ref().is_some_and(|memory| bytes > memory.working_bytes()) {
+            return Ok(None);
+        }
+        let set = self.set.get_or_init(|| {
+            KeySet::chosen(
+                encoder,
+                &Partitions::of([self]),
+                Portion::Part(0, 1),
+                false,
+                |[partition], choose| {
+                    partition.counts().iter().for_each(|(key, _)| choose(key));
+                    Ok(())
+                },
+            )
+        });
+        set.as_deref().map(Some).map_err(Clone::clone)
     }
 
     /// How often keys occur. Computed once for all the metrics that ask.

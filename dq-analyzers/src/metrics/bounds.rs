@@ -7,7 +7,7 @@ use crate::{Binder, Definition, Measure, Nulls, Parameter, ParameterKind};
 
 pub(crate) const IS_NON_NEGATIVE: Definition = Definition::new(
     "is_non_negative",
-    "The share of rows that are 0 or more. By default a null passes.",
+    "The share of rows that are 0 or more. NaN sorts greatest, and so passes. By default a null passes.",
     &[Parameter::COLUMN, Parameter::NULLS],
     |binder| against_zero(binder, Comparison::GreaterOrEqual),
 )
@@ -16,7 +16,7 @@ pub(crate) const IS_NON_NEGATIVE: Definition = Definition::new(
 
 pub(crate) const IS_POSITIVE: Definition = Definition::new(
     "is_positive",
-    "The share of rows that are above 0. By default a null passes.",
+    "The share of rows that are above 0. NaN sorts greatest, and so passes. By default a null passes.",
     &[Parameter::COLUMN, Parameter::NULLS],
     |binder| against_zero(binder, Comparison::Greater),
 )

@@ -87,7 +87,7 @@ fn dataset_match(binder: &mut Binder) -> Result<Measure> {
         Ok(matcher.metric(&parts))
     })
     .with_offenders(move |states, offence, portion| {
-        KeySet::chosen(
+        Ok(KeySet::chosen(
             &finder.join.encoder,
             &finder.join.partitions(states)?,
             portion,
@@ -101,7 +101,7 @@ fn dataset_match(binder: &mut Binder) -> Result<Measure> {
                     _ => {}
                 })
             },
-        )
+        )?)
     }))
 }
 

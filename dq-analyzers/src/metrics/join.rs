@@ -63,8 +63,12 @@ impl Join {
         states.get(self.slots[0])
     }
 
+    pub(super) fn theirs<'a>(&self, states: StateView<'a>) -> Result<&'a KeyTable> {
+        states.get(self.slots[1])
+    }
+
     /// Our table, then theirs.
     pub(super) fn partitions<'a>(&self, states: StateView<'a>) -> Result<Partitions<'a, 2>> {
-        Ok(Partitions::of([self.ours(states)?, states.get(self.slots[1])?]))
+        Ok(Partitions::of([self.ours(states)?, self.theirs(states)?]))
     }
 }

@@ -4,8 +4,12 @@ use dq_core::{Comparison, Error, Metric, Result, RowCount, RowEvidence};
 use hashbrown::HashMap;
 
 use super::join::Join;
-use crate::keys::{Field, Key, KeySet, NullKeys, Partition, Term, have_partners};
-use crate::{Arg, Binder, Definition, Kind, Measure, Nulls, Offence, Parameter, ParameterKind};
+use crate::keys::{
+    Field, Key, KeySet, KeyTable, NullKeys, Partition, Partitions, Term, have_partners,
+};
+use crate::{
+    Arg, Binder, Definition, Kind, Measure, Nulls, Offence, Parameter, ParameterKind, StateView,
+};
 
 /// Each `!=` doubles the search, and each inequality adds a factor of log n.
 const MOST_INEQUALITIES: usize = 8;
@@ -130,6 +134,7 @@ struct Partners {
     join: Join,
     /// The operators of the terms that are not `=`. Their fields are the keys' payload.
     inequalities: Vec<Comparison>,
+    is_grouped: bool,
 }
 
 impl Partners {
@@ -147,16 +152,22 @@ impl Partners {
                 "a join may have at most {MOST_INEQUALITIES} terms that are not `=`"
             )));
         }
-        Ok(Self { join: Join::new(binder, target, &terms, equalities, nulls)?, inequalities })
+        Ok(Self {
+            join: Join::new(binder, target, &terms, equalities, nulls)?,
+            inequalities,
+            is_grouped: binder.is_grouped(),
+        })
     }
 
     /// `metric` gets the rows with a partner and those without.
     fn measure(self, nulls: Nulls, metric: fn(RowCount, RowCount) -> Metric) -> Measure {
         let finder = self.clone();
         Measure::new(move |states| {
-            let parts = self.join.partitions(states)?.map(|partitions| {
+            let nothing = KeyTable::default();
+            let (partitions, known) = self.sides(states, &nothing)?;
+            let parts = partitions.map(|partitions| {
                 let mut rows = [0, 0];
-                self.visit(partitions, &mut |_, weight, has_partner| {
+                self.visit(partitions, known, &mut |_, weight, has_partner| {
                     rows[usize::from(has_partner)] += weight
                 });
                 Ok(rows)
@@ -173,28 +184,59 @@ impl Partners {
         .with_offenders(move |states, offence, portion| {
             let wants_hits = *offence == Offence::Hits;
             let null_rows = nulls == if wants_hits { Nulls::Pass } else { Nulls::Fail };
-            KeySet::chosen(
+            let nothing = KeyTable::default();
+            let (partitions, known) = finder.sides(states, &nothing)?;
+            Ok(KeySet::chosen(
                 &finder.join.encoder,
-                &finder.join.partitions(states)?,
+                &partitions,
                 portion,
                 null_rows,
                 |partitions, choose| {
-                    finder.visit(partitions, &mut |key, _, has_partner| {
+                    finder.visit(partitions, known, &mut |key, _, has_partner| {
                         if has_partner == wants_hits {
                             choose(key);
                         }
                     });
                     Ok(())
                 },
-            )
+            )?)
         })
     }
 
+    /// Both tables. Many groups would each go through all their keys, so there those are one set
+    /// instead, and `nothing` takes their table's place.
+    fn sides<'a>(
+        &self,
+        states: StateView<'a>,
+        nothing: &'a KeyTable,
+    ) -> Result<(Partitions<'a, 2>, Option<&'a KeySet>)> {
+        let theirs = self.join.theirs(states)?;
+        let known = if self.is_grouped && self.inequalities.is_empty() {
+            theirs.as_set(&self.join.encoder)?
+        } else {
+            None
+        };
+        Ok((
+            Partitions::of([
+                self.join.ours(states)?,
+                if known.is_some() { nothing } else { theirs },
+            ]),
+            known,
+        ))
+    }
+
     /// Calls `found` with each of our keys, its weight and whether it has a partner.
-    fn visit(&self, [ours, theirs]: &[Partition; 2], found: &mut dyn FnMut(Key, u64, bool)) {
+    fn visit(
+        &self,
+        [ours, theirs]: &[Partition; 2],
+        known: Option<&KeySet>,
+        found: &mut dyn FnMut(Key, u64, bool),
+    ) {
         let theirs = theirs.counts();
         if self.inequalities.is_empty() {
-            return ours.for_each(|key, weight| found(key, weight, theirs.contains(key)));
+            let has_partner =
+                |key: Key| known.map_or_else(|| theirs.contains(key), |known| known.contains(key));
+            return ours.for_each(|key, weight| found(key, weight, has_partner(key)));
         }
         let encoder = &self.join.encoder;
         let equalities = encoder.columns().len() - self.inequalities.len();

@@ -111,7 +111,7 @@ fn repeats(
         measure.with_explanation(move |states| commonest(states.get(slot)?, &namer, may_quote));
     Ok(measure.with_offenders(move |states, offence, portion| {
         let (table, wants_unique) = (states.get(slot)?, *offence == Offence::Hits);
-        KeySet::chosen(
+        Ok(KeySet::chosen(
             &encoder,
             &Partitions::of([table]),
             portion,
@@ -124,7 +124,7 @@ fn repeats(
                     .for_each(|(key, _)| choose(key));
                 Ok(())
             },
-        )
+        )?)
     }))
 }
 

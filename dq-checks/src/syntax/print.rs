@@ -3,7 +3,7 @@
 use dq_analyzers::{Arg, MetricSpec, Parameter, ParameterKind, Registry, quote_name, quote_text};
 use serde_json::{Value as Json, json};
 
-use super::scan::{outer_words, pieces};
+use super::scan::{is_word_part, outer_words, pieces};
 use crate::constraint::Judgement;
 use crate::{Constraint, Expected, OnEmpty};
 
@@ -66,7 +66,7 @@ fn positional(parameter: &Parameter, arg: &Arg) -> String {
         (ParameterKind::Predicate, Arg::Text(sql)) => {
             let is_plain = pieces(sql).is_ok_and(|pieces| pieces == [sql])
                 && !sql.starts_with(['\'', '"', '[', '{'])
-                && !sql.contains(':');
+                && !sql.trim_start_matches(is_word_part).trim_start().starts_with(':');
             if is_plain { sql.clone() } else { quote_text(sql) }
         }
         _ => named(parameter, arg),

@@ -188,6 +188,16 @@ impl Judge<'_> {
             }
             Some(Judgement::Assert(assertion)) => {
                 let test = assertion.resolve(&judged.value, self.environment)?;
+                let is_above_all = |bound: &&Value| {
+                    bound.compare(&Value::Integer(1)).is_some_and(|order| order.is_gt())
+                };
+                if let Some(bound) =
+                    test.bounds().into_iter().find(is_above_all).filter(|_| is_share)
+                {
+                    return Err(Error::Invalid(format!(
+                        "a share is at most 1, so it cannot be judged against {bound}; did you mean {bound}%?"
+                    )));
+                }
                 judged.shown = show(&judged.value, &test.bounds());
                 let wanted = test.describe(|bound| Shown::new(bound, is_share).beside(&[bound]));
                 let text =

@@ -109,6 +109,13 @@ fn nothing_to_measure_is_never_a_pass_unless_the_suite_says_so() {
 }
 
 #[test]
+fn a_percentage_without_its_sign_is_refused() {
+    Scratch::with(&[("t.csv", "x\n1\n")])
+        .rules(&["t.csv"], &["contains_url(x) <= 5"])
+        .says(2, &["did you mean 5%"]);
+}
+
+#[test]
 fn nan_fails_whatever_judges_it() {
     let run = Scratch::with(&[("t.csv", "x\n1\nNaN\n")])
         .rules(&["t.csv"], &["max(x) > 0", "mean(x) != 5", "sum(x) not between 1 and 2"]);

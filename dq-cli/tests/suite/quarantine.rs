@@ -1,6 +1,10 @@
 //! Failed and valid rows, and the files that they go to.
 
-use crate::support::Scratch;
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, Date32Array, Float32Array, RecordBatch, StructArray};
+
+use crate::support::{Scratch, write_parquet};
 
 const SPLIT: &[&str] = &["t.csv", "--failed-rows", "bad.csv", "--valid-rows", "good.csv"];
 const TABLE: &str = "id,x,note\n1,1.50,\"\"\n2,-1,\"two\nlines\"\n2,NA,\n4,007,=1+1\n";
@@ -120,6 +124,26 @@ fn failed_text_cannot_become_a_formula_unless_that_is_asked_for() {
         ["\"'=a\" b", "\"'=1+1\" -5", "\"'@x\" \"'-2+3\"", "\"'+cmd\" \"'\t=x\""]
     );
     assert_eq!(written(&["--keep-formulas"])[1], "=1+1 -5");
+}
+
+#[test]
+fn awkward_parquet_values_are_written_as_they_are_or_refused() {
+    let pair = StructArray::try_from(vec![(
+        "a",
+        Arc::new(Float32Array::from(vec![0.1, 0.1])) as ArrayRef,
+    )])
+    .unwrap();
+    let days = Date32Array::from(vec![0, i32::MAX]);
+    let batch =
+        RecordBatch::try_from_iter([("pair", Arc::new(pair) as ArrayRef), ("day", Arc::new(days))])
+            .unwrap();
+    let scratch = Scratch::new();
+    write_parquet(&scratch.path("t.parquet"), &batch, Default::default());
+    scratch.rules(&["t.parquet"], &["is_unique(pair)"]).says(1, &["{a: 0.1} ×2"]);
+    let args = ["t.parquet", "--valid-rows", "good.jsonl"];
+    scratch.rules(&args, &["size > 0"]).says(2, &["`day`", "as Parquet"]);
+    scratch.rules(&args, &["max(day) < '2100-01-01'"]).says(1, &[]);
+    assert_eq!(scratch.read("good.jsonl"), "{\"pair\":{\"a\":0.1},\"day\":\"1970-01-01\"}\n");
 }
 
 #[test]

@@ -26,6 +26,8 @@ pub(super) struct Layout {
     pub(super) data_start: usize,
     /// The lines above the header.
     pub(super) title_lines: usize,
+    /// Whether a row has every field in quotes, an empty one too, so that the file cannot show a null.
+    pub(super) quotes_nulls: bool,
 }
 
 /// A record that is not blank.
@@ -34,6 +36,7 @@ struct Line {
     cells: Vec<String>,
     follows_blank: bool,
     is_padded: bool,
+    quotes_nulls: bool,
 }
 
 impl Line {
@@ -94,6 +97,8 @@ impl Reading {
                 bytes: start + padded.start(record.start)..start + padded.start(record.end),
                 cells: cells.collect(),
                 follows_blank: std::mem::take(&mut follows_blank),
+                quotes_nulls: record.clone().all(|field| padded.raw(field).starts_with(b"\""))
+                    && record.clone().any(|field| padded.raw(field) == b"\"\""),
                 is_padded: record.clone().skip(1).all(is_padded)
                     && record.skip(1).any(|field| padded.bytes[padded.start(field)] == b' '),
             });
@@ -261,9 +266,10 @@ impl Layout {
             padded: header.is_padded && reading.dialect.separator != b' ',
             ..reading.dialect
         };
+        let quotes_nulls = reading.lines[reading.header + 1..].iter().any(|line| line.quotes_nulls);
         if options.header == Header::Absent {
             let names = (1..=header.cells.len()).map(|number| format!("column_{number}")).collect();
-            return Ok(Self { dialect, names, data_start: start, title_lines: 0 });
+            return Ok(Self { dialect, names, data_start: start, title_lines: 0, quotes_nulls });
         }
         if options.header == Header::Detect && header.typed() == header.cells.len() {
             let problem = "holds values rather than column names; set `header` to false if there is no header, or to true if these are the names";
@@ -274,6 +280,7 @@ impl Layout {
             names: header.cells.clone(),
             data_start: header.bytes.end,
             title_lines: line_of(header.bytes.start) - line_of(top),
+            quotes_nulls,
         })
     }
 }

@@ -10,6 +10,7 @@ mod cell;
 mod evidence;
 mod file;
 mod layout;
+mod notes;
 mod quick;
 mod reader;
 mod records;
@@ -21,10 +22,9 @@ mod typing;
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
 
 use arrow::datatypes::{Schema, SchemaRef};
-use dq_core::names::counted;
 use dq_core::{Batches, Request, Result, Source};
 use rayon::prelude::*;
 
@@ -145,26 +145,6 @@ impl Source for CsvTable {
     }
 
     fn notes(&self) -> Vec<String> {
-        let mut notes: Vec<_> =
-            self.found_notes.iter().chain(&self.columns_note).cloned().collect();
-        let place = if let [only] = &*self.files {
-            only.input.name.clone()
-        } else {
-            counted(self.files.len() as u64, "file")
-        };
-        let titles = self.files.iter().map(|file| file.layout.title_lines as u64).sum();
-        let blanks = self.parts.iter().map(|part| part.blanks.load(Relaxed)).sum::<u64>()
-            + self.files.iter().map(|file| file.blanks_at_end).sum::<u64>();
-        let passed_over = [(titles, "title line"), (blanks, "blank row")]
-            .map(|(count, noun)| (count > 0).then(|| counted(count, noun)));
-        if passed_over != [None, None] {
-            notes.push(format!(
-                "passed over {} in {place}",
-                passed_over.into_iter().flatten().collect::<Vec<_>>().join(" and ")
-            ));
-        }
-        let totals = self.files.iter().find(|file| file.ends_with_totals());
-        notes.extend(totals.map(|file| format!("the last row of {} looks like totals, and is counted as data; delete it or filter it out with `where`", file.input.name)));
-        notes
+        notes::of(self)
     }
 }

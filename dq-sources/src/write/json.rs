@@ -30,18 +30,24 @@ impl EncoderFactory for KeepSpecialFloats {
         if !array.data_type().is_floating() {
             return Ok(None);
         }
-        let floats = Floats(cast(array, &DataType::Float64)?.as_primitive().clone());
+        let values = cast(array, &DataType::Float64)?.as_primitive().clone();
+        let floats = Floats { values, are_single: *array.data_type() == DataType::Float32 };
         Ok(Some(NullableEncoder::new(Box::new(floats), array.nulls().cloned())))
     }
 }
 
-struct Floats(Float64Array);
+struct Floats {
+    values: Float64Array,
+    are_single: bool,
+}
 
 impl Encoder for Floats {
     fn encode(&mut self, row: usize, to: &mut Vec<u8>) {
-        let float = self.0.value(row);
-        to.extend(
-            if float.is_finite() { format!("{float:?}") } else { format!("\"{float}\"") }.bytes(),
-        );
+        let text = match self.values.value(row) {
+            special if !special.is_finite() => format!("\"{special}\""),
+            single if self.are_single => format!("{:?}", single as f32),
+            double => format!("{double:?}"),
+        };
+        to.extend(text.bytes());
     }
 }

@@ -9,8 +9,9 @@ use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use arrow::array::RecordBatch;
-use arrow::datatypes::SchemaRef;
-use dq_core::{Error, Result};
+use arrow::datatypes::{DataType, SchemaRef};
+use dq_core::text::DAY;
+use dq_core::{Error, Numbers, Result, Value};
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
 use parquet::file::properties::WriterProperties;
@@ -54,6 +55,29 @@ fn format_of(path: &Path) -> Result<Format> {
     }
 }
 
+/// Databases store `infinity` as a date beyond any calendar, for which Arrow's JSON writer would
+/// write the text of its error.
+fn refuse_unspellable_times(batch: &RecordBatch) -> Result<()> {
+    const FARTHEST_DAY: i128 = 95_000_000;
+    for (field, column) in batch.schema_ref().fields().iter().zip(batch.columns()) {
+        let ticks_in_day = match field.data_type() {
+            DataType::Date32 => 1,
+            DataType::Timestamp(unit, _) => DAY / Value::nanoseconds_in(*unit),
+            _ => continue,
+        };
+        let Numbers::Integers(ticks) = Numbers::of(column)? else { continue };
+        if (0..ticks.len()).any(|row| {
+            i128::from(ticks[row]).abs() > FARTHEST_DAY * ticks_in_day && column.is_valid(row)
+        }) {
+            let problem =
+                "holds a time that has no spelling, such as infinity; write the rows as Parquet"
+                    .into();
+            return Err(Error::Column { column: field.name().clone(), problem });
+        }
+    }
+    Ok(())
+}
+
 impl RowWriter {
     /// Whether the format of `path` keeps types, or an error if it names none.
     pub fn keeps_types(path: &Path) -> Result<bool> {
@@ -84,6 +108,9 @@ impl RowWriter {
 
     /// Appends `batch`.
     pub fn write(&mut self, batch: &RecordBatch) -> Result<()> {
+        if !matches!(self.encoder, Encoder::Parquet(_)) {
+            refuse_unspellable_times(batch)?;
+        }
         let written = match &mut self.encoder {
             Encoder::Parquet(writer) => {
                 let flushed = writer.write(batch).and_then(|()| {

@@ -51,8 +51,26 @@ pub(crate) fn all() -> Vec<Arc<ScalarUDF>> {
         text if crate::arithmetic::is_text(text) || text.is_null() => DataType::Float64,
         other => other.clone(),
     };
+    let of_float = |name, apply: fn(f64) -> Option<f64>| {
+        function(
+            name,
+            1..=1,
+            |_| DataType::Float64,
+            move |args, _| {
+                Ok(Arc::new(
+                    floats(&args[0])?
+                        .as_primitive::<Float64Type>()
+                        .unary_opt::<_, Float64Type>(apply),
+                ))
+            },
+        )
+    };
     vec![
         FLOAT.clone(),
         function("dq_summand", 1..=1, summand, |args, wanted| Ok(cast(&args[0], wanted)?)),
+        of_float("sqrt", |x| Some(x.sqrt())),
+        of_float("ln", |x| (x > 0.0 || x.is_nan()).then(|| x.ln())),
+        of_float("log2", |x| (x > 0.0 || x.is_nan()).then(|| x.log2())),
+        of_float("log10", |x| (x > 0.0 || x.is_nan()).then(|| x.log10())),
     ]
 }

@@ -1,10 +1,12 @@
 //! Each kernel on one thread, over plain arrays in memory, with no nulls and with half.
 
+mod common;
+
 use std::sync::Arc;
 
+use crate::common::{ROWS, criterion, measure, table};
 use criterion::Throughput;
 use dq_analyzers::MetricSpec;
-use dq_benches::{ROWS, criterion, measure, table};
 use dq_core::MemorySource;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {

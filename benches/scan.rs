@@ -1,8 +1,10 @@
 //! The whole scan of a file on every core: reading, decoding and all the metrics of a small suite.
 
+mod common;
+
+use crate::common::{ROWS, criterion, measure, table};
 use criterion::Throughput;
 use dq_analyzers::MetricSpec;
-use dq_benches::{ROWS, criterion, measure, table};
 use dq_sources::{RowWriter, TableOptions, open};
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;

@@ -112,6 +112,7 @@ fn what_is_ambiguous_names_the_option_that_settles_it() {
         json!([1.234, "10.100.100.100"])
     );
 
+    checked("1,Ann\n2,Bob\n", &[], &["size"]).says(0, &["set `header` to false"]);
     checked("1,2\n3,4\n", &[], &["size"]).says(2, &["line 1", "`header`"]);
     assert_eq!(
         checked("1,2\n3,4\n", &["--header", "false"], &["sum(column_2)"]).each("value"),

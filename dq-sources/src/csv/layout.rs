@@ -26,6 +26,8 @@ pub(super) struct Layout {
     pub(super) data_start: usize,
     /// The lines above the header.
     pub(super) title_lines: usize,
+    /// Whether some name is a number or a date, so that the header could be a row after all.
+    pub(super) is_header_doubtful: bool,
     /// Whether a row has every field in quotes, an empty one too, so that the file cannot show a null.
     pub(super) quotes_nulls: bool,
 }
@@ -269,7 +271,14 @@ impl Layout {
         let quotes_nulls = reading.lines[reading.header + 1..].iter().any(|line| line.quotes_nulls);
         if options.header == Header::Absent {
             let names = (1..=header.cells.len()).map(|number| format!("column_{number}")).collect();
-            return Ok(Self { dialect, names, data_start: start, title_lines: 0, quotes_nulls });
+            return Ok(Self {
+                dialect,
+                names,
+                data_start: start,
+                title_lines: 0,
+                is_header_doubtful: false,
+                quotes_nulls,
+            });
         }
         if options.header == Header::Detect && header.typed() == header.cells.len() {
             let problem = "holds values rather than column names; set `header` to false if there is no header, or to true if these are the names";
@@ -280,6 +289,7 @@ impl Layout {
             names: header.cells.clone(),
             data_start: header.bytes.end,
             title_lines: line_of(header.bytes.start) - line_of(top),
+            is_header_doubtful: options.header == Header::Detect && header.typed() > 0,
             quotes_nulls,
         })
     }

@@ -19,17 +19,17 @@ pub(super) fn of(table: &CsvTable) -> Vec<String> {
         let name = &file.input.name;
         format!("{name} quotes every field, and \"\" is empty text; to read it as null, set `null_values` to ['']")
     });
+    let doubtful = table.files.iter().find(|file| file.layout.is_header_doubtful).map(|file| {
+        let name = &file.input.name;
+        format!("some column names in {name} look like values; if its first line is a row, set `header` to false")
+    });
     let strays =
         (0..table.types.len()).map(|index| ColumnRef::at(&table.schema, index)).filter_map(
             |column| Some(format!("`{}` is read as text: {}", column.name(), column.misfit()?)),
         );
     let of_files = table.found_notes.iter().chain(&table.columns_note).cloned();
-    of_files
-        .chain(passed_over(table))
-        .chain(totals)
-        .chain(quoted)
-        .chain(strays.take(MOST_STRAYS))
-        .collect()
+    let of_layout = [passed_over(table), doubtful, totals, quoted].into_iter().flatten();
+    of_files.chain(of_layout).chain(strays.take(MOST_STRAYS)).collect()
 }
 
 fn passed_over(table: &CsvTable) -> Option<String> {

@@ -14,10 +14,10 @@ use rand::prelude::*;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// The rows of every table here.
-pub const ROWS: usize = 1_000_000;
+pub(crate) const ROWS: usize = 1_000_000;
 
 /// Short runs: there are many benchmarks, and each iteration is long enough to be steady.
-pub fn criterion() -> Criterion {
+pub(crate) fn criterion() -> Criterion {
     Criterion::default()
         .sample_size(10)
         .warm_up_time(Duration::from_millis(100))
@@ -28,7 +28,7 @@ pub fn criterion() -> Criterion {
 ///
 /// `id` and `amount` are all but distinct; `qty`, `day` and `code` have a thousand values each; `comment`
 /// is free text.
-pub fn table(nulls: f64) -> Result<RecordBatch> {
+pub(crate) fn table(nulls: f64) -> Result<RecordBatch> {
     fn cells<T>(
         seed: u64,
         nulls: f64,
@@ -81,7 +81,10 @@ pub fn table(nulls: f64) -> Result<RecordBatch> {
 }
 
 /// Binds `specs`, scans `source` without help from footers, and reads the values.
-pub fn measure(source: Arc<dyn Source>, specs: &[MetricSpec]) -> Result<Vec<Vec<Measurement>>> {
+pub(crate) fn measure(
+    source: Arc<dyn Source>,
+    specs: &[MetricSpec],
+) -> Result<Vec<Vec<Measurement>>> {
     let mut settings = Settings::default();
     settings.read_all = true;
     let mut plan = Plan::new(Table::new(source, None, &settings)?, settings);

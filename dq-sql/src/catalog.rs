@@ -15,6 +15,7 @@ use datafusion::sql::planner::{NullOrdering, ParserOptions, SqlToRel};
 use dq_core::{Environment, Error};
 
 use crate::arithmetic::Arithmetic;
+use crate::choosers::Choosers;
 use crate::errors::{external, planning};
 use crate::functions::{numbers, patterns, times};
 
@@ -66,6 +67,7 @@ impl Library {
 
 pub(crate) struct Catalog<'a> {
     library: &'a Library,
+    planners: Vec<Arc<dyn ExprPlanner>>,
     pub(crate) environment: Environment,
     pub(crate) config: Arc<ConfigOptions>,
     pub(crate) tables: Vec<(String, Arc<dyn TableSource>)>,
@@ -79,8 +81,11 @@ impl<'a> Catalog<'a> {
             .map_err(planning)?;
         // With more partitions, a sum of floats would depend on which of them finished first.
         config.execution.target_partitions = 1;
+        let planners =
+            [&[Arc::new(Choosers(environment.timezone)) as _], &library.planners[..]].concat();
         Ok(Self {
             library,
+            planners,
             environment: environment.clone(),
             config: Arc::new(config),
             tables: Vec::new(),
@@ -118,7 +123,7 @@ impl ContextProvider for Catalog<'_> {
     }
 
     fn get_expr_planners(&self) -> &[Arc<dyn ExprPlanner>] {
-        &self.library.planners
+        &self.planners
     }
 
     fn get_function_meta(&self, name: &str) -> Option<Arc<ScalarUDF>> {

@@ -62,14 +62,19 @@ pub(crate) fn rewrite(expr: Expr, schema: &DFSchema, zone: Tz) -> Result<Transfo
     })
 }
 
-fn text_literal(expr: &Expr) -> Option<&str> {
+pub(crate) fn text_literal(expr: &Expr) -> Option<&str> {
     expr.as_literal()?.try_as_str()?
 }
 
 /// Of one side, given its type.
 type Conversion = dyn Fn(Expr, &DataType) -> Result<Expr>;
 
-fn harmonise(sides: Vec<&mut Expr>, is_ordering: bool, schema: &DFSchema, zone: Tz) -> Result<()> {
+pub(crate) fn harmonise(
+    sides: Vec<&mut Expr>,
+    is_ordering: bool,
+    schema: &DFSchema,
+    zone: Tz,
+) -> Result<()> {
     let Ok(types) = sides.iter().map(|side| side.get_type(schema)).collect::<Result<Vec<_>>>()
     else {
         return Ok(());

@@ -18,6 +18,7 @@
 
 mod arithmetic;
 mod catalog;
+mod choosers;
 mod comparisons;
 mod errors;
 mod functions;

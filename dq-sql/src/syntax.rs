@@ -157,6 +157,7 @@ fn rewrite_call(function: &mut Function) -> Option<Expr> {
         ("datediff" | "date_diff", days @ [_, _]) => {
             days.iter_mut().for_each(|day| **day = call("to_date", vec![taken(day)]))
         }
+        ("date_trunc", [_, time]) => **time = call("to_timestamp", vec![taken(time)]),
         ("isnull", [value]) => return Some(Expr::IsNull(Box::new(taken(value)))),
         ("isnotnull", [value]) => return Some(Expr::IsNotNull(Box::new(taken(value)))),
         ("log", [number]) => return Some(call("ln", vec![taken(number)])),

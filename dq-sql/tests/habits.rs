@@ -84,6 +84,7 @@ fn these_are_true() {
         "cast('9999-12-31 00:00:00' as timestamp) > now() and at < timestamp '9999-12-31 00:00:00' and cast(at as date) = '2024-03-09'",
 "regexp_replace('1-2-3', '-', '') = '123' and ucase(word) = 'AB１2' and startswith(word, 'ab') and locate('b', word) = 2",
 "log(1) = 0 and log(100) > 4.6 and log(zero) is null and isnan(sqrt(-1)) and isnull(null) and isnotnull(big) and date_sub(at, 1) = day",
+"coalesce(nullif(day, day), '9999-12-31') > day and date_trunc('month', day) = '2024-03-01' and day + 1 > day",
 "user.age = 30 and USER.Age <=> 30 and !(user.age is null)",
         "coalesce(null, big) > 0 and nvl(null, 1) = 1 and if(big > 0, 1, 2) = 1 and abs(-price) = 0.1 and round(tenth * 25) = 3",
         "case ten when 10 then true else false end and concat(word, null) is null",

@@ -3,23 +3,18 @@
 //! A key is *short* if each field fits its equal share of 96 bits, and *long* otherwise. Both forms
 //! depend on the values alone, never on a batch, a dictionary or an integer's width.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use arrow::array::{Array, ArrayRef, AsArray, BinaryArray};
-use arrow::buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
-use arrow::compute::cast;
+use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::datatypes::{DataType, i256};
-use arrow::row::{RowConverter, SortField};
 use dq_core::{Column, ColumnRef, Numbers, Result, Value};
 
+use super::cells::{Cells, Field, TOO_LONG, is_integer_like, nested_value, read_field};
 use super::records::{Key, Records, WEIGHT_BITS};
 use dq_core::unify::widen;
 
 const SHORT_BITS: u32 = 128 - WEIGHT_BITS;
-/// Set in a packed row, where its weight will go, if the row needs the long form.
-const TOO_LONG: u128 = 1;
 
 /// Which rows are counted apart instead of getting a key.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -30,167 +25,6 @@ pub(crate) enum NullKeys {
     DropIfAll,
     /// Those with any null field.
     DropIfAny,
-}
-
-/// One field of a key. Fields of one column sort as their values do, with null first.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Field<'a> {
-    Null,
-    /// An integer, an unscaled decimal, a date, a time, a boolean, or a float's sort key.
-    Integer(i256),
-    Bytes(Cow<'a, [u8]>),
-}
-
-impl Field<'_> {
-    pub(crate) fn into_owned(self) -> Field<'static> {
-        match self {
-            Self::Null => Field::Null,
-            Self::Integer(integer) => Field::Integer(integer),
-            Self::Bytes(bytes) => Field::Bytes(bytes.into_owned().into()),
-        }
-    }
-}
-
-/// An array of any type as integers or as bytes, such that equal values are equal and no others.
-pub(crate) enum Cells {
-    Integers(ScalarBuffer<i64>),
-    Wide(ScalarBuffer<i256>),
-    Bytes(BinaryArray),
-}
-
-fn is_integer_like(data_type: &DataType) -> bool {
-    Value::is_stored_as_number(data_type) || matches!(data_type, DataType::Boolean | DataType::Null)
-}
-
-impl Cells {
-    pub(crate) fn of(array: &ArrayRef) -> Result<Self> {
-        let bytes =
-            |array: &ArrayRef| Ok(Self::Bytes(cast(array, &DataType::Binary)?.as_binary().clone()));
-        match array.data_type() {
-            DataType::Boolean => Self::of(&cast(array, &DataType::Int64)?),
-            number if is_integer_like(number) => Ok(match Numbers::of(array)? {
-                Numbers::Integers(integers) => Self::Integers(integers),
-                Numbers::Wide(wide) => Self::Wide(wide),
-                Numbers::Floats(floats) => {
-                    Self::Integers(floats.iter().map(|float| Numbers::sort_key(*float)).collect())
-                }
-            }),
-            DataType::Utf8 | DataType::Binary | DataType::FixedSizeBinary(_) => bytes(array),
-            nested if nested.is_nested() => {
-                let converter = RowConverter::new(vec![SortField::new(nested.clone())])?;
-                Ok(Self::Bytes(
-                    converter.convert_columns(std::slice::from_ref(array))?.try_into_binary()?,
-                ))
-            }
-            _ => bytes(&cast(array, &DataType::Utf8)?),
-        }
-    }
-
-    fn len(&self) -> usize {
-        match self {
-            Self::Integers(integers) => integers.len(),
-            Self::Wide(wide) => wide.len(),
-            Self::Bytes(bytes) => bytes.len(),
-        }
-    }
-
-    /// Sets each cell into its row of `packed`, as `width` bits from bit `shift`. Null is 0.
-    fn pack(&self, nulls: Option<&NullBuffer>, width: u32, shift: u32, packed: &mut [u128]) {
-        fn each(
-            codes: impl Iterator<Item = u128>,
-            nulls: Option<&NullBuffer>,
-            width: u32,
-            shift: u32,
-            packed: &mut [u128],
-        ) {
-            let limit = 1u128 << width;
-            let place = |code: u128| if code < limit { code << shift } else { TOO_LONG };
-            match nulls {
-                None => packed.iter_mut().zip(codes).for_each(|(row, code)| *row |= place(code)),
-                Some(nulls) => {
-                    let rows = packed.iter_mut().zip(codes).zip(nulls.iter());
-                    rows.for_each(|((row, code), valid)| {
-                        *row |= if valid { place(code) } else { 0 }
-                    });
-                }
-            }
-        }
-        let small = |integer: &i64| u128::from(((integer << 1) ^ (integer >> 63)) as u64) + 1;
-        let large = |wide: &i256| {
-            wide.to_i128()
-                .map_or(u128::MAX, |x| (((x << 1) ^ (x >> 127)) as u128).saturating_add(1))
-        };
-        // A 1 above the last byte gives the length.
-        let text = |bytes: &[u8]| match bytes.len() {
-            ..12 => bytes.iter().rev().fold(1, |code: u128, byte| code << 8 | u128::from(*byte)),
-            _ => u128::MAX,
-        };
-        match self {
-            Self::Integers(integers) => {
-                each(integers.iter().map(small), nulls, width, shift, packed)
-            }
-            Self::Wide(wide) => each(wide.iter().map(large), nulls, width, shift, packed),
-            Self::Bytes(bytes) => each(
-                (0..bytes.len()).map(|row| text(bytes.value(row))),
-                nulls,
-                width,
-                shift,
-                packed,
-            ),
-        }
-    }
-
-    /// Appends a cell as its length plus one, then its bytes. Null is a length of 0.
-    #[inline]
-    fn write(&self, index: usize, to: &mut Vec<u8>) {
-        match self {
-            Self::Integers(integers) => {
-                let integer = integers[index];
-                let length = 9 - ((integer ^ (integer >> 63)).leading_zeros() as usize).div_ceil(8);
-                let end = to.len() + 1 + length;
-                to.push(length as u8 + 1);
-                to.extend_from_slice(&integer.to_le_bytes());
-                to.truncate(end);
-            }
-            Self::Wide(wide) => {
-                let bytes = wide[index].to_le_bytes();
-                let is_needed =
-                    |length: &usize| bytes[length - 1] != ((bytes[length - 2] as i8) >> 7) as u8;
-                let length = (2..=32).rev().find(is_needed).unwrap_or(1);
-                to.push(length as u8 + 1);
-                to.extend_from_slice(&bytes[..length]);
-            }
-            Self::Bytes(bytes) => {
-                let bytes = bytes.value(index);
-                let mut length = bytes.len() + 1;
-                while length >= 0x80 {
-                    to.push(length as u8 | 0x80);
-                    length >>= 7;
-                }
-                to.push(length as u8);
-                to.extend_from_slice(bytes);
-            }
-        }
-    }
-}
-
-/// The struct, list or map that [`Cells::of`] made `row` of.
-fn nested_value(row: &[u8], data_type: &DataType) -> Result<Value> {
-    let converter = RowConverter::new(vec![SortField::new(data_type.clone())])?;
-    Value::from_array(&converter.convert_rows([converter.parser().parse(row)])?[0], 0)
-}
-
-/// Takes the first field off a long key: `None` inside for a null.
-fn read_field<'a>(key: &mut &'a [u8]) -> Option<Option<&'a [u8]>> {
-    let mut length = 0;
-    for shift in (0..35).step_by(7) {
-        let byte = *key.split_off_first()?;
-        length |= usize::from(byte & 0x7F) << shift;
-        if byte < 0x80 {
-            break;
-        }
-    }
-    if length == 0 { Some(None) } else { key.split_off(..length - 1).map(Some) }
 }
 
 /// Makes keys of some columns.

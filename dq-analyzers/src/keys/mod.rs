@@ -4,6 +4,7 @@
 //! tables only gathers runs. Counting happens at the end, a partition at a time, in a hash table
 //! that is small enough to stay in the cache.
 
+mod cells;
 mod counts;
 mod dominance;
 mod encoder;
@@ -17,9 +18,10 @@ mod summary;
 mod table;
 mod term;
 
+pub(crate) use cells::{Cells, Field};
 pub(crate) use counts::Partition;
 pub(crate) use dominance::have_partners;
-pub(crate) use encoder::{Cells, Encoder, Field, NullKeys};
+pub(crate) use encoder::{Encoder, NullKeys};
 pub(crate) use memory::Memory;
 pub(crate) use records::Key;
 pub(crate) use select::values_at_ranks;

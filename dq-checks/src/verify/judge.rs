@@ -91,14 +91,7 @@ fn measured(
     table_rows: u64,
 ) -> Result<Verdict> {
     let plan = &bound.plan;
-    let expected = metrics.expected.map(|metric| plan.measure(metric, states)).transpose()?;
-    let expected = expected.and_then(|mut whole| whole.pop()).map(|whole| whole.metric.value);
-    let judge = Judge {
-        constraint: &item.constraint,
-        environment: &plan.settings().environment,
-        expected,
-        table_rows,
-    };
+    let judge = Judge::new(bound, item, states, table_rows)?;
     let measurements = plan.measure(metrics.actual, states)?;
     if measurements.is_empty() {
         return Ok(Verdict::only(judge.value(&Metric::new(Value::Null), 0)));
@@ -118,11 +111,11 @@ fn measured(
 }
 
 pub(super) struct Judge<'a> {
-    pub(super) constraint: &'a Constraint,
-    pub(super) environment: &'a Environment,
+    constraint: &'a Constraint,
+    environment: &'a Environment,
     /// The value of an expected metric.
-    pub(super) expected: Option<Value>,
-    pub(super) table_rows: u64,
+    expected: Option<Value>,
+    table_rows: u64,
 }
 
 /// What a judgement says beyond pass or fail.
@@ -134,7 +127,28 @@ struct Finding {
     is_upper_limit: bool,
 }
 
-impl Judge<'_> {
+impl<'a> Judge<'a> {
+    pub(super) fn new(
+        bound: &'a Bound,
+        item: &'a Item,
+        states: &States,
+        table_rows: u64,
+    ) -> Result<Self> {
+        let expected = item
+            .metrics
+            .clone()?
+            .expected
+            .map(|metric| bound.plan.measure(metric, states))
+            .transpose()?;
+        let expected = expected.and_then(|mut whole| whole.pop()).map(|whole| whole.metric.value);
+        Ok(Self {
+            constraint: &item.constraint,
+            environment: &bound.plan.settings().environment,
+            expected,
+            table_rows,
+        })
+    }
+
     pub(super) fn value(&self, metric: &Metric, rows: u64) -> Judged {
         self.try_value(metric, rows)
             .unwrap_or_else(|error| Judged { value: metric.value.clone(), ..Judged::error(&error) })

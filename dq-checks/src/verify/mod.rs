@@ -6,6 +6,7 @@ mod judge;
 mod quarantine;
 mod session;
 mod summarise;
+mod verified;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -16,8 +17,9 @@ use dq_analyzers::{Settings, States};
 use dq_core::{Error, MemorySource, Result, Source};
 
 use self::bind::Bound;
-pub use self::quarantine::{JudgedRows, Verified, registry};
+pub use self::quarantine::registry;
 pub use self::session::Session;
+pub use self::verified::{JudgedRows, Verified};
 use crate::{CheckResult, Level, Report, Suite};
 
 /// A suite that is ready to run on a table.

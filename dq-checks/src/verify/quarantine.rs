@@ -1,18 +1,14 @@
 //! Which rows are set aside, and whether anyone can vouch for the rest.
 
-use std::sync::Arc;
-
-use arrow::array::{ArrayRef, BooleanArray, RecordBatch};
-use arrow::buffer::BooleanBuffer;
-use arrow::compute::{and, not};
-use dq_analyzers::{Definition, Kind, Measure, Offenders, Outcomes, Registry, States, Table};
-use dq_core::{Batch, Form, Metric, Result, RowCount, Source, Value};
+use dq_analyzers::{Definition, Kind, Measure, Offenders, Registry, States};
+use dq_core::{Metric, Result, RowCount, Value};
 
 use super::bind::Bound;
 use super::evidence::offenders;
 use super::judge::{Judge, Verdict};
 use super::summarise::offending;
-use crate::{CheckResult, ConstraintResult, Level, Outcome, Report};
+use super::verified::any_of;
+use crate::{CheckResult, ConstraintResult, Level, Outcome};
 
 /// Its value is filled in once the other constraints have been judged.
 pub(super) const FAILED_ROW_SHARE: Definition = Definition::new(
@@ -32,106 +28,8 @@ pub fn registry(metrics: Registry) -> Registry {
 /// The constraints whose offenders are set aside: their labels, and their offenders with a count.
 #[derive(Default)]
 pub(super) struct SetAside {
-    labels: Vec<String>,
-    offenders: Vec<(Offenders, u64)>,
-}
-
-/// A finished run, which can still say which rows are to be set aside.
-pub struct Verified {
-    pub(super) report: Report,
-    pub(super) bound: Arc<Bound>,
-    pub(super) states: States,
-    pub(super) set_aside: SetAside,
-    pub(super) withheld_by: Option<String>,
-}
-
-/// Consecutive rows of the table, with the rules that each one fails.
-#[non_exhaustive]
-pub struct JudgedRows<'a> {
-    /// The file that they are in.
-    pub file: Option<&'a str>,
-    /// The columns that were asked for, each row's position, and any rows that could not be read.
-    pub batch: Batch,
-    /// Each rule that sets rows aside, with the rows that offend it.
-    pub offences: Vec<(&'a str, BooleanArray)>,
-}
-
-impl JudgedRows<'_> {
-    /// The rows that offend any of the rules.
-    pub fn failed(&self) -> BooleanBuffer {
-        any_of(self.offences.iter().map(|(_, offends)| offends), self.batch.rows)
-    }
-}
-
-fn any_of<'a>(offences: impl Iterator<Item = &'a BooleanArray>, rows: usize) -> BooleanBuffer {
-    offences.fold(BooleanBuffer::new_unset(rows), |any, offends| &any | offends.values())
-}
-
-impl Verified {
-    /// The result.
-    pub fn report(&self) -> &Report {
-        &self.report
-    }
-
-    /// The result alone.
-    pub fn into_report(self) -> Report {
-        self.report
-    }
-
-    /// What was read and computed, in words.
-    pub fn explain(&self) -> String {
-        self.bound.plan.explain()
-    }
-
-    /// The table that was checked.
-    pub fn table(&self) -> &Table {
-        self.bound.plan.table()
-    }
-
-    /// A blocking rule that could not run, or that failed for the table as a whole. If there is one,
-    /// nobody can vouch for the rows that are not set aside.
-    pub fn withheld_by(&self) -> Option<&str> {
-        self.withheld_by.as_deref()
-    }
-
-    /// The rows that the reader set aside because they could not be read.
-    pub fn unreadable_rows(&self) -> u64 {
-        self.states.rejected()
-    }
-
-    fn outcomes(&self) -> Result<Outcomes<'_>> {
-        self.bound.plan.outcomes(&self.states, &self.set_aside.offenders)
-    }
-
-    /// Reads `columns` of the table again, in order, with the rules that each row fails.
-    pub fn stream_rows(
-        &self,
-        columns: &[(usize, Form)],
-        mut visit: impl FnMut(JudgedRows) -> Result<()>,
-    ) -> Result<()> {
-        self.outcomes()?.stream(columns, |part, batch, offences| {
-            let offences = self.set_aside.labels.iter().map(String::as_str).zip(offences).collect();
-            visit(JudgedRows { file: self.table().file(part), batch, offences })
-        })
-    }
-
-    /// For each of `batches` of the table: a column `dq_valid`, then one for each rule that sets rows
-    /// aside. True means that the row is good; a row that the suite's `where` leaves out is null.
-    pub fn row_outcomes(&self, batches: &[RecordBatch]) -> Result<Vec<RecordBatch>> {
-        let outcomes = self.outcomes()?;
-        let of_batch = |batch: &RecordBatch| {
-            let (mut valid, offences) = outcomes.of_batch(batch)?;
-            let mut columns = Vec::new();
-            for (label, offends) in self.set_aside.labels.iter().zip(offences) {
-                let passes = not(&offends)?;
-                valid = and(&valid, &passes)?;
-                columns.push((label.as_str(), Arc::new(passes) as ArrayRef, true));
-            }
-            columns.insert(0, ("dq_valid", Arc::new(valid), true));
-            Ok(RecordBatch::try_from_iter_with_nullable(columns)?)
-        };
-        batches.iter().map(of_batch).collect()
-    }
+    pub(super) labels: Vec<String>,
+    pub(super) offenders: Vec<(Offenders, u64)>,
 }
 
 pub(super) fn set_aside(bound: &Bound, verdicts: &[Verdict]) -> SetAside {
@@ -190,20 +88,7 @@ pub(super) fn measure_failed_share(
         dq_core::names::counted(rows, "row")
     )));
     for (item, verdict) in asks {
-        let expected = item
-            .metrics
-            .as_ref()
-            .ok()
-            .and_then(|metrics| metrics.expected)
-            .map(|metric| bound.plan.measure(metric, states))
-            .transpose()?;
-        let expected = expected.and_then(|mut whole| whole.pop()).map(|whole| whole.metric.value);
-        let judge = Judge {
-            constraint: &item.constraint,
-            environment: &bound.plan.settings().environment,
-            expected,
-            table_rows: rows,
-        };
+        let judge = Judge::new(bound, item, states, rows)?;
         for (measurement, judged) in &mut verdict.parts {
             (measurement.rows, *judged) = (rows, judge.value(&share, rows));
             judged.offence = None;

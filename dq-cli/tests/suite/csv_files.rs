@@ -100,6 +100,9 @@ fn what_is_ambiguous_names_the_option_that_settles_it() {
         json!(["2024-02-01"])
     );
 
+    checked("a\n03/04/2024\n01/31/2024\n", &["--date-format", "dd/MM/yyyy"], &["max(a)"])
+        .says(2, &["line 3 holds `01/31/2024`"]);
+
     checked("a;b\n1.234;x\n", &[], &["sum(a)"]).says(2, &["`1.234`", "decimal"]);
     checked("a,b\n\"1,234\",x\n", &[], &["sum(a)"]).says(2, &["`1,234`", "decimal"]);
     assert_eq!(

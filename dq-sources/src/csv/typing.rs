@@ -36,10 +36,29 @@ pub(super) struct Typist<'a> {
     mark: Option<usize>,
     /// Likewise of `DAY_FIRST` and `MONTH_FIRST`.
     order: Option<usize>,
+    /// The order of `date_format`. Dates in the other order are then misfits.
+    given_order: Option<usize>,
 }
 
 fn fits_all(reading: &Reading) -> bool {
     reading.misfit.is_none()
+}
+
+/// The readings of `pair` that fit a column, or only the `given` one. A declared column has misfits
+/// rather than no reading, so it gets those that fit most of it.
+fn candidates(
+    evidence: &Evidence,
+    pair: [usize; 2],
+    given: Option<usize>,
+    is_declared: bool,
+) -> Vec<usize> {
+    let mut candidates = given.map_or(pair.to_vec(), |given| vec![given]);
+    let most = candidates.iter().map(|one| evidence.readings[*one].fits).max();
+    candidates.retain(|one| {
+        let reading = &evidence.readings[*one];
+        if is_declared { Some(reading.fits) == most } else { fits_all(reading) }
+    });
+    candidates
 }
 
 impl<'a> Typist<'a> {
@@ -78,7 +97,24 @@ impl<'a> Typist<'a> {
             files,
             options,
             mark,
+            given_order: given,
             order: given.or_else(|| agreed([DAY_FIRST, MONTH_FIRST], |_, _| true)),
+        }
+    }
+
+    /// The decimal marks that a column could be written with.
+    fn marks(&self, evidence: &Evidence, is_declared: bool) -> Vec<usize> {
+        let given = self.mark.filter(|_| self.options.decimal.is_some());
+        let marks = candidates(evidence, [POINT, COMMA], given, is_declared);
+        // Points alone mark thousands only where decimal commas are likely.
+        let may_be_comma = self.mark == Some(COMMA)
+            || self.files.iter().any(|file| file.layout.dialect.separator == b';')
+            || evidence.readings[COMMA].needs & needs::COMMA != 0;
+        let reads_the_same = marks.len() == 2 && evidence.two_ways[0].is_none();
+        if may_be_comma || reads_the_same {
+            marks
+        } else {
+            candidates(evidence, [POINT, COMMA], Some(POINT), is_declared)
         }
     }
 
@@ -96,36 +132,9 @@ impl<'a> Typist<'a> {
         };
         let declared = declared.map(TypeName::data_type).transpose()?;
         let readings = &evidence.readings;
-        // A declared column is read in the way that fits most of it.
-        let candidates = |pair: [usize; 2]| -> Vec<usize> {
-            let most = readings[pair[0]].fits.max(readings[pair[1]].fits);
-            pair.into_iter()
-                .filter(|one| {
-                    if declared.is_some() {
-                        readings[*one].fits == most
-                    } else {
-                        fits_all(&readings[*one])
-                    }
-                })
-                .collect()
-        };
-        let (mut marks, orders) =
-            (candidates([POINT, COMMA]), candidates([DAY_FIRST, MONTH_FIRST]));
-        let has_semicolons = self.files.iter().any(|file| file.layout.dialect.separator == b';');
-        match self.mark {
-            Some(given) if self.options.decimal.is_some() && declared.is_some() => {
-                marks = vec![given]
-            }
-            Some(given) if self.options.decimal.is_some() => marks.retain(|mark| *mark == given),
-            // Points alone mark thousands only where decimal commas are likely.
-            Some(COMMA) => {}
-            _ if has_semicolons
-                || readings[COMMA].needs & needs::COMMA != 0
-                || evidence.two_ways[0].is_none() && marks.len() == 2 => {}
-            _ if declared.is_some() => marks = vec![POINT],
-            _ => marks.retain(|mark| *mark == POINT),
-        }
-
+        let marks = self.marks(evidence, declared.is_some());
+        let orders =
+            candidates(evidence, [DAY_FIRST, MONTH_FIRST], self.given_order, declared.is_some());
         let is_number = !marks.is_empty() && readings[marks[0]].needs & needs::DIGITS != 0;
         // With a format, 20240131 is a date rather than a number.
         let is_time = !orders.is_empty() && (!is_number || self.options.date_format.is_some());
@@ -202,8 +211,10 @@ impl<'a> Typist<'a> {
 
     /// A text column, with the first value that kept it from the type that fits it best.
     fn text(&self, name: &str, evidence: &Evidence) -> Result<Field> {
-        let allowed = |reading: usize| {
-            self.options.decimal.is_none() || reading >= DAY_FIRST || Some(reading) == self.mark
+        let allowed = |reading: usize| match reading {
+            POINT | COMMA => self.options.decimal.is_none() || Some(reading) == self.mark,
+            DAY_FIRST | MONTH_FIRST => self.given_order.is_none_or(|given| given == reading),
+            _ => true,
         };
         let readings = evidence.readings.iter().enumerate().filter(|(which, _)| allowed(*which));
         let misfits = readings

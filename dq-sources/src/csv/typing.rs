@@ -36,6 +36,8 @@ pub(super) struct Typist<'a> {
     mark: Option<usize>,
     /// Likewise of `DAY_FIRST` and `MONTH_FIRST`.
     order: Option<usize>,
+    /// The mark that `decimal` names. Numbers with the other mark are then misfits.
+    given_mark: Option<usize>,
     /// The order of `date_format`. Dates in the other order are then misfits.
     given_order: Option<usize>,
 }
@@ -78,14 +80,14 @@ impl<'a> Typist<'a> {
             };
             (shows(a, b) != shows(b, a)).then(|| if shows(a, b) { a } else { b })
         };
-        let given =
+        let given_mark =
             options.decimal.map(|mark| if mark == DecimalMark::Point { POINT } else { COMMA });
-        let mark = given.or_else(|| {
+        let mark = given_mark.or_else(|| {
             agreed([POINT, COMMA], |which, reading| {
                 which == POINT || reading.needs & needs::COMMA != 0
             })
         });
-        let given = options
+        let given_order = options
             .date_format
             .as_ref()
             .map(|format| format.strftime().replace('-', ""))
@@ -97,15 +99,15 @@ impl<'a> Typist<'a> {
             files,
             options,
             mark,
-            given_order: given,
-            order: given.or_else(|| agreed([DAY_FIRST, MONTH_FIRST], |_, _| true)),
+            given_mark,
+            given_order,
+            order: given_order.or_else(|| agreed([DAY_FIRST, MONTH_FIRST], |_, _| true)),
         }
     }
 
     /// The decimal marks that a column could be written with.
     fn marks(&self, evidence: &Evidence, is_declared: bool) -> Vec<usize> {
-        let given = self.mark.filter(|_| self.options.decimal.is_some());
-        let marks = candidates(evidence, [POINT, COMMA], given, is_declared);
+        let marks = candidates(evidence, [POINT, COMMA], self.given_mark, is_declared);
         // Points alone mark thousands only where decimal commas are likely.
         let may_be_comma = self.mark == Some(COMMA)
             || self.files.iter().any(|file| file.layout.dialect.separator == b';')
@@ -212,7 +214,7 @@ impl<'a> Typist<'a> {
     /// A text column, with the first value that kept it from the type that fits it best.
     fn text(&self, name: &str, evidence: &Evidence) -> Result<Field> {
         let allowed = |reading: usize| match reading {
-            POINT | COMMA => self.options.decimal.is_none() || Some(reading) == self.mark,
+            POINT | COMMA => self.given_mark.is_none_or(|given| given == reading),
             DAY_FIRST | MONTH_FIRST => self.given_order.is_none_or(|given| given == reading),
             _ => true,
         };

@@ -43,6 +43,11 @@ pub(crate) fn checked(operator: Operator) -> Arc<ScalarUDF> {
     )
 }
 
+/// In Spark the logarithm of 0 or less is null, and that of NaN is NaN.
+fn has_logarithm(number: f64) -> bool {
+    number > 0.0 || number.is_nan()
+}
+
 pub(crate) fn all() -> Vec<Arc<ScalarUDF>> {
     // What `sum` adds up: wide enough that it cannot wrap.
     let summand = |types: &[DataType]| match &types[0] {
@@ -69,8 +74,8 @@ pub(crate) fn all() -> Vec<Arc<ScalarUDF>> {
         FLOAT.clone(),
         function("dq_summand", 1..=1, summand, |args, wanted| Ok(cast(&args[0], wanted)?)),
         of_float("sqrt", |x| Some(x.sqrt())),
-        of_float("ln", |x| (x > 0.0 || x.is_nan()).then(|| x.ln())),
-        of_float("log2", |x| (x > 0.0 || x.is_nan()).then(|| x.log2())),
-        of_float("log10", |x| (x > 0.0 || x.is_nan()).then(|| x.log10())),
+        of_float("ln", |x| has_logarithm(x).then(|| x.ln())),
+        of_float("log2", |x| has_logarithm(x).then(|| x.log2())),
+        of_float("log10", |x| has_logarithm(x).then(|| x.log10())),
     ]
 }

@@ -95,7 +95,10 @@ pub(crate) fn named(name: &str, environment: &Environment) -> Option<Arc<ScalarU
             name,
             1..=2,
             |_| DataType::Date32,
-            move |args, wanted| Ok(cast(&instants(args, zone)?, wanted)?),
+            move |args, wanted| match args[0].data_type() {
+                DataType::Date32 => Ok(args[0].clone()),
+                _ => Ok(cast(&instants(args, zone)?, wanted)?),
+            },
         ),
         "unix_timestamp" => function(
             name,

@@ -39,7 +39,7 @@ pub use arrow;
 pub use definition::{Definition, Kind};
 pub use measure::{Measure, Measurement, Offence, Slot, StateView};
 pub use parameter::{Nulls, Parameter, ParameterKind};
-pub use plan::{Binder, MetricId, Plan, SavedState, States};
+pub use plan::{Binder, MetricId, Plan, StateId, States};
 pub use registry::Registry;
 pub use rows::{Example, Found, Offenders, Outcomes, Search};
 pub use settings::{Progress, Settings};

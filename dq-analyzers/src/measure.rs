@@ -130,3 +130,10 @@ pub struct Measurement {
     pub metric: Metric,
     pub(crate) group: Vec<u8>,
 }
+
+impl Measurement {
+    /// One that no scan gave, and whose offending rows therefore cannot be found.
+    pub fn known(key: Vec<Value>, rows: u64, metric: Metric) -> Self {
+        Self { key, rows, metric, group: Vec::new() }
+    }
+}

@@ -1,5 +1,6 @@
 //! A source as a suite sees it: times in the suite's zone, and only the rows that its filter keeps.
 
+use dq_core::TableInput;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, StructArray, make_array};
@@ -23,6 +24,8 @@ pub struct Table {
     zone: Tz,
     filters: Vec<(String, Arc<dyn Predicate>)>,
     progress: Arc<Progress>,
+    /// Files that belong to the table, but whose rows are known only through stored states.
+    absent_files: Vec<(String, SchemaRef)>,
 }
 
 impl Table {
@@ -30,8 +33,15 @@ impl Table {
     pub fn new(source: Arc<dyn Source>, filter: Option<&str>, settings: &Settings) -> Result<Self> {
         let zone = settings.environment.timezone;
         let schema = Arc::new(Schema::new(zoned_fields(source.schema().fields(), zone)));
-        Self { source, schema, zone, filters: Vec::new(), progress: settings.progress.clone() }
-            .filtered(filter, settings)
+        Self {
+            source,
+            schema,
+            zone,
+            filters: Vec::new(),
+            progress: settings.progress.clone(),
+            absent_files: Vec::new(),
+        }
+        .filtered(filter, settings)
     }
 
     /// This table with one more filter.
@@ -54,7 +64,18 @@ impl Table {
         &self.source
     }
 
-    pub(crate) fn filters(&self) -> impl Iterator<Item = &str> {
+    /// This table with more files, whose rows are known only through stored states. Metrics of the
+    /// schema hold of those too.
+    pub fn with_absent_files(self, absent_files: Vec<(String, SchemaRef)>) -> Self {
+        Self { absent_files, ..self }
+    }
+
+    pub(crate) fn reads_clock(&self) -> bool {
+        self.filters.iter().any(|(_, filter)| filter.reads_clock())
+    }
+
+    /// The SQL of its filters, before variables are filled in.
+    pub fn filters(&self) -> impl Iterator<Item = &str> {
         self.filters.iter().map(|(sql, _)| sql.as_str())
     }
 
@@ -137,7 +158,11 @@ impl Source for Table {
     }
 
     fn file_schemas(&self) -> Vec<(String, SchemaRef)> {
-        self.source.file_schemas()
+        [self.absent_files.clone(), self.source.file_schemas()].concat()
+    }
+
+    fn inputs(&self) -> Result<Vec<TableInput>> {
+        self.source.inputs()
     }
 
     fn notes(&self) -> Vec<String> {

@@ -1,5 +1,7 @@
 //! Comparisons of a value with bounds.
 
+use crate::baseline::Reducer;
+use std::cmp::Ordering;
 use std::fmt;
 use std::str::FromStr;
 
@@ -27,6 +29,10 @@ pub(crate) enum Bound {
     Negated(Box<Bound>),
     Parenthesised(Box<Bound>),
     Arithmetic(Box<Bound>, char, Box<Bound>),
+    /// Such as `avg(last(7))`. `last(1)` needs no reducer.
+    Past(Option<Reducer>, usize),
+    /// What that came to.
+    Known(Value),
 }
 
 /// Reads a number, a percentage or a duration.
@@ -48,6 +54,8 @@ impl Bound {
             }),
             Self::Text(text) => Ok(Value::Text(environment.fill(text)?)),
             Self::Variable(name) => Ok(environment.var(name)?.into()),
+            Self::Known(value) => Ok(value.clone()),
+            Self::Past(..) => Err(Error::Invalid(format!("`{self}` needs history"))),
             Self::Parenthesised(inner) => inner.evaluate(environment),
             Self::Negated(inner) => match inner.number(environment)? {
                 Value::Float(float) => Ok(Value::Float(-float)),
@@ -57,6 +65,32 @@ impl Bound {
                 arithmetic(&left.number(environment)?, *operator, &right.number(environment)?)
             }
         }
+    }
+
+    /// The earlier runs that it needs.
+    pub(crate) fn reach(&self) -> usize {
+        match self {
+            Self::Past(_, runs) => *runs,
+            Self::Negated(inner) | Self::Parenthesised(inner) => inner.reach(),
+            Self::Arithmetic(left, _, right) => left.reach().max(right.reach()),
+            _ => 0,
+        }
+    }
+
+    /// This with its history filled in. `past` is oldest first, and has at least its [reach](Self::reach).
+    pub(crate) fn given(&self, past: &[Value]) -> Result<Self> {
+        let given = |inner: &Self| inner.given(past).map(Box::new);
+        Ok(match self {
+            Self::Past(reducer, runs) => {
+                Self::Known(reducer.unwrap_or(Reducer::Max).of(&past[past.len() - runs..])?)
+            }
+            Self::Negated(inner) => Self::Negated(given(inner)?),
+            Self::Parenthesised(inner) => Self::Parenthesised(given(inner)?),
+            Self::Arithmetic(left, operator, right) => {
+                Self::Arithmetic(given(left)?, *operator, given(right)?)
+            }
+            other => other.clone(),
+        })
     }
 
     /// As [`evaluate`](Self::evaluate), reading text as a number or a duration.
@@ -119,19 +153,34 @@ impl Assertion {
         Self(Test::Compare(Comparison::Equal, Bound::Literal("1".into())))
     }
 
+    /// The earlier runs that it needs.
+    pub(crate) fn reach(&self) -> usize {
+        self.0.bounds().into_iter().map(Bound::reach).max().unwrap_or(0)
+    }
+
     /// The test with its bounds worked out, in the type of `value`.
-    pub(crate) fn resolve(&self, value: &Value, environment: &Environment) -> Result<Test<Value>> {
+    pub(crate) fn resolve(
+        &self,
+        value: &Value,
+        past: &[Value],
+        environment: &Environment,
+    ) -> Result<Test<Value>> {
+        let resolve = |bound: &Bound| bound.given(past)?.against(value, environment);
         Ok(match &self.0 {
-            Test::Compare(operator, bound) => {
-                Test::Compare(*operator, bound.against(value, environment)?)
-            }
+            Test::Compare(operator, bound) => Test::Compare(*operator, resolve(bound)?),
             Test::Between { low, high, is_negated } => {
-                let (low, high) =
-                    (low.against(value, environment)?, high.against(value, environment)?);
-                if !value.is_null() && low.compare(&high).is_some_and(|order| order.is_gt()) {
-                    return Err(Error::Invalid(format!(
-                        "the lower bound {low} is above the upper bound {high}"
-                    )));
+                let (mut low, mut high) = (resolve(low)?, resolve(high)?);
+                match low.compare(&high) {
+                    // 0.8 times a negative average is above 1.2 times it.
+                    Some(Ordering::Greater) if self.reach() > 0 => {
+                        std::mem::swap(&mut low, &mut high)
+                    }
+                    Some(Ordering::Greater) if !value.is_null() => {
+                        return Err(Error::Invalid(format!(
+                            "the lower bound {low} is above the upper bound {high}"
+                        )));
+                    }
+                    _ => {}
                 }
                 Test::Between { low, high, is_negated: *is_negated }
             }
@@ -176,6 +225,12 @@ impl Test<Value> {
                         != *is_negated
                 }
             }
+    }
+
+    /// The least and the greatest value that pass, or that just fail.
+    pub(crate) fn range(&self) -> [Option<f64>; 2] {
+        [true, false]
+            .map(|of_minimum| self.row_bound(of_minimum).and_then(|(_, bound)| bound.to_float()))
     }
 
     /// Whether it limits `value` from above, as `< 5` and `= 0` do.
@@ -232,6 +287,9 @@ impl fmt::Display for Bound {
             Self::Literal(text) => f.write_str(text),
             Self::Text(text) => f.write_str(&dq_analyzers::quote_text(text)),
             Self::Variable(name) => write!(f, "${{var.{name}}}"),
+            Self::Past(Some(reducer), runs) => write!(f, "{reducer}(last({runs}))"),
+            Self::Past(None, runs) => write!(f, "last({runs})"),
+            Self::Known(value) => write!(f, "{value}"),
             Self::Negated(inner) => write!(f, "-{inner}"),
             Self::Parenthesised(inner) => write!(f, "({inner})"),
             Self::Arithmetic(left, operator, right) => write!(f, "{left} {operator} {right}"),

@@ -1,5 +1,6 @@
 //! A metric and how to judge it.
 
+use crate::{Anomaly, Expected};
 use std::fmt;
 use std::sync::Arc;
 
@@ -27,6 +28,7 @@ pub struct Constraint {
 pub(crate) enum Judgement {
     Assert(Assertion),
     FailIf(Box<FailIf>),
+    Anomaly(Anomaly),
     /// With its description.
     Satisfies(String, Closure<bool>),
 }
@@ -105,6 +107,23 @@ impl Constraint {
     /// Judges by a condition that describes bad data.
     pub fn fail_if(self, condition: FailIf) -> Self {
         Self { judgement: Some(Judgement::FailIf(Box::new(condition))), ..self }
+    }
+
+    /// Judges by how the value compares with its own history.
+    pub fn anomaly(self, anomaly: Anomaly) -> Self {
+        Self { judgement: Some(Judgement::Anomaly(anomaly)), ..self }
+    }
+
+    /// Whether judging it takes earlier runs.
+    pub(crate) fn needs_history(&self) -> bool {
+        match &self.judgement {
+            Some(Judgement::Assert(assertion)) => assertion.reach() > 0,
+            Some(Judgement::FailIf(fail_if)) => {
+                fail_if.reach() > 0 || matches!(fail_if.expected, Expected::Average(_))
+            }
+            Some(Judgement::Anomaly(anomaly)) => anomaly.reach() > 0,
+            _ => false,
+        }
     }
 
     /// Judges by a closure, which is never called with null or NaN.

@@ -1,6 +1,7 @@
 //! DolphinScheduler's way of judging: a formula of the actual and an expected value, and a condition
 //! on its outcome that describes bad data.
 
+use crate::Average;
 use std::fmt;
 use std::str::FromStr;
 
@@ -39,8 +40,10 @@ pub enum Formula {
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub enum Expected {
-    /// A number, as written. It may be a variable.
+    /// A number, as written. It may be a variable, or arithmetic on history such as `avg(last(7))`.
     Fixed(String),
+    /// The mean of the metric's own earlier values.
+    Average(Average),
     /// The rows in the constraint's scope.
     SourceRows,
     /// The rows of a dataset.
@@ -129,6 +132,16 @@ impl FailIf {
         format!("{} {}", self.operator, self.threshold)
     }
 
+    /// The earlier runs that its bounds need.
+    pub(crate) fn reach(&self) -> usize {
+        let fixed = if let Expected::Fixed(number) = &self.expected {
+            syntax::bound(number).ok()
+        } else {
+            None
+        };
+        fixed.iter().chain([&self.threshold]).map(Bound::reach).max().unwrap_or(0)
+    }
+
     /// Whether a larger actual value is the worse one.
     pub(crate) fn is_upper_limit(&self, actual: &Value, expected: &Value) -> bool {
         let rises = matches!(self.formula, Formula::Excess | Formula::Ratio);
@@ -147,6 +160,7 @@ impl FailIf {
         &self,
         actual: &Value,
         expected: &Value,
+        past: &[Value],
         environment: &Environment,
     ) -> Result<(bool, String)> {
         for (role, value) in [("actual", actual), ("expected", expected)] {
@@ -176,11 +190,12 @@ impl FailIf {
                 .map(|(actual, expected)| self.apply(actual, expected, 100.0))
                 .into(),
         };
-        let threshold = match self.threshold.evaluate(environment)? {
+        let threshold = self.threshold.given(past)?;
+        let threshold = match threshold.evaluate(environment)? {
             Value::Text(text) if self.formula.is_percentage() => {
                 Bound::Literal(text.trim_end_matches('%').to_owned()).number(environment)?
             }
-            _ => self.threshold.number(environment)?,
+            _ => threshold.number(environment)?,
         };
         // A duration counts as its seconds.
         let threshold = threshold.to_decimal().map_or(threshold, Value::exact);

@@ -27,7 +27,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod anomaly;
 mod assertion;
+mod baseline;
 mod constraint;
 mod fail_if;
 mod load;
@@ -37,12 +39,17 @@ mod suite;
 mod syntax;
 mod verify;
 
+pub use anomaly::Anomaly;
 pub use arrow;
 pub use assertion::Assertion;
+pub use baseline::Average;
 pub use constraint::{Constraint, OnEmpty};
 pub use dq_analyzers::{Arg, Example, MetricSpec, Registry, Settings};
 pub use fail_if::{Expected, FailIf, Formula};
 pub use load::{Loader, Problem, SuiteError};
-pub use report::{CheckResult, ConstraintResult, GroupResult, Outcome, Report, RowSplit, Status};
+pub use report::{
+    Change, CheckResult, ConstraintResult, GroupResult, Outcome, Report, RowSplit, Status,
+};
+pub use show::shown;
 pub use suite::{Check, Level, Suite, TableSpec};
 pub use verify::{JudgedRows, Session, Verification, Verified, registry};

@@ -1,5 +1,7 @@
 //! The result of a run, of which every output is a view.
 
+use crate::Anomaly;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
@@ -17,6 +19,8 @@ pub struct Report {
     pub name: String,
     /// The run's time.
     pub at: DateTime<Utc>,
+    /// The run's tags.
+    pub tags: BTreeMap<String, String>,
     /// In the suite's order.
     pub checks: Vec<CheckResult>,
     /// The rows of the table.
@@ -87,6 +91,14 @@ pub struct ConstraintResult {
     pub fail_if: Option<FailIf>,
     /// The expected value of that.
     pub expected: Value,
+    /// Its `anomaly`.
+    pub anomaly: Option<Anomaly>,
+    /// Whether earlier runs set its bounds.
+    pub uses_history: bool,
+    /// The least and the greatest value that would pass, where those are numbers.
+    pub range: [Option<f64>; 2],
+    /// How it compares with the run before, if runs are kept.
+    pub change: Option<Change>,
     /// The rows in its scope.
     pub rows: Option<u64>,
     /// The rows that offend it, where single rows can.
@@ -115,10 +127,24 @@ pub struct GroupResult {
     pub outcome: Outcome,
     /// The group's rows.
     pub rows: u64,
-    /// Those that offend.
+    /// The least and the greatest value that would pass there, where those are numbers.
+    pub range: [Option<f64>; 2],
+    /// The rows that offend.
     pub failing_rows: Option<u64>,
     /// The verdict in words.
     pub message: String,
+}
+
+/// How a result compares with that of the run before. A constraint that could not run counts as failing.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Change {
+    /// It fails, and did not.
+    New,
+    /// It has failed in every run since this time.
+    FailingSince(DateTime<Utc>),
+    /// It failed, and now holds.
+    Fixed,
 }
 
 /// How a constraint ended. Later variants are worse.

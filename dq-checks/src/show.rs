@@ -3,6 +3,7 @@
 use bigdecimal::{BigDecimal, RoundingMode};
 use dq_core::Value;
 use dq_core::names::{counted, excerpt};
+use dq_core::{Metric, RowEvidence};
 
 /// The significant digits that are shown unless more are needed.
 const DIGITS: i64 = 5;
@@ -10,6 +11,16 @@ const DIGITS: i64 = 5;
 const PLACES: i64 = 6;
 /// The bins of a histogram that are shown.
 const BINS: usize = 5;
+
+/// A metric's value as it is shown to people: rounded, a share as a percentage, an estimate with `≈`.
+pub fn shown(metric: &Metric) -> String {
+    let is_share = matches!(metric.evidence, RowEvidence::Share { .. });
+    format!(
+        "{}{}",
+        if metric.exact { "" } else { "≈" },
+        Shown::new(&metric.value, is_share).beside(&[])
+    )
+}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Shown<'a> {

@@ -21,6 +21,8 @@ pub struct Suite {
     pub data: TableSpec,
     /// Other tables, by name.
     pub datasets: BTreeMap<String, TableSpec>,
+    /// Where runs are kept, as written. Opening it is left to the caller.
+    pub repository: Option<String>,
     /// In the order that they are reported.
     pub checks: Vec<Check>,
 }
@@ -70,6 +72,7 @@ impl Suite {
             timezone: Tz::UTC,
             data: TableSpec::default(),
             datasets: BTreeMap::new(),
+            repository: None,
             checks: Vec::new(),
         }
     }

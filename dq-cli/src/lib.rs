@@ -1,29 +1,34 @@
-//! The wiring: a typed job that opens the tables, verifies a suite and writes the outputs.
-//! The `dq` binary only parses its arguments into a job, runs it and prints.
+//! The wiring: typed jobs that open tables, compute, record and write. A job's fields are its
+//! command's flags, and the `dq` binary only parses them, runs the job and prints.
 //!
 //! ```
-//! use dq_cli::{CheckJob, Rules};
-//!
 //! let folder = tempfile::tempdir()?;
 //! let file = folder.path().join("orders.csv");
 //! std::fs::write(&file, "id,total\n1,20\n2,-5\n")?;
 //!
-//! let mut job = CheckJob::new(Rules::Lines(vec!["is_non_negative(total)".into()]));
+//! let mut job = dq_cli::CheckJob::default();
 //! job.data = vec![file];
+//! job.rules = vec!["is_non_negative(total)".into()];
 //! let checked = job.run()?;
 //! assert_eq!(checked.report.checks[0].constraints[0].examples[0].row, 3);
 //! assert_eq!(job.fail_on.exit_code(&checked.report), 1);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod check;
 mod error;
-mod job;
+mod flags;
+mod history;
 mod outputs;
 mod rows;
+mod suites;
 mod tables;
+mod unusable;
 mod verdict;
 
+pub use check::{CheckJob, Checked};
 pub use error::Error;
-pub use job::{CheckJob, Checked, Rules};
+pub use flags::{Engine, Reading, Recording, States};
+pub use history::{HistoryJob, HistoryView};
 pub use outputs::View;
 pub use verdict::FailOn;

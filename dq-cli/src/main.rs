@@ -2,22 +2,23 @@
 
 mod command;
 
+use std::panic::AssertUnwindSafe;
 use std::process::ExitCode;
 use std::sync::{Mutex, PoisonError};
 
 use clap::Parser;
-use dq_cli::{Error, View};
+use dq_cli::Error;
+use dq_core::text::without_passwords;
 
-use command::arguments::{Arguments, Check, Command};
-use command::console::{print, printable_lines, say, wants_colour};
-use command::watch::{INTERRUPTED, watched};
+use crate::command::COULD_NOT_RUN;
+use crate::command::arguments::{Arguments, Command};
+use crate::command::console::say;
+use crate::command::watch::INTERRUPTED;
 
 /// A scan allocates and frees a page's worth of memory at a time, which the system's allocator
 /// would fetch from the kernel again and again.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
-const COULD_NOT_RUN: u8 = 2;
 
 fn main() -> ExitCode {
     // A panic that a damaged file causes in a library is caught and reported as that, so a panic's
@@ -26,29 +27,27 @@ fn main() -> ExitCode {
     let last_panic = || LAST_PANIC.lock().unwrap_or_else(PoisonError::into_inner);
     std::panic::set_hook(Box::new(move |panic| *last_panic() = panic.to_string()));
 
-    let Command::Check(arguments) = Arguments::parse().command;
-    let outcome = std::panic::catch_unwind(|| check(arguments))
-        .unwrap_or_else(|_| Err(format!("this is a bug in dq: {}", last_panic())));
-    ExitCode::from(outcome.unwrap_or_else(|message| {
-        say("error: ", &message);
-        COULD_NOT_RUN
-    }))
+    let command = match Arguments::try_parse() {
+        Ok(arguments) => arguments.command,
+        // The message quotes the argument at fault, which may be an address.
+        Err(mistake) if mistake.use_stderr() => {
+            return fail("", &without_passwords(&mistake.to_string()));
+        }
+        Err(help) => help.exit(),
+    };
+    let run = || match command {
+        Command::Check(arguments) => command::check::run(*arguments),
+        Command::History(arguments) => command::history::run(*arguments),
+    };
+    match std::panic::catch_unwind(AssertUnwindSafe(run)) {
+        Ok(Ok(code)) => code.into(),
+        Ok(Err(Error::Run(dq_core::Error::Cancelled))) => INTERRUPTED.into(),
+        Ok(Err(error)) => fail("error: ", &error.to_string()),
+        Err(_) => fail("error: this is a bug in dq: ", &last_panic()),
+    }
 }
 
-fn check(arguments: Check) -> Result<u8, String> {
-    let (view, job) = (arguments.output.format, arguments.into_job()?);
-    let checked = match watched(&job.progress, || job.run()) {
-        Err(Error::Run(dq_core::Error::Cancelled)) => return Ok(INTERRUPTED),
-        outcome => outcome.map_err(|error| error.to_string())?,
-    };
-    checked.report.notes.iter().for_each(|note| say("note: ", note));
-    match &checked.plan {
-        Some(plan) if view == View::Terminal => print(&(printable_lines(plan) + "\n"))?,
-        Some(plan) => say("", plan),
-        None => {}
-    }
-    print(&view.render(&checked.report, wants_colour()).map_err(|error| error.to_string())?)?;
-    checked
-        .unwritten
-        .map_or(Ok(job.fail_on.exit_code(&checked.report)), |error| Err(error.to_string()))
+fn fail(prefix: &str, message: &str) -> ExitCode {
+    say(prefix, message);
+    COULD_NOT_RUN.into()
 }

@@ -1,5 +1,6 @@
 //! The files that a job writes. None takes its name until all are whole.
 
+use dq_checks::Status;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -35,12 +36,10 @@ impl View {
     }
 
     /// `report` in this view.
-    pub fn render(self, report: &Report, in_colour: bool) -> Result<String> {
+    pub fn render(self, report: &Report, in_colour: bool) -> String {
         match self {
-            Self::Terminal => Ok(dq_report::terminal(report, in_colour)),
-            Self::Json => dq_report::json(report).map_err(|error| {
-                Error::Invalid(format!("cannot write the report as JSON: {error}"))
-            }),
+            Self::Terminal => dq_report::terminal(report, in_colour),
+            Self::Json => dq_report::json(report),
         }
     }
 }
@@ -51,33 +50,17 @@ pub(crate) struct Outputs<'a> {
 
 impl<'a> Outputs<'a> {
     /// Refuses, before any data is read, an output that cannot be written or would harm an input.
-    pub(crate) fn check(job: &'a CheckJob, tables: &Tables) -> Result<Self> {
+    pub(crate) fn check(
+        job: &'a CheckJob,
+        tables: &Tables,
+        repository: Option<&Path>,
+    ) -> Result<Self> {
         let of_rows = || job.failed_rows.iter().chain(&job.valid_rows);
         of_rows().try_for_each(|path| RowWriter::keeps_types(path).map(drop))?;
         job.outputs.iter().try_for_each(|path| View::of_file(path).map(drop))?;
-
-        let tables = [&tables.main].into_iter().chain(tables.datasets.values());
-        let inputs: Vec<PathBuf> = tables
-            .flat_map(|table| table.locations.clone())
-            .chain(job.suite_file().map(Path::to_owned))
-            .collect();
-        let mut earlier = Vec::new();
-        for path in of_rows().chain(&job.outputs) {
-            if covers(&inputs, path) {
-                return Err(Error::input(
-                    path.display(),
-                    "is, or would become, an input of this run; write it somewhere else",
-                ));
-            }
-            let destination = StagedFile::create(path)?.destination().to_owned();
-            if earlier.contains(&destination) {
-                return Err(Error::input(
-                    path.display(),
-                    "is named as two outputs; give each its own file",
-                ));
-            }
-            earlier.push(destination);
-        }
+        let inputs =
+            tables.locations().map(PathBuf::as_path).chain(job.suite_file()).chain(repository);
+        check_apart(of_rows().chain(&job.outputs).chain(&job.states.save_state), inputs)?;
         Ok(Self { job })
     }
 
@@ -97,16 +80,54 @@ impl<'a> Outputs<'a> {
             complete.split = Some(rows::write(self.job, verified, &mut staged)?);
             complete.elapsed = started.elapsed();
         }
+        if let Some(path) = &self.job.states.save_state {
+            // It may be a running total, which must not lose what this run could not merge.
+            if report.status() == Status::Error {
+                complete.notes.push(format!(
+                    "{} was not written, since a rule could not run",
+                    path.display()
+                ));
+            } else {
+                let mut file = StagedFile::create(path)?;
+                file.write_with(|to| verified.save_states(to))?;
+                staged.push(file);
+            }
+        }
         for path in &self.job.outputs {
             let mut file = StagedFile::create(path)?;
-            file.write(View::of_file(path)?.render(&complete, false)?.as_bytes())?;
+            file.write(View::of_file(path)?.render(&complete, false).as_bytes())?;
             staged.push(file);
         }
-        self.job.progress.check()?;
+        self.job.engine.progress.check()?;
         staged.into_iter().try_for_each(StagedFile::commit)?;
         *report = complete;
         Ok(())
     }
+}
+
+/// Refuses an output that cannot be written, or that is another output or one of the `inputs`.
+pub(crate) fn check_apart<'a>(
+    outputs: impl Iterator<Item = &'a PathBuf>,
+    inputs: impl Iterator<Item = &'a Path>,
+) -> Result<()> {
+    let (inputs, mut earlier): (Vec<_>, _) = (inputs.map(Path::to_owned).collect(), Vec::new());
+    for path in outputs {
+        if covers(&inputs, path) {
+            return Err(Error::input(
+                path.display(),
+                "is, or would become, an input of this run; write it somewhere else",
+            ));
+        }
+        let destination = StagedFile::create(path)?.destination().to_owned();
+        if earlier.contains(&destination) {
+            return Err(Error::input(
+                path.display(),
+                "is named as two outputs; give each its own file",
+            ));
+        }
+        earlier.push(destination);
+    }
+    Ok(())
 }
 
 /// Removes the valid rows of an earlier run.

@@ -17,6 +17,12 @@ pub trait State: Serialize + DeserializeOwned + Send + Sync + 'static {
         Ok(())
     }
 
+    /// Hands `save` states that merge into this one. A state that grows with the data gives many
+    /// small ones, so that it is saved and loaded as a stream.
+    fn pieces(&self, save: &mut dyn FnMut(&Self) -> Result<()>) -> Result<()> {
+        save(self)
+    }
+
     /// The bytes of memory held.
     fn size(&self) -> usize {
         size_of::<Self>()

@@ -60,6 +60,14 @@ pub enum Error {
     /// A stored state does not fit the plan that loads it.
     #[error("cannot load the state: {0}")]
     State(String),
+    /// A server or a store could not be reached, or refused what was asked.
+    #[error("{place}: {problem}")]
+    Server {
+        /// Its address, without any secret.
+        place: String,
+        /// What went wrong and how to mend it.
+        problem: String,
+    },
     /// A source guessed something from a sample that the rest disproves.
     /// Start again from [`Source::settled`](crate::Source::settled).
     #[error("the table's layout or types differ from those of its first rows")]
@@ -85,6 +93,11 @@ impl Error {
     /// The content at `place` has a `problem`.
     pub fn input(place: impl ToString, problem: impl ToString) -> Self {
         Self::Input { place: place.to_string(), problem: problem.to_string() }
+    }
+
+    /// The server or store at `place` has a `problem`.
+    pub fn server(place: impl ToString, problem: impl ToString) -> Self {
+        Self::Server { place: place.to_string(), problem: problem.to_string() }
     }
 
     /// `action` was refused by the operating system.

@@ -74,7 +74,7 @@ pub use memory::MemorySource;
 pub use metric::{Metric, RowCount, RowEvidence};
 pub use numbers::Numbers;
 pub use schema::ColumnRef;
-pub use source::{BATCH_ROWS, Batch, Batches, Form, Rejected, Request, Source};
+pub use source::{BATCH_ROWS, Batch, Batches, Form, Rejected, Request, Source, TableInput};
 pub use sql::{Predicate, Query, SqlEngine};
 pub use type_name::TypeName;
 pub use value::Value;

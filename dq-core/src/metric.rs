@@ -1,7 +1,9 @@
+use serde::{Deserialize, Serialize};
+
 use crate::Value;
 
 /// A measurement, with what is needed to explain it.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Metric {
     /// [`Value::Null`] when there was nothing to measure.
@@ -17,7 +19,7 @@ pub struct Metric {
 }
 
 /// A number of rows, and how many of them are null.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RowCount {
     /// All the rows.
     pub rows: u64,
@@ -26,7 +28,7 @@ pub struct RowCount {
 }
 
 /// How single rows bear on a metric, and so which rows offend a constraint on it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum RowEvidence {
     /// The metric is about the table as a whole.

@@ -1,3 +1,4 @@
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::datatypes::SchemaRef;
@@ -63,9 +64,40 @@ pub trait Source: Send + Sync {
         vec![("the table".to_owned(), self.schema())]
     }
 
+    /// What the table is made of, in the order of its parts. Empty if its rows have no address.
+    fn inputs(&self) -> Result<Vec<TableInput>> {
+        Ok(Vec::new())
+    }
+
     /// What a user should know about the reading so far, such as rows that were passed over.
     fn notes(&self) -> Vec<String> {
         Vec::new()
+    }
+}
+
+/// A file, or a table in a database, that some parts of a [`Source`] come from.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TableInput {
+    /// As the user would write it.
+    pub name: String,
+    /// The same however the user wrote it, and without any secret.
+    pub location: String,
+    /// The source's parts that it holds.
+    pub parts: Range<usize>,
+    /// Its size, if it has one.
+    pub bytes: u64,
+    /// A hash of enough of its content to recognise a copy.
+    pub digest: Option<u64>,
+    /// Changes whenever its content, or the way that it is read, may have. Without one, nothing
+    /// that was learnt of it is used again.
+    pub version: Option<String>,
+}
+
+impl TableInput {
+    /// An input of which only the address is known.
+    pub fn new(name: String, location: String, parts: Range<usize>) -> Self {
+        Self { name, location, parts, ..Self::default() }
     }
 }
 

@@ -15,6 +15,11 @@ pub trait Predicate: Send + Sync {
 
     /// One outcome for each of `rows` rows. `columns` are in the order of [`Self::columns`].
     fn evaluate(&self, columns: &[ArrayRef], rows: usize) -> Result<BooleanArray>;
+
+    /// Whether the run's time is part of it, as with `now()`.
+    fn reads_clock(&self) -> bool {
+        false
+    }
 }
 
 /// A planned query that gives one value.

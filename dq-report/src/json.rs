@@ -1,18 +1,22 @@
 //! The report for programs. Fields may be added, but are never renamed or removed.
 
 use chrono::SecondsFormat;
+use chrono::{DateTime, Utc};
+use dq_checks::{Anomaly, Change};
 use dq_checks::{CheckResult, ConstraintResult, Example, GroupResult, Report, RowSplit};
 use dq_core::Value;
 use serde::{Serialize, Serializer};
+use std::collections::BTreeMap;
 
 const FORMAT_VERSION: u32 = 1;
 
 /// `report` as JSON.
-pub fn json(report: &Report) -> serde_json::Result<String> {
+pub fn json(report: &Report) -> String {
     let run = Run {
         format_version: FORMAT_VERSION,
         name: &report.name,
-        at: report.at.to_rfc3339_opts(SecondsFormat::AutoSi, true),
+        at: time(report.at),
+        tags: &report.tags,
         status: report.status().to_string(),
         rows: report.rows,
         seconds: report.elapsed.as_secs_f64(),
@@ -20,11 +24,33 @@ pub fn json(report: &Report) -> serde_json::Result<String> {
         quarantine: report.split.as_ref().map(Quarantine::of),
         checks: report.checks.iter().map(Check::of).collect(),
     };
-    // The same text to a JSON parser, but no command to DolphinScheduler, which reads a task's output.
-    Ok(serde_json::to_string_pretty(&run)?.replace("{setValue(", "{setValue\\u0028") + "\n")
+    text(&run)
 }
 
-fn as_json<S: Serializer>(value: &Value, to: S) -> Result<S::Ok, S::Error> {
+pub(crate) fn text(document: &impl Serialize) -> String {
+    // Nothing here can fail to be JSON: every key is text, and every number is finite or spelt out.
+    let text = serde_json::to_string_pretty(document).unwrap_or_default();
+    // The same text to a JSON parser, but no command to DolphinScheduler, which reads a task's output.
+    text.replace("{setValue(", "{setValue\\u0028") + "\n"
+}
+
+pub(crate) fn time(at: DateTime<Utc>) -> String {
+    at.to_rfc3339_opts(SecondsFormat::AutoSi, true)
+}
+
+#[derive(Serialize)]
+pub(crate) struct Range {
+    low: Option<f64>,
+    high: Option<f64>,
+}
+
+impl Range {
+    pub(crate) fn of([low, high]: [Option<f64>; 2]) -> Option<Self> {
+        low.or(high).map(|_| Self { low, high })
+    }
+}
+
+pub(crate) fn as_json<S: Serializer>(value: &Value, to: S) -> Result<S::Ok, S::Error> {
     value.json().serialize(to)
 }
 
@@ -33,6 +59,8 @@ struct Run<'a> {
     format_version: u32,
     name: &'a str,
     at: String,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    tags: &'a BTreeMap<String, String>,
     status: String,
     rows: u64,
     seconds: f64,
@@ -99,6 +127,14 @@ struct Constraint<'a> {
     expected: &'a Value,
     #[serde(skip_serializing_if = "Option::is_none")]
     fail_if: Option<FailIf>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    strategy: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    expected_range: Option<Range>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    change: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    failing_since: Option<String>,
     rows: Option<u64>,
     failing_rows: Option<u64>,
     message: &'a str,
@@ -116,6 +152,8 @@ struct FailIf {
 
 impl<'a> Constraint<'a> {
     fn of(result: &'a ConstraintResult) -> Self {
+        // Any other range is in the rule, with all its digits.
+        let has_range = result.uses_history || result.anomaly.is_some();
         Self {
             rule: &result.rule,
             name: &result.name,
@@ -130,12 +168,28 @@ impl<'a> Constraint<'a> {
                 formula: fail_if.formula().to_string(),
                 is: fail_if.condition(),
             }),
+            strategy: result.anomaly.as_ref().map(Anomaly::strategy),
+            expected_range: Range::of(result.range).filter(|_| has_range),
+            change: result.change.map(|change| match change {
+                Change::New => "new",
+                Change::Fixed => "fixed",
+                _ => "still_failing",
+            }),
+            failing_since: if let Some(Change::FailingSince(since)) = result.change {
+                Some(time(since))
+            } else {
+                None
+            },
             rows: result.rows,
             failing_rows: result.failing_rows,
             message: &result.message,
             hint: &result.hint,
             groups: (!result.group_by.is_empty()).then(|| {
-                result.groups.iter().map(|group| Group::of(group, &result.group_by)).collect()
+                result
+                    .groups
+                    .iter()
+                    .map(|group| Group::of(group, &result.group_by, has_range))
+                    .collect()
             }),
             examples: result.examples.iter().map(Row::of).collect(),
         }
@@ -149,18 +203,21 @@ struct Group<'a> {
     #[serde(serialize_with = "as_json")]
     value: &'a Value,
     status: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    expected_range: Option<Range>,
     rows: u64,
     failing_rows: Option<u64>,
     message: &'a str,
 }
 
 impl<'a> Group<'a> {
-    fn of(group: &'a GroupResult, columns: &[String]) -> Self {
+    fn of(group: &'a GroupResult, columns: &[String], has_range: bool) -> Self {
         let key = Value::Record(columns.iter().cloned().zip(group.key.iter().cloned()).collect());
         Self {
             key,
             value: &group.value,
             status: group.outcome.to_string(),
+            expected_range: Range::of(group.range).filter(|_| has_range),
             rows: group.rows,
             failing_rows: group.failing_rows,
             message: &group.message,

@@ -11,15 +11,18 @@
 //! let report = Verification::new(&suite, Settings::default()).run(source)?.into_report();
 //!
 //! assert!(dq_report::terminal(&report, false).contains("2, expected > 5"));
-//! assert!(dq_report::json(&report)?.contains(r#""status": "failure""#));
+//! assert!(dq_report::json(&report).contains(r#""status": "failure""#));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod columns;
+mod history;
 mod json;
 mod table;
 mod terminal;
 mod text;
 
+pub use history::History;
 pub use json::json;
 pub use terminal::terminal;
 pub use text::printable;

@@ -117,6 +117,8 @@ impl Page<'_> {
         // The value says it all, unless some rows fail within the tolerance or there is arithmetic to show.
         let is_plain = mark == Mark::Passed
             && result.fail_if.is_none()
+            && result.anomaly.is_none()
+            && !result.uses_history
             && !result.message.contains("; ")
             && !result.value.is_null();
         let (label, said) = (

@@ -1,9 +1,13 @@
 //! One input file, which must stay as it is for the length of a run.
 
+use dq_core::TableInput;
+use rayon::prelude::*;
 use std::fs::{File, Metadata};
 use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use dq_core::{Error, Result};
 use tempfile::{NamedTempFile, TempPath};
@@ -14,6 +18,8 @@ pub(crate) struct Input {
     pub(crate) len: u64,
     path: PathBuf,
     modified: Option<SystemTime>,
+    /// Where the content came from, and its size and times there. A pipe has none.
+    origin: Option<(PathBuf, String)>,
     /// Keeps a spooled copy alive.
     _copy: Option<TempPath>,
 }
@@ -24,7 +30,8 @@ impl Input {
         let name = path.display().to_string();
         let metadata = path.metadata().map_err(|error| cannot_read(&name, error))?;
         if metadata.is_file() {
-            return Ok(Self::described(name, path.to_owned(), &metadata, None));
+            let origin = Some((path.to_owned(), version(&metadata)));
+            return Ok(Self { origin, ..Self::described(name, path.to_owned(), &metadata, None) });
         }
         let pipe = File::open(path).map_err(|error| cannot_read(&name, error))?;
         Self::spooled(name, pipe)
@@ -42,7 +49,44 @@ impl Input {
     }
 
     fn described(name: String, path: PathBuf, metadata: &Metadata, copy: Option<TempPath>) -> Self {
-        Self { name, len: metadata.len(), path, modified: metadata.modified().ok(), _copy: copy }
+        Self {
+            name,
+            len: metadata.len(),
+            path,
+            modified: metadata.modified().ok(),
+            origin: None,
+            _copy: copy,
+        }
+    }
+
+    /// A temporary copy of `content`, which was decoded from this input and takes its place.
+    pub(crate) fn decoded(self, content: impl Read) -> Result<Self> {
+        let copy = Self::spooled(self.name.clone(), content)?;
+        self.verify()?;
+        Ok(Self { origin: self.origin, ..copy })
+    }
+
+    /// `reading` says all that decides what its bytes mean.
+    pub(crate) fn describe(&self, parts: Range<usize>, reading: &str) -> Result<TableInput> {
+        /// What is hashed at each end. A Parquet file's footer has statistics of all the rest.
+        const END_BYTES: usize = 16 << 10;
+        let location = self
+            .origin
+            .as_ref()
+            .map(|(path, _)| crate::locate::resolved(path).display().to_string());
+        let mut input = TableInput::new(
+            self.name.clone(),
+            location.unwrap_or_else(|| self.name.clone()),
+            parts,
+        );
+        let ends = [
+            self.bytes(0, END_BYTES)?,
+            self.bytes(self.len.saturating_sub(END_BYTES as u64), END_BYTES)?,
+        ];
+        input.bytes = self.len;
+        input.digest = Some(xxh3_64_with_seed(&ends.concat(), self.len));
+        input.version = self.origin.as_ref().map(|(_, version)| format!("{version} {reading}"));
+        Ok(input)
     }
 
     /// Files are opened for each unit of work, so that a table may have more of them than can be open.
@@ -76,6 +120,31 @@ impl Input {
     pub(crate) fn failed(&self, error: io::Error) -> Error {
         self.verify().err().unwrap_or_else(|| cannot_read(&self.name, error))
     }
+}
+
+/// A program can set a file's time of modification back, but not its time of change.
+fn version(metadata: &Metadata) -> String {
+    #[cfg(unix)]
+    let changed = {
+        use std::os::unix::fs::MetadataExt;
+        (metadata.ctime(), metadata.ctime_nsec())
+    };
+    #[cfg(not(unix))]
+    let changed = metadata.created().ok();
+    format!("{} {:?} {changed:?}", metadata.len(), metadata.modified().ok())
+}
+
+/// Each of `inputs` with its parts. `files` has the input of each part, in rising order.
+pub(crate) fn describe_all<'a>(
+    inputs: impl IndexedParallelIterator<Item = &'a Input>,
+    files: &[usize],
+    reading: &str,
+) -> Result<Vec<TableInput>> {
+    let first_part = |file: usize| files.partition_point(|other| *other < file);
+    let described = inputs
+        .enumerate()
+        .map(|(file, input)| input.describe(first_part(file)..first_part(file + 1), reading));
+    described.collect::<Vec<_>>().into_iter().collect()
 }
 
 pub(crate) fn cannot_read(name: &str, error: io::Error) -> Error {

@@ -29,7 +29,7 @@ use dq_core::{Result, Source};
 
 use locate::Format;
 pub use options::TableOptions;
-pub use write::{RowWriter, StagedFile};
+pub use write::{RowWriter, StagedFile, csv_text};
 
 /// Opens files, folders and globs as one table.
 pub fn open(locations: &[impl AsRef<Path>], options: &TableOptions) -> Result<Arc<dyn Source>> {

@@ -135,6 +135,11 @@ impl TableOptions {
         Ok(())
     }
 
+    /// The options as text that differs whenever a value could be read differently.
+    pub(crate) fn reading(&self) -> String {
+        format!("{:?}", Self { quote_cells: true, ..self.clone() })
+    }
+
     /// How a message refers to a cell.
     pub(crate) fn quote(&self, cell: &[u8]) -> String {
         if self.quote_cells {

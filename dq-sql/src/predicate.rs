@@ -1,5 +1,7 @@
 //! A SQL expression as a [`Predicate`].
 
+use datafusion::common::tree_node::TreeNode;
+use datafusion::logical_expr::Expr as Logical;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
@@ -26,6 +28,7 @@ struct Compiled {
     /// Those columns alone.
     schema: SchemaRef,
     expr: Arc<dyn PhysicalExpr>,
+    reads_clock: bool,
 }
 
 pub(crate) fn compile(
@@ -56,6 +59,13 @@ pub(crate) fn compile(
                 .into(),
         ));
     }
+    // Of the functions that are left, only those of the clock can vary without an argument.
+    let is_clock = |expr: &Logical| {
+        Ok(
+            matches!(expr, Logical::ScalarFunction(call) if call.args.is_empty() && call.name() != "pi"),
+        )
+    };
+    let reads_clock = expr.exists(is_clock).map_err(planning)?;
     let expr =
         comparisons::rewrite(expr, &logical, catalog.environment.timezone).map_err(planning)?.data;
     let context = SimplifyContext::builder()
@@ -78,7 +88,7 @@ pub(crate) fn compile(
     properties.mark_start_execution(catalog.config.clone());
     let expr = create_physical_expr(&expr, &logical, &properties, &Default::default())
         .map_err(planning)?;
-    Ok(Arc::new(Compiled { columns, schema, expr }))
+    Ok(Arc::new(Compiled { columns, schema, expr, reads_clock }))
 }
 
 /// Finds a name as rules do, so that it means the same in both.
@@ -135,6 +145,10 @@ fn refuse_quoted_name(expr: &Expr, schema: &Schema) -> Result<()> {
 impl Predicate for Compiled {
     fn columns(&self) -> &[ColumnRef] {
         &self.columns
+    }
+
+    fn reads_clock(&self) -> bool {
+        self.reads_clock
     }
 
     fn evaluate(&self, columns: &[ArrayRef], rows: usize) -> Result<BooleanArray> {

@@ -19,11 +19,11 @@ pub(crate) struct Partition<'a> {
 }
 
 impl Partition<'_> {
-    fn shorts(&self) -> impl Iterator<Item = &[u128]> {
+    pub(super) fn shorts(&self) -> impl Iterator<Item = &[u128]> {
         self.short.iter().copied().chain([self.loaded.short.as_slice()])
     }
 
-    fn longs(&self) -> impl Iterator<Item = &[u8]> {
+    pub(super) fn longs(&self) -> impl Iterator<Item = &[u8]> {
         self.long.iter().copied().chain([self.loaded.long.as_slice()])
     }
 

@@ -152,6 +152,29 @@ impl State for KeyTable {
         Ok(())
     }
 
+    fn pieces(&self, save: &mut dyn FnMut(&Self) -> Result<()>) -> Result<()> {
+        /// Partitions to count at a time.
+        const WAVE: usize = 8;
+        let piece = |null_rows, log| Self {
+            null_rows,
+            log,
+            has_payload: self.has_payload,
+            ..Self::default()
+        };
+        save(&piece(self.null_rows, Records::default()))?;
+        let partitions = Partitions::of([self]);
+        for first in (0..partitions.len()).step_by(WAVE) {
+            let wave = first..partitions.len().min(first + WAVE);
+            let logs = partitions.map_range(wave, false, |[partition]| {
+                let mut log = Records::default();
+                partition.counts().write(&mut log);
+                Ok(log)
+            })?;
+            logs.into_iter().try_for_each(|log| save(&piece(0, log)))?;
+        }
+        Ok(())
+    }
+
     fn size(&self) -> usize {
         self.log.bytes()
             + self.runs.iter().filter(|run| run.is_in_memory()).map(Run::bytes).sum::<usize>()
@@ -223,42 +246,41 @@ impl KeyTable {
     }
 }
 
-/// The stored form of a partition: each key once, with its count, and a long key with its hash.
-#[derive(Serialize, Deserialize)]
-struct Stored {
+/// The stored form: keys with their counts, and a long key with its hash.
+#[derive(Default, Serialize, Deserialize)]
+struct Stored<K> {
+    null_rows: u64,
+    has_payload: bool,
     short: Vec<(u128, u64)>,
-    long: Vec<(Vec<u8>, u32, u64)>,
+    long: Vec<(K, u32, u64)>,
 }
 
 impl Serialize for KeyTable {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        let partitions = Partitions::of([self]).map(|[partition]| {
-            let mut records = Records::default();
-            partition.counts().write(&mut records);
-            let long = LongRecord::all(&records.long)
-                .map(|record| (record.key().to_vec(), record.hash(), record.weight()));
-            Ok(Stored {
-                short: records.short.iter().map(|record| split_short(*record)).collect(),
-                long: long.collect(),
-            })
-        });
-        (self.null_rows, self.has_payload, partitions.map_err(serde::ser::Error::custom)?)
-            .serialize(to)
+        let mut stored = Stored {
+            null_rows: self.null_rows,
+            has_payload: self.has_payload,
+            ..Stored::default()
+        };
+        let runs = (0..PARTITIONS).filter(|_| !self.runs.is_empty());
+        let runs = runs.map(|index| Run::gather(&self.runs, index, self.has_payload));
+        let partitions = runs.chain([Ok(self.whole())]).collect::<Result<Vec<_>>>();
+        let partitions = partitions.map_err(serde::ser::Error::custom)?;
+        for partition in &partitions {
+            stored.short.extend(partition.shorts().flatten().map(|record| split_short(*record)));
+            let long = partition.longs().flat_map(LongRecord::all);
+            stored.long.extend(long.map(|record| (record.key(), record.hash(), record.weight())));
+        }
+        stored.serialize(to)
     }
 }
 
 impl<'de> Deserialize<'de> for KeyTable {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        let (null_rows, has_payload, partitions) = <(u64, bool, Vec<Stored>)>::deserialize(from)?;
+        let Stored { null_rows, has_payload, short, long } = Stored::<Vec<u8>>::deserialize(from)?;
         let mut table = Self { null_rows, has_payload, ..Self::default() };
-        for stored in partitions {
-            stored.short.iter().for_each(|(key, count)| table.log.push_short(*key, *count));
-            stored
-                .long
-                .iter()
-                .for_each(|(key, hash, count)| table.log.push_long(key, *hash, *count));
-            table.grew().map_err(serde::de::Error::custom)?;
-        }
+        short.into_iter().for_each(|(key, count)| table.log.push_short(key, count));
+        long.iter().for_each(|(key, hash, count)| table.log.push_long(key, *hash, *count));
         Ok(table)
     }
 }

@@ -18,6 +18,8 @@ pub struct Binder<'a> {
     scope: usize,
     /// The columns used so far, for the report.
     used: Vec<String>,
+    /// Whether it has compiled SQL that reads the clock.
+    reads_clock: bool,
 }
 
 impl Binder<'_> {
@@ -33,7 +35,7 @@ impl Binder<'_> {
         let spec = definition.normalise(&spec)?;
         let table = spec.dataset.as_deref().map_or(Ok(MAIN), |name| plan.dataset(name))?;
         let scope = plan.scope(table, spec.filter.as_deref(), &spec.group_by)?;
-        let mut binder = Binder { plan, spec: &spec, scope, used: Vec::new() };
+        let mut binder = Binder { plan, spec: &spec, scope, used: Vec::new(), reads_clock: false };
         let measure = (definition.bind)(&mut binder)?;
         Ok(Bound { definition, measure, scope, columns: binder.used })
     }
@@ -130,7 +132,7 @@ impl Binder<'_> {
                 self.used.push(column.name().to_owned());
             }
         }
-        Slot::new(self.plan.add_node(self.scope, columns.to_vec(), fold))
+        Slot::new(self.plan.add_node(self.scope, columns.to_vec(), fold, self.reads_clock))
     }
 
     /// A column by name, even if it is [unreadable](ColumnRef::readable).
@@ -183,7 +185,9 @@ impl Binder<'_> {
     }
 
     pub(crate) fn predicate(&mut self, sql: &str) -> Result<Arc<dyn Predicate>> {
-        self.plan.predicate(self.table_index(), sql)
+        let predicate = self.plan.predicate(self.table_index(), sql)?;
+        self.reads_clock |= predicate.reads_clock();
+        Ok(predicate)
     }
 
     /// The number of rows in scope.
@@ -239,7 +243,7 @@ impl Binder<'_> {
         let (table, spec) = (self.target_index(name)?, self.spec);
         let scope =
             self.plan.scope(table, spec.args.get("target_where").and_then(Arg::text), &[])?;
-        Ok(Binder { plan: self.plan, spec, scope, used: Vec::new() })
+        Ok(Binder { plan: self.plan, spec, scope, used: Vec::new(), reads_clock: false })
     }
 }
 

@@ -1,5 +1,6 @@
 //! The plan in words.
 
+use crate::scan::Selection;
 use dq_core::names::counted;
 use dq_core::{Form, Source};
 
@@ -14,7 +15,7 @@ impl Plan {
         let mut lines =
             vec![format!("{} from {}", counted(metrics, "metric"), counted(states, "state"))];
         for (index, (name, table)) in self.tables.iter().enumerate() {
-            let schedule = Schedule::new(self, index, table);
+            let schedule = Schedule::new(self, index, table, Selection::ALL);
             let states = |nodes: &[usize]| {
                 nodes
                     .iter()

@@ -3,8 +3,12 @@
 mod binder;
 mod explain;
 mod node;
+mod saved;
 mod states;
 
+use crate::scan::Selection;
+use dq_core::Metric;
+use dq_core::Value;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -13,7 +17,8 @@ use dq_core::{ColumnRef, Error, MemorySource, Predicate, Result, Source};
 
 pub use binder::Binder;
 pub(crate) use node::{Fold, Node, NodeState, Update};
-pub use states::{SavedState, States};
+pub use saved::StateId;
+pub use states::States;
 
 use crate::keys::{Encoder, Key, Memory};
 use crate::states::Count;
@@ -137,20 +142,22 @@ impl Plan {
     /// Reads every table in use, once.
     pub fn scan(&self) -> Result<States> {
         let mut states = self.empty_states();
-        scan::run(self, MAIN, self.table(), &mut states)?;
+        scan::run(self, MAIN, self.table(), Selection::ALL, &mut states)?;
         self.scan_datasets(&mut states)?;
         Ok(states)
     }
 
     /// Folds more rows of the main table into `states`.
     pub fn push(&self, states: &mut States, batch: &RecordBatch) -> Result<()> {
-        scan::run(self, MAIN, &self.table_of(batch)?, states)
+        scan::run(self, MAIN, &self.table_of(batch)?, Selection::ALL, states)
     }
 
     /// Folds the datasets into `states`. Call it once, when the main table was [pushed](Self::push).
     pub fn scan_datasets(&self, states: &mut States) -> Result<()> {
         let mut datasets = self.tables.iter().enumerate().skip(1);
-        datasets.try_for_each(|(index, (_, table))| scan::run(self, index, table, states))
+        datasets.try_for_each(|(index, (_, table))| {
+            scan::run(self, index, table, Selection::ALL, states)
+        })
     }
 
     pub(crate) fn table_of(&self, batch: &RecordBatch) -> Result<Table> {
@@ -185,6 +192,15 @@ impl Plan {
             })
         };
         groups.into_iter().map(measure).collect::<Result<_>>().map_err(|error| self.discreet(error))
+    }
+
+    /// What a metric comes to in a group that has no rows.
+    pub fn measure_nothing(&self, metric: MetricId) -> Result<Metric> {
+        let nodes = self.nodes.iter().map(|node| NodeState::empty(&node.fold, false)).collect();
+        (self.metrics[metric.0].measure.metric)(StateView {
+            states: &States { nodes, rejected: 0 },
+            group: &[],
+        })
     }
 
     /// More on a measurement that failed, such as the commonest repeated keys.
@@ -250,6 +266,7 @@ impl Plan {
         let groups = groups.collect::<Result<Vec<_>>>()?;
         let mut label =
             if table == MAIN { String::new() } else { format!(" in {}", self.tables[table].0) };
+        let predicate = filter.map(|sql| self.predicate(table, sql)).transpose()?;
         if let Some(sql) = filter {
             label += &format!(" where {}", self.settings.environment.fill(sql)?);
         }
@@ -259,9 +276,8 @@ impl Plan {
         if let Some(known) = self.scopes_by_label.get(&label) {
             return Ok(*known);
         }
-        let filter = filter.map(|sql| self.predicate(table, sql)).transpose()?;
         let groups = (!groups.is_empty()).then(|| Arc::new(Encoder::of(groups)));
-        Ok(self.add_scope(table, filter, groups, label))
+        Ok(self.add_scope(table, predicate, groups, label))
     }
 
     fn add_scope(
@@ -274,19 +290,27 @@ impl Plan {
         let scope = self.scopes.len();
         self.scopes_by_label.insert(label.clone(), scope);
         self.scopes.push(Scope { table, filter, groups, label, rows: Slot::new(self.nodes.len()) });
-        self.add_node(scope, Vec::new(), Fold::of_rows(crate::states::CountRows));
+        self.add_node(scope, Vec::new(), Fold::of_rows(crate::states::CountRows), false);
         scope
     }
 
-    fn add_node(&mut self, scope: usize, columns: Vec<ColumnRef>, fold: Fold) -> usize {
-        let identity = format!(
-            "{}({}){}",
-            fold.identity(),
-            node::signature(&columns),
-            self.scopes[scope].label
-        );
+    fn add_node(
+        &mut self,
+        scope: usize,
+        columns: Vec<ColumnRef>,
+        fold: Fold,
+        reads_clock: bool,
+    ) -> usize {
+        let Scope { table, filter, label, .. } = &self.scopes[scope];
+        let reads_clock = reads_clock
+            || filter.as_ref().is_some_and(|filter| filter.reads_clock())
+            || self.tables[*table].1.reads_clock();
+        let mut identity = format!("{}({}){label}", fold.identity(), node::signature(&columns));
+        if reads_clock {
+            identity += &format!(" at {}", Value::from(self.settings.environment.now));
+        }
         *self.nodes_by_identity.entry(identity.clone()).or_insert_with(|| {
-            self.nodes.push(Node { scope, columns, fold, identity });
+            self.nodes.push(Node { scope, columns, fold, identity, reads_clock });
             self.nodes.len() - 1
         })
     }

@@ -17,6 +17,8 @@ pub(crate) struct Node {
     pub(crate) fold: Fold,
     /// Says all of the above, so that equal nodes are shared and stored states are recognised.
     pub(crate) identity: String,
+    /// Whether the same rows could give another state at another time.
+    pub(crate) reads_clock: bool,
 }
 
 /// Names and types, as they stand in an identity.
@@ -36,8 +38,8 @@ pub(crate) trait AnyState: Any + Send + Sync {
     fn merge(&mut self, other: Box<dyn AnyState>) -> Result<()>;
     fn seal(&mut self) -> Result<()>;
     fn size(&self) -> usize;
-    fn save(&self) -> Result<Vec<u8>>;
-    /// Merges in what [`Self::save`] gave.
+    fn save(&self, write: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()>;
+    /// Merges in one of the pieces that [`Self::save`] wrote.
     fn merge_saved(&mut self, bytes: &[u8]) -> Result<()>;
 }
 
@@ -54,9 +56,9 @@ impl<S: State> AnyState for S {
         State::size(self)
     }
 
-    fn save(&self) -> Result<Vec<u8>> {
-        postcard::to_stdvec(self)
-            .map_err(|error| Error::Invalid(format!("cannot save a state: {error}")))
+    fn save(&self, write: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        let unsaved = |error| Error::Invalid(format!("cannot save a state: {error}"));
+        self.pieces(&mut |piece| write(&postcard::to_stdvec(piece).map_err(unsaved)?))
     }
 
     fn merge_saved(&mut self, bytes: &[u8]) -> Result<()> {

@@ -3,11 +3,13 @@
 mod frame;
 mod groups;
 mod lookup;
+mod merger;
 mod schedule;
 mod tally;
 mod unit;
 
-use std::collections::BTreeMap;
+use self::merger::Merger;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
@@ -18,14 +20,32 @@ pub(crate) use frame::{Frame, Projection};
 pub(crate) use groups::Groups;
 pub(crate) use lookup::{evaluate, trues};
 pub(crate) use schedule::Schedule;
-use unit::Folded;
 
 use crate::plan::{MAIN, Update};
 use crate::{Plan, States, Table};
 
+/// What to scan of a table. `None` is everything.
+#[derive(Clone, Copy)]
+pub(crate) struct Selection<'a> {
+    pub(crate) parts: Option<&'a Range<usize>>,
+    /// A flag for each of the plan's nodes.
+    pub(crate) nodes: Option<&'a [bool]>,
+}
+
+impl Selection<'_> {
+    pub(crate) const ALL: Self = Self { parts: None, nodes: None };
+}
+
 /// Folds `table`, which stands at `index` among the plan's tables, into `states`.
-pub(crate) fn run(plan: &Plan, index: usize, table: &Table, states: &mut States) -> Result<()> {
-    let schedule = Schedule::new(plan, index, table);
+pub(crate) fn run(
+    plan: &Plan,
+    index: usize,
+    table: &Table,
+    selection: Selection,
+    states: &mut States,
+) -> Result<()> {
+    let schedule = Schedule::new(plan, index, table, selection);
+    let parts = selection.parts.cloned().unwrap_or(0..table.parts());
     for index in &schedule.from_footer {
         let (node, rows) = (&plan.nodes[*index], table.row_count().unwrap_or(0));
         let nulls = node
@@ -42,9 +62,10 @@ pub(crate) fn run(plan: &Plan, index: usize, table: &Table, states: &mut States)
     }
 
     let tasks = &schedule.tasks;
-    let mergers: Vec<_> = tasks.iter().map(|_| Mutex::new(Merger::default())).collect();
-    in_order(table.parts() * tasks.len(), plan, |unit| {
-        let (part, task) = (unit / tasks.len(), unit % tasks.len());
+    let mergers: Vec<_> =
+        tasks.iter().map(|_| Mutex::new(Merger::new(table, parts.clone()))).collect();
+    in_order(parts.len() * tasks.len(), plan, |unit| {
+        let (part, task) = (parts.start + unit / tasks.len(), unit % tasks.len());
         let failed = mergers[task].lock().unwrap_or_else(PoisonError::into_inner).failed();
         let folded = unit::fold(plan, table, &tasks[task], part, &failed)?;
         mergers[task].lock().unwrap_or_else(PoisonError::into_inner).add(part, folded);
@@ -61,6 +82,8 @@ pub(crate) fn run(plan: &Plan, index: usize, table: &Table, states: &mut States)
             .zip(folded.states)
             .for_each(|(node, state)| states.nodes[*node].merge(state));
         match (position, folded.rejected) {
+            // They go with the count of rows, so that several scans of one part count them once.
+            (0, _) if selection.nodes.is_some_and(|wanted| !wanted[0]) => {}
             (0, rejected) if index == MAIN => states.rejected += rejected,
             (0, 1..) => {
                 let problem =
@@ -95,39 +118,4 @@ pub(crate) fn in_order(
     let units = (0..count).take_while(|_| !stopped.load(Relaxed));
     let first = units.par_bridge().filter_map(attempt).min_by_key(|(unit, _)| *unit);
     first.map_or(Ok(()), |(_, error)| Err(plan.discreet(error)))
-}
-
-/// Merges one task's parts in order, whichever order they finish in. That is what makes floats come
-/// out bit for bit the same at any number of threads.
-#[derive(Default)]
-struct Merger {
-    merged: Option<Folded>,
-    next: usize,
-    waiting: BTreeMap<usize, Folded>,
-}
-
-impl Merger {
-    fn add(&mut self, part: usize, folded: Folded) {
-        self.waiting.insert(part, folded);
-        while let Some(folded) = self.waiting.remove(&self.next) {
-            self.next += 1;
-            match &mut self.merged {
-                None => self.merged = Some(folded),
-                Some(merged) => {
-                    merged
-                        .states
-                        .iter_mut()
-                        .zip(folded.states)
-                        .for_each(|(state, later)| state.merge(later));
-                    merged.rejected += folded.rejected;
-                }
-            }
-        }
-    }
-
-    /// The positions of the states that have already failed, on which no more work is spent.
-    fn failed(&self) -> Vec<usize> {
-        let states = self.merged.iter().flat_map(|merged| merged.states.iter().enumerate());
-        states.filter(|(_, state)| state.has_failed()).map(|(position, _)| position).collect()
-    }
 }

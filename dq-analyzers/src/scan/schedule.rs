@@ -1,5 +1,6 @@
 //! Which states a footer answers, and how the rest divide into tasks over independent columns.
 
+use super::Selection;
 use std::collections::{BTreeMap, HashMap};
 
 use dq_core::{ColumnRef, Form, Source};
@@ -39,11 +40,13 @@ pub(super) enum Takes {
 }
 
 impl Schedule {
-    pub(crate) fn new(plan: &Plan, index: usize, table: &Table) -> Self {
+    pub(crate) fn new(plan: &Plan, index: usize, table: &Table, selection: Selection) -> Self {
         let nodes = (0..plan.nodes.len())
-            .filter(|node| plan.scopes[plan.nodes[*node].scope].table == index);
-        let (from_footer, scanned): (Vec<_>, Vec<_>) =
-            nodes.partition(|node| footer_answers(plan, &plan.nodes[*node], table));
+            .filter(|node| plan.scopes[plan.nodes[*node].scope].table == index)
+            .filter(|node| selection.nodes.is_none_or(|wanted| wanted[*node]));
+        let (from_footer, scanned): (Vec<_>, Vec<_>) = nodes.partition(|node| {
+            selection.parts.is_none() && footer_answers(plan, &plan.nodes[*node], table)
+        });
         let inputs = |node: usize| {
             plan.nodes[node].columns.iter().chain(plan.scopes[plan.nodes[node].scope].columns())
         };

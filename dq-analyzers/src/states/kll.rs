@@ -92,6 +92,13 @@ impl Kll {
 
 impl State for Kll {
     fn merge(&mut self, other: Self) -> Result<()> {
+        // Compacting again would keep the empty sketch from being an exact identity.
+        if other.levels.is_empty() {
+            return Ok(());
+        } else if self.levels.is_empty() {
+            *self = other;
+            return Ok(());
+        }
         self.widen(other.extremes);
         self.coin ^= other.coin.rotate_left(u32::from(self.coin != 0));
         other

@@ -1,5 +1,6 @@
 //! A constraint as a rule line or as a mapping.
 
+use crate::{Anomaly, Average};
 use dq_analyzers::{Arg, MetricSpec, ParameterKind};
 use dq_core::Error;
 
@@ -94,19 +95,26 @@ impl Reader<'_> {
             .and_then(|(line, text)| self.attempt(line, text.parse()));
         let fail_if =
             keys.take("fail_if").and_then(|node| self.fail_if(node, &mut keys, &constraint.metric));
-        if [constraint.judgement.is_some(), assertion.is_some(), fail_if.is_some()]
-            .iter()
-            .filter(|given| **given)
-            .count()
+        let anomaly = keys.take("anomaly").and_then(|node| self.anomaly(node));
+        if [
+            constraint.judgement.is_some(),
+            assertion.is_some(),
+            fail_if.is_some(),
+            anomaly.is_some(),
+        ]
+        .iter()
+        .filter(|given| **given)
+        .count()
             > 1
         {
-            self.report(line, "a constraint is judged in one way: by its rule line's assertion, by `assert` or by `fail_if`");
+            self.report(line, "a constraint is judged in one way: by its rule line's assertion, by `assert`, by `fail_if` or by `anomaly`");
         }
         if constraint.for_each.is_empty() && !constraint.except.is_empty() {
             self.report(line, "`except` needs `for_each`");
         }
         constraint = assertion.into_iter().fold(constraint, Constraint::assert);
         constraint = fail_if.into_iter().fold(constraint, Constraint::fail_if);
+        constraint = anomaly.into_iter().fold(constraint, Constraint::anomaly);
         self.finish(keys, &format!("a `{}` constraint", constraint.metric.name));
         // A parameter that seems to be missing is most likely the mistyped key just reported.
         if self.problems.len() > problems { None } else { self.completed(line, constraint, nulls) }
@@ -160,6 +168,35 @@ impl Reader<'_> {
         Some(constraint)
     }
 
+    /// A strategy's name, or a mapping of `strategy` and its parameters.
+    fn anomaly(&mut self, node: &Node) -> Option<Anomaly> {
+        if let Some(strategy) = node.text() {
+            return self.attempt(node.line, Anomaly::new(strategy, &[]));
+        }
+        let mut keys = self.keys(node, "a strategy, as in `anomaly: {strategy: auto}`")?;
+        let Some((line, strategy)) = self.text(&mut keys, "strategy") else {
+            self.report(
+                node.line,
+                format!(
+                    "`anomaly` needs a `strategy`, such as `auto`{}",
+                    keys.near_miss(&["strategy"])
+                ),
+            );
+            return None;
+        };
+        let mut given = Vec::new();
+        for name in self.attempt(line, Anomaly::parameter_names(strategy))? {
+            let Some(value) = keys.take(name) else { continue };
+            let text = value.text().map(|text| self.environment.fill(text).unwrap_or_default());
+            given.push((*name, text.unwrap_or_else(|| value.to_arg().to_string())));
+        }
+        let problems = self.problems.len();
+        self.finish(keys, &format!("the strategy `{strategy}`"));
+        let given: Vec<_> = given.iter().map(|(name, value)| (*name, value.as_str())).collect();
+        (self.problems.len() == problems)
+            .then(|| self.attempt(node.line, Anomaly::new(strategy, &given)))?
+    }
+
     fn fail_if(&mut self, node: &Node, outer: &mut Keys, metric: &MetricSpec) -> Option<FailIf> {
         let mut keys = self.keys(node, "`fail_if: {formula: …, expected: …, is: …}`")?;
         let problems = self.problems.len();
@@ -182,7 +219,6 @@ impl Reader<'_> {
     }
 
     fn expected(&mut self, node: &Node, outer: &mut Keys, metric: &MetricSpec) -> Option<Expected> {
-        const WORDS: [&str; 2] = ["source_rows", "target_rows"];
         let Some(text) = node.text().map(str::trim) else {
             let mut keys = self
                 .keys(node, "a number, `source_rows`, `target_rows` or a metric as `expected`")?;
@@ -204,6 +240,11 @@ impl Reader<'_> {
                 .map(str::to_owned)
                 .or_else(|| self.owned_text(outer, key))
         };
+        if let Some((_, average)) =
+            Average::ALL.iter().find(|(name, _)| name.eq_ignore_ascii_case(text))
+        {
+            return Some(Expected::Average(*average));
+        }
         match text.to_lowercase().as_str() {
             "source_rows" => Some(Expected::SourceRows),
             "target_rows" => {
@@ -213,7 +254,12 @@ impl Reader<'_> {
                 let unknown = |_| {
                     Error::Invalid(format!(
                         "`expected` cannot be `{text}`; it is a number or a metric{}",
-                        dq_core::names::advice(text, WORDS)
+                        dq_core::names::advice(
+                            text,
+                            ["source_rows", "target_rows"]
+                                .into_iter()
+                                .chain(Average::ALL.map(|(name, _)| name))
+                        )
                     ))
                 };
                 self.attempt(node.line, syntax::bound(text).map_err(unknown))
@@ -259,6 +305,9 @@ impl Reader<'_> {
             let sql = metric.args.get(parameter.name).and_then(Arg::text);
             sql.into_iter()
                 .for_each(|sql| self.check_sql(line, sql, parameter.kind == ParameterKind::Query));
+        }
+        if constraint.needs_history() {
+            self.needing_history.push(line);
         }
         Some(Constraint { origin: Origin(Some(self.place(line))), ..constraint })
     }

@@ -31,6 +31,7 @@ pub struct Loader {
     vars: BTreeMap<String, String>,
     table_options: &'static [&'static str],
     check_option: Box<CheckOption>,
+    has_repository: bool,
 }
 
 /// One mistake in a suite.
@@ -85,6 +86,7 @@ impl Loader {
             vars: settings.environment.vars.clone(),
             table_options: &[],
             check_option: Box::new(|_, _| Ok(())),
+            has_repository: false,
         }
     }
 
@@ -95,6 +97,11 @@ impl Loader {
         check: impl Fn(&str, &[&str]) -> Result<()> + 'static,
     ) -> Self {
         Self { table_options: names, check_option: Box::new(check), ..self }
+    }
+
+    /// Says whether the caller has a repository for a suite that names none. Default: false.
+    pub fn with_repository(self, has_repository: bool) -> Self {
+        Self { has_repository, ..self }
     }
 
     /// Reads a YAML or JSON file. The suite's default name is the file's stem.
@@ -154,6 +161,17 @@ impl Loader {
     }
 
     fn finish(&self, mut reader: Reader, suite: Suite) -> Result<Suite, SuiteError> {
+        if let Some(line) = reader
+            .needing_history
+            .first()
+            .filter(|_| !self.has_repository && suite.repository.is_none())
+        {
+            let remedy = "add the line `repository: .dq/history.db` to the suite, or give --repository .dq/history.db";
+            reader.report(
+                *line,
+                format!("this needs earlier runs, but there is nowhere to keep them; {remedy}"),
+            );
+        }
         // A mistyped override would leave the default in force.
         let known = std::mem::take(&mut reader.used_vars);
         for name in self.vars.keys().filter(|name| !known.contains(*name)) {

@@ -1,5 +1,6 @@
 //! Taking values out of the tree while collecting every problem.
 
+use dq_core::text::without_passwords;
 use std::collections::BTreeSet;
 
 use dq_core::{Environment, Error, Result, names};
@@ -12,6 +13,8 @@ pub(super) struct Reader<'a> {
     pub(super) environment: Environment,
     pub(super) used_vars: BTreeSet<String>,
     pub(super) problems: Vec<Problem>,
+    /// The lines of the constraints that need earlier runs.
+    pub(super) needing_history: Vec<usize>,
     origin: &'a str,
     lines: Vec<&'a str>,
 }
@@ -46,6 +49,7 @@ impl<'a> Reader<'a> {
             environment: Environment::default(),
             used_vars: BTreeSet::new(),
             problems: Vec::new(),
+            needing_history: Vec::new(),
             origin,
             lines: text.lines().collect(),
         }
@@ -60,7 +64,7 @@ impl<'a> Reader<'a> {
         let text = line
             .checked_sub(1)
             .and_then(|index| self.lines.get(index))
-            .map(|text| names::excerpt(text.trim()));
+            .map(|text| names::excerpt(&without_passwords(text.trim())));
         self.problems.push(Problem {
             place: self.place(line),
             line,

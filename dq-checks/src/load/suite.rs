@@ -52,6 +52,10 @@ impl Reader<'_> {
             suite.datasets.insert(name.to_owned(), self.table(table, true));
         }
 
+        if let Some((line, location)) = self.text(&mut keys, "repository") {
+            self.check_placeholders(line, location, &["env."]);
+            suite.repository = Some(location.trim().to_owned());
+        }
         let nulls = self.choice(&mut keys, "nulls", NULLS);
         match keys.take("checks") {
             Some(checks) if !checks.is_null() && !checks.items().is_empty() => {

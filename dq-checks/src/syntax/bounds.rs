@@ -1,5 +1,6 @@
 //! Assertions, and the arithmetic of their bounds.
 
+use crate::baseline::Reducer;
 use dq_core::names::excerpt;
 use dq_core::text::unambiguous_time;
 use dq_core::{Comparison, Error, Result};
@@ -7,6 +8,8 @@ use dq_core::{Comparison, Error, Result};
 use super::scan::{DEEPEST, after_word, is_word_part, quoted};
 use crate::Assertion;
 use crate::assertion::{Bound, Test, literal};
+
+const MOST_RUNS: usize = 100_000;
 
 pub(crate) fn assertion(text: &str) -> Result<Assertion> {
     let text = text.trim();
@@ -89,6 +92,47 @@ impl Parser<'_> {
         self.chain(&['+', '-'], |parser| parser.chain(&['*', '/'], Self::term))
     }
 
+    /// `avg(last(7))` and its kin, if a function comes next.
+    fn past(&mut self) -> Result<Option<Bound>> {
+        let (word, rest) = self
+            .rest
+            .split_at(self.rest.find(|c: char| !is_word_part(c)).unwrap_or(self.rest.len()));
+        if !word.starts_with(char::is_alphabetic) || !rest.trim_start().starts_with('(') {
+            return Ok(None);
+        }
+        let reducer = Reducer::ALL
+            .iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(word))
+            .map(|(_, reducer)| *reducer);
+        if reducer.is_some() {
+            self.rest = rest.trim_start()[1..].trim_start();
+        } else if !word.eq_ignore_ascii_case("last") {
+            return Err(Error::unknown(
+                "function of history",
+                word,
+                Reducer::ALL.iter().map(|(name, _)| *name).chain(["last"]),
+            ));
+        }
+        let call =
+            after_word(self.rest, "last").and_then(|rest| rest.strip_prefix('(')?.split_once(')'));
+        let (runs, rest) = call.ok_or_else(|| self.expected("earlier runs, as in avg(last(7))"))?;
+        let count = runs.trim().parse().ok().filter(|runs| (1..=MOST_RUNS).contains(runs));
+        let count = count.ok_or_else(|| {
+            Error::Invalid(format!(
+                "`last` needs a number of runs from 1 to {MOST_RUNS}, not `{}`",
+                excerpt(runs)
+            ))
+        })?;
+        self.rest = rest;
+        match reducer {
+            None if count > 1 => Err(Error::Invalid(format!(
+                "last({count}) is several values; make one of them, as in avg(last({count}))"
+            ))),
+            Some(_) if self.take(&[')']).is_none() => Err(self.expected("`)`")),
+            _ => Ok(Some(Bound::Past(reducer, count))),
+        }
+    }
+
     fn term(&mut self) -> Result<Bound> {
         self.terms += 1;
         if self.terms > DEEPEST {
@@ -105,6 +149,9 @@ impl Parser<'_> {
             }
             Some(_) => return Ok(Bound::Negated(Box::new(self.term()?))),
             None => {}
+        }
+        if let Some(past) = self.past()? {
+            return Ok(past);
         }
         let text = self.rest;
         let (bound, rest) = quoted(text)

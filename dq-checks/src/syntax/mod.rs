@@ -8,4 +8,4 @@ mod scan;
 
 pub(crate) use bounds::{assertion, bound};
 pub(crate) use line::rule_line;
-pub(crate) use print::{print_line, print_yaml};
+pub(crate) use print::{line as print_metric, print_line, print_yaml};

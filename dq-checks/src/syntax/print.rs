@@ -15,7 +15,7 @@ pub(crate) fn print_line(constraint: &Constraint, registry: &Registry) -> String
     line(&constraint.metric, &assertion, registry)
 }
 
-fn line(metric: &MetricSpec, assertion: &str, registry: &Registry) -> String {
+pub(crate) fn line(metric: &MetricSpec, assertion: &str, registry: &Registry) -> String {
     let parameters = registry.get(&metric.name).map_or(&[][..], |definition| definition.parameters);
     // Arguments go by position for as long as that cannot be misread.
     let (mut by_position, mut args) = (true, Vec::new());
@@ -95,6 +95,19 @@ pub(crate) fn print_yaml(constraint: &Constraint, registry: &Registry) -> String
         Some(Judgement::FailIf(fail_if)) => Some(fail_if),
         _ => None,
     };
+    let anomaly = match &constraint.judgement {
+        Some(Judgement::Anomaly(anomaly)) => {
+            let given =
+                anomaly.parameters().iter().map(|(name, value)| (name.clone(), json!(value)));
+            Some(Json::Object(
+                [("strategy".to_owned(), json!(anomaly.strategy()))]
+                    .into_iter()
+                    .chain(given)
+                    .collect(),
+            ))
+        }
+        _ => None,
+    };
     // A metric that has these as parameters prints them itself.
     let (target, target_where) = match fail_if.map(|fail_if| &fail_if.expected) {
         Some(Expected::TargetRows { target, filter }) => (target.as_ref(), filter.as_ref()),
@@ -106,7 +119,8 @@ pub(crate) fn print_yaml(constraint: &Constraint, registry: &Registry) -> String
     let fail_if = fail_if.map(|fail_if| {
         let expected = match &fail_if.expected {
             Expected::Fixed(number) => json!(number),
-            Expected::SourceRows => json!("source_rows"),
+            Expected::Average(average) => json!(average.to_string()),
+Expected::SourceRows => json!("source_rows"),
             Expected::TargetRows { .. } => json!("target_rows"),
             Expected::Metric(metric) => mapping([("rule", Some(json!(line(metric, "", registry)))), ("dataset", metric.dataset.as_ref().map(|name| json!(name)))]),
         };
@@ -120,6 +134,7 @@ pub(crate) fn print_yaml(constraint: &Constraint, registry: &Registry) -> String
         ("target", unless_own("target", target)),
         ("target_where", unless_own("target_where", target_where)),
         ("fail_if", fail_if),
+        ("anomaly", anomaly),
         ("name", constraint.name.as_ref().map(|name| json!(name))),
         ("hint", constraint.hint.as_ref().map(|hint| json!(hint))),
         ("on_empty", on_empty.map(|word| json!(word))),

@@ -1,5 +1,8 @@
 //! From a suite's constraints to metrics in a plan.
 
+use super::history::{self, History};
+use dq_analyzers::{Measurement, States};
+use dq_repository::{Reuse, Series};
 use std::sync::Arc;
 
 use arrow::datatypes::Schema;
@@ -15,6 +18,7 @@ pub(super) struct Bound {
     pub(super) verification: Verification,
     pub(super) plan: Plan,
     pub(super) items: Vec<Item>,
+    pub(super) history: History,
     /// Whether the rows come from the caller, and cannot be read again.
     pub(super) is_pushed: bool,
 }
@@ -27,14 +31,39 @@ pub(super) struct Item {
     pub(super) constraint: Constraint,
     pub(super) rule: String,
     pub(super) columns: Vec<String>,
+    pub(super) series: Series,
     pub(super) metrics: Result<Metrics>,
 }
 
-#[derive(Clone, Copy)]
 pub(super) struct Metrics {
-    pub(super) actual: MetricId,
+    pub(super) actual: Measured,
     /// Of a `fail_if`, where that needs measuring.
-    pub(super) expected: Option<MetricId>,
+    pub(super) expected: Option<Measured>,
+}
+
+/// A metric, and where its values come from.
+pub(super) struct Measured {
+    pub(super) spec: MetricSpec,
+    origin: Origin,
+}
+
+enum Origin {
+    Planned(MetricId),
+    Reused(Vec<Measurement>),
+}
+
+impl Measured {
+    /// Its place in the plan, unless it is reused.
+    pub(super) fn planned(&self) -> Option<MetricId> {
+        if let Origin::Planned(metric) = self.origin { Some(metric) } else { None }
+    }
+
+    pub(super) fn measurements(&self, plan: &Plan, states: &States) -> Result<Vec<Measurement>> {
+        match &self.origin {
+            Origin::Planned(metric) => plan.measure(*metric, states),
+            Origin::Reused(measurements) => Ok(measurements.clone()),
+        }
+    }
 }
 
 impl Item {
@@ -71,13 +100,23 @@ impl Bound {
                     }
                 })
         };
-        let mut plan = Plan::new(table("the suite", &source, Some(&suite.data))?, settings.clone());
+        let main = table("the suite", &source, Some(&suite.data))?;
+        let mut plan = Plan::new(
+            main.with_absent_files(verification.incremental.absent_files()?),
+            settings.clone(),
+        );
         for (name, source) in &verification.datasets {
             plan.add_dataset(name, table(&format!("`{name}`"), source, suite.datasets.get(name))?);
         }
 
-        let mut bound =
-            Self { verification: verification.clone(), plan, items: Vec::new(), is_pushed };
+        let history = History::of(verification)?;
+        let mut bound = Self {
+            verification: verification.clone(),
+            plan,
+            items: Vec::new(),
+            history,
+            is_pushed,
+        };
         for (index, check) in suite.checks.iter().enumerate() {
             for constraint in &check.constraints {
                 let dataset = constraint
@@ -93,11 +132,33 @@ impl Bound {
                 }
             }
         }
+        // A reused metric has no offenders to set aside.
+        if bound.reused().next().is_some() {
+            for item in bound
+                .items
+                .iter_mut()
+                .filter(|item| item.constraint.metric.name == FAILED_ROW_SHARE.name)
+            {
+                item.metrics = Err(Error::Invalid("`failed_row_share` needs the rows of every rule, so it cannot be had with reused metrics".into()));
+            }
+        }
         if bound.items.iter().any(|item| item.metrics.as_ref().is_err_and(is_too_soon)) {
             Err(Error::Provisional)
         } else {
             Ok(bound)
         }
+    }
+
+    /// Every metric that could be bound.
+    pub(super) fn metrics(&self) -> impl Iterator<Item = &Measured> {
+        self.items
+            .iter()
+            .flat_map(|item| &item.metrics)
+            .flat_map(|metrics| metrics.expected.iter().chain([&metrics.actual]))
+    }
+
+    pub(super) fn reused(&self) -> impl Iterator<Item = &Measured> {
+        self.metrics().filter(|metric| metric.planned().is_none())
     }
 
     fn add(
@@ -120,15 +181,21 @@ impl Bound {
         {
             constraint = constraint.assert(Assertion::is_one());
         }
-        let metrics = error.map_or_else(|| self.metrics(&constraint), Err);
-        let columns = match metrics.as_ref().map(|metrics| self.plan.columns(metrics.actual)) {
-            Ok(used @ [_, ..]) => used.to_vec(),
+        let metrics = error.map_or_else(|| self.bind(&constraint), Err);
+        let columns = match metrics
+            .as_ref()
+            .ok()
+            .and_then(|metrics| metrics.actual.planned())
+            .map(|metric| self.plan.columns(metric))
+        {
+            Some(used @ [_, ..]) => used.to_vec(),
             _ => constraint.metric.columns().into_iter().map(str::to_owned).collect(),
         };
-        self.items.push(Item { check, level, constraint, rule, columns, metrics });
+        let series = history::series(&self.verification, &constraint.metric);
+        self.items.push(Item { check, level, constraint, rule, columns, series, metrics });
     }
 
-    fn metrics(&mut self, constraint: &Constraint) -> Result<Metrics> {
+    fn bind(&mut self, constraint: &Constraint) -> Result<Metrics> {
         let expected = match &constraint.judgement {
             Some(Judgement::FailIf(fail_if)) => match &fail_if.expected {
                 Expected::Metric(spec)
@@ -157,7 +224,9 @@ impl Bound {
             actual: self.metric(&constraint.metric)?,
             expected: expected.map(|spec| self.metric(&spec)).transpose()?,
         };
-        if constraint.quarantine == Some(true) && !self.plan.has_offenders(metrics.actual) {
+        if constraint.quarantine == Some(true)
+            && metrics.actual.planned().is_some_and(|metric| !self.plan.has_offenders(metric))
+        {
             return Err(Error::Invalid(format!(
                 "`{}` is not about single rows of the table, so it has none to quarantine",
                 constraint.metric.name
@@ -166,15 +235,28 @@ impl Bound {
         Ok(metrics)
     }
 
-    fn metric(&mut self, spec: &MetricSpec) -> Result<MetricId> {
+    fn metric(&mut self, spec: &MetricSpec) -> Result<Measured> {
         let definition = self.verification.settings.registry.get(&spec.name)?;
-        if self.is_pushed && (!definition.merges() || definition.name == FAILED_ROW_SHARE.name) {
+        let is_of_rows = definition.name == FAILED_ROW_SHARE.name;
+        if let Some(measurements) =
+            self.history.reusable(&self.verification, spec).filter(|_| !is_of_rows)
+        {
+            return Ok(Measured { spec: spec.clone(), origin: Origin::Reused(measurements) });
+        }
+        if self.verification.reuse == Reuse::Required {
+            return Err(self.history.not_stored());
+        }
+
+        if (self.is_pushed || self.verification.incremental.has_states())
+            && (is_of_rows || !definition.merges())
+        {
+            let parts = if self.is_pushed { "pushed batches" } else { "stored states" };
             return Err(Error::Invalid(format!(
-                "`{}` needs the whole table, so it cannot be computed from pushed batches",
+                "`{}` needs the whole table and does not merge, so it cannot be computed from {parts}",
                 spec.name
             )));
         }
-        self.plan.add(spec)
+        Ok(Measured { spec: spec.clone(), origin: Origin::Planned(self.plan.add(spec)?) })
     }
 }
 

@@ -13,7 +13,7 @@ pub(super) fn offenders(
     verdict: &Verdict,
     include: impl Fn(&Judged) -> bool,
 ) -> Option<Offenders> {
-    let mut offenders = Offenders::of(item.metrics.as_ref().ok()?.actual);
+    let mut offenders = Offenders::of(item.metrics.as_ref().ok()?.actual.planned()?);
     for (measurement, judged) in verdict.parts.iter().filter(|(_, judged)| include(judged)) {
         if let Some(offence) =
             judged.offence.clone().filter(|_| judged.offenders.is_none_or(|count| count.rows > 0))
@@ -34,8 +34,9 @@ pub(super) fn gather(bound: &Bound, states: &States, verdicts: &mut [Verdict]) -
         let known = verdict.offenders();
         // A search stops early only if it knows how many there are to find.
         let examples = known.map_or(examples, |known| examples.min(known.rows as usize));
-        (known.is_none() || examples > 0)
-            .then_some((Search { offenders, examples, count: known.is_none() }, verdict))
+        // Rows that only states know of cannot be counted.
+        let count = known.is_none() && !bound.verification.incremental.has_states();
+        (count || examples > 0).then_some((Search { offenders, examples, count }, verdict))
     });
     let (searches, verdicts): (Vec<_>, Vec<_>) = searches.unzip();
     for (found, verdict) in bound.plan.search(states, &searches)?.into_iter().zip(verdicts) {

@@ -1,13 +1,14 @@
 //! Judging measurements.
 
 use dq_analyzers::{Example, Measurement, Offence, States};
-use dq_core::{Environment, Error, Metric, Result, RowCount, RowEvidence, Value};
+use dq_core::{Error, Metric, Result, RowCount, RowEvidence, Value};
+use dq_repository::Point;
 
 use super::bind::{Bound, Item, Metrics};
+use super::finding::{Finding, Subject};
 use crate::assertion::Test;
 use crate::constraint::Judgement;
-use crate::show::Shown;
-use crate::{Constraint, Expected, OnEmpty, Outcome, syntax};
+use crate::{Constraint, OnEmpty, Outcome};
 
 /// All that is known of one constraint.
 #[derive(Default)]
@@ -28,6 +29,9 @@ pub(super) struct Judged {
     pub(super) value: Value,
     pub(super) shown: String,
     pub(super) expected: Value,
+    /// An assertion, with its bounds worked out.
+    pub(super) test: Option<Test<Value>>,
+    pub(super) range: [Option<f64>; 2],
     pub(super) text: String,
     /// More words, such as the commonest repeated keys.
     pub(super) details: Vec<String>,
@@ -74,8 +78,11 @@ pub(super) fn item(
     states: &States,
     table_rows: u64,
 ) -> Result<Verdict> {
-    let judged =
-        item.metrics.clone().and_then(|metrics| measured(bound, item, metrics, states, table_rows));
+    let judged = item
+        .metrics
+        .as_ref()
+        .map_err(Clone::clone)
+        .and_then(|metrics| measured(bound, item, metrics, states, table_rows));
     match judged {
         Err(error @ (Error::Provisional | Error::Cancelled)) => Err(error),
         Err(error) => Ok(Verdict::only(Judged::error(&error))),
@@ -86,45 +93,56 @@ pub(super) fn item(
 fn measured(
     bound: &Bound,
     item: &Item,
-    metrics: Metrics,
+    metrics: &Metrics,
     states: &States,
     table_rows: u64,
 ) -> Result<Verdict> {
-    let plan = &bound.plan;
-    let judge = Judge::new(bound, item, states, table_rows)?;
-    let measurements = plan.measure(metrics.actual, states)?;
-    if measurements.is_empty() {
-        return Ok(Verdict::only(judge.value(&Metric::new(Value::Null), 0)));
-    }
-    let mut verdict = Verdict::default();
-    for measurement in measurements {
-        let mut judged = judge.value(&measurement.metric, measurement.rows);
-        if !plan.has_offenders(metrics.actual) {
+    let (plan, judge) = (&bound.plan, Judge::new(bound, item, states, table_rows)?);
+    let (planned, mut verdict) = (metrics.actual.planned(), Verdict::default());
+    for measurement in metrics.actual.measurements(plan, states)? {
+        let mut judged = judge.value(&measurement);
+        if !planned
+            .map_or(item.constraint.metric.dataset.is_none(), |metric| plan.has_offenders(metric))
+        {
             judged.offence = None;
         }
-        if judged.outcome == Outcome::Failure {
-            judged.details.extend(plan.explain_failure(metrics.actual, &measurement, states)?);
+        if let Some(metric) = planned.filter(|_| judged.outcome == Outcome::Failure) {
+            judged.details.extend(plan.explain_failure(metric, &measurement, states)?);
         }
         verdict.parts.push((measurement, judged));
+    }
+    if let Some(metric) = planned.filter(|_| item.constraint.needs_history()) {
+        // A group whose rows did not arrive at all must not pass for lack of a value.
+        for key in bound.history.vanished_groups(item, &verdict) {
+            let measurement = Measurement::known(key, 0, plan.measure_nothing(metric)?);
+            let mut judged = Judged { offence: None, ..judge.value(&measurement) };
+            if measurement.metric.value.is_null()
+                && item.constraint.on_empty.is_none()
+                && table_rows > 0
+            {
+                judged.outcome = Outcome::Skipped;
+            }
+            judged.details.push("the group was in the run before, but has no rows now".into());
+            verdict.parts.push((measurement, judged));
+        }
+    }
+    if verdict.parts.is_empty() {
+        return Ok(Verdict::only(judge.value(&Measurement::known(
+            Vec::new(),
+            0,
+            Metric::new(Value::Null),
+        ))));
     }
     Ok(verdict)
 }
 
 pub(super) struct Judge<'a> {
+    bound: &'a Bound,
+    item: &'a Item,
     constraint: &'a Constraint,
-    environment: &'a Environment,
     /// The value of an expected metric.
     expected: Option<Value>,
     table_rows: u64,
-}
-
-/// What a judgement says beyond pass or fail.
-#[derive(Default)]
-struct Finding {
-    holds: bool,
-    text: String,
-    test: Option<Test<Value>>,
-    is_upper_limit: bool,
 }
 
 impl<'a> Judge<'a> {
@@ -134,138 +152,97 @@ impl<'a> Judge<'a> {
         states: &States,
         table_rows: u64,
     ) -> Result<Self> {
-        let expected = item
-            .metrics
-            .clone()?
-            .expected
-            .map(|metric| bound.plan.measure(metric, states))
-            .transpose()?;
+        let expected = item.metrics.as_ref().map_err(Clone::clone)?.expected.as_ref();
+        let expected =
+            expected.map(|metric| metric.measurements(&bound.plan, states)).transpose()?;
         let expected = expected.and_then(|mut whole| whole.pop()).map(|whole| whole.metric.value);
-        Ok(Self {
-            constraint: &item.constraint,
-            environment: &bound.plan.settings().environment,
-            expected,
-            table_rows,
+        Ok(Self { bound, item, constraint: &item.constraint, expected, table_rows })
+    }
+
+    pub(super) fn value(&self, measurement: &Measurement) -> Judged {
+        self.try_value(measurement).unwrap_or_else(|error| Judged {
+            value: measurement.metric.value.clone(),
+            ..Judged::error(&error)
         })
     }
 
-    pub(super) fn value(&self, metric: &Metric, rows: u64) -> Judged {
-        self.try_value(metric, rows)
-            .unwrap_or_else(|error| Judged { value: metric.value.clone(), ..Judged::error(&error) })
+    fn picked(&self, value: Value) -> Value {
+        match &self.constraint.picker {
+            Some(picker) if !value.is_null() => (picker.0)(&value),
+            _ => value,
+        }
     }
 
-    fn try_value(&self, metric: &Metric, rows: u64) -> Result<Judged> {
-        let (value, evidence) = match &self.constraint.picker {
-            Some(picker) if !metric.value.is_null() => {
-                ((picker.0)(&metric.value), RowEvidence::None)
-            }
-            _ => (metric.value.clone(), metric.evidence),
+    fn try_value(&self, Measurement { key, rows, metric, .. }: &Measurement) -> Result<Judged> {
+        let (rows, value) = (*rows, self.picked(metric.value.clone()));
+        let evidence =
+            if self.constraint.picker.is_some() { RowEvidence::None } else { metric.evidence };
+        let past = |window| {
+            let points = self.bound.history.past(self.item, key, window)?.into_iter();
+            Ok(points.map(|point| Point { value: self.picked(point.value), ..point }).collect())
         };
-        let is_share = matches!(evidence, RowEvidence::Share { .. });
-        let mut judged = Judged {
-            outcome: Outcome::Success,
-            value,
-            details: Vec::from_iter(metric.detail.clone()),
-            ..Judged::default()
+        let subject = Subject {
+            value: &value,
+            is_share: matches!(evidence, RowEvidence::Share { .. }),
+            is_exact: metric.exact,
+            environment: &self.bound.plan.settings().environment,
+            past: &past,
         };
-        let show = |value: &Value, bounds: &[&Value]| {
-            format!(
-                "{}{}",
-                if metric.exact { "" } else { "≈" },
-                Shown::new(value, is_share).beside(bounds)
-            )
-        };
-        judged.shown = show(&judged.value, &[]);
-
-        let is_empty = judged.value.is_null() || (rows == 0 && self.constraint.on_empty.is_some());
-        let finding = match &self.constraint.judgement {
-            None => Finding {
-                holds: true,
-                text: if is_empty { self.nothing(rows) } else { judged.shown.clone() },
-                ..Finding::default()
-            },
+        let is_empty = value.is_null() || (rows == 0 && self.constraint.on_empty.is_some());
+        let mut finding = match &self.constraint.judgement {
             Some(Judgement::FailIf(fail_if)) if !is_empty || self.constraint.on_empty.is_none() => {
-                judged.expected = match &fail_if.expected {
-                    Expected::Fixed(number) => syntax::bound(number)?.number(self.environment)?,
-                    Expected::SourceRows => rows.into(),
-                    _ => self.expected.clone().unwrap_or_default(),
-                };
-                let (is_bad, sum) =
-                    fail_if.evaluate(&judged.value, &judged.expected, self.environment)?;
-                let is_upper_limit = fail_if.is_upper_limit(&judged.value, &judged.expected);
-                Finding {
-                    holds: !is_bad,
-                    text: format!("{}: {sum}", fail_if.formula),
-                    test: None,
-                    is_upper_limit,
-                }
+                subject.by_fail_if(fail_if, self.expected.clone().unwrap_or(rows.into()))?
             }
-            Some(Judgement::Assert(assertion)) => {
-                let test = assertion.resolve(&judged.value, self.environment)?;
-                let is_above_all = |bound: &&Value| {
-                    bound.compare(&Value::Integer(1)).is_some_and(|order| order.is_gt())
-                };
-                if let Some(bound) =
-                    test.bounds().into_iter().find(is_above_all).filter(|_| is_share)
-                {
-                    return Err(Error::Invalid(format!(
-                        "a share is at most 1, so it cannot be judged against {bound}; did you mean {bound}%?"
-                    )));
-                }
-                judged.shown = show(&judged.value, &test.bounds());
-                let wanted = test.describe(|bound| Shown::new(bound, is_share).beside(&[bound]));
-                let text =
-                    format!("{}, expected {}", judged.shown, wanted.trim_start_matches("= "));
-                Finding {
-                    holds: test.holds(&judged.value),
-                    text,
-                    is_upper_limit: test.is_upper_limit(&judged.value),
-                    test: Some(test),
-                }
+            Some(Judgement::Assert(assertion)) if !is_empty || assertion.reach() == 0 => {
+                subject.by_assertion(assertion)?
             }
-            Some(Judgement::Satisfies(description, assertion)) if !is_empty => {
-                let holds = !judged.value.is_nan() && (assertion.0)(&judged.value);
-                Finding {
-                    holds,
-                    text: format!("{}, expected: {description}", judged.shown),
-                    ..Finding::default()
-                }
-            }
-            Some(_) => Finding::default(),
+            Some(Judgement::Anomaly(anomaly)) if !is_empty => subject.by_anomaly(anomaly)?,
+            Some(Judgement::Satisfies(description, assertion)) if !is_empty => subject.found(
+                !value.is_nan() && (assertion.0)(&value),
+                &[],
+                &format!(", expected: {description}"),
+            ),
+            _ => subject.found(true, &[], ""),
         };
-
-        judged.text = finding.text.clone();
-        judged.details.extend(metric.objection.clone());
+        if is_empty {
+            finding.text = self.nothing(rows);
+        }
         if self.constraint.judgement.is_some() {
             let is_filtered_out =
                 rows == 0 && self.table_rows > 0 && self.constraint.metric.filter.is_some();
-            judged.outcome = match self.constraint.on_empty {
+            finding.outcome = match self.constraint.on_empty {
                 _ if metric.objection.is_some() => Outcome::Failure,
-                _ if !is_empty => {
-                    if finding.holds {
-                        Outcome::Success
-                    } else {
-                        Outcome::Failure
-                    }
-                }
+                _ if !is_empty => finding.outcome,
                 Some(OnEmpty::Pass) => Outcome::Success,
                 Some(OnEmpty::Skip) => Outcome::Skipped,
                 None if is_filtered_out => Outcome::Skipped,
                 Some(OnEmpty::Fail) | None => Outcome::Failure,
             };
-            if is_empty {
-                judged.text = self.nothing(rows);
-            }
         }
-        if !is_empty
+        let is_of_nothing = !is_empty
             && rows == 0
             && self.table_rows == 0
-            && self.constraint.metric.dataset.is_none()
-        {
-            judged.details.push("the table is empty".into());
-        }
-        (judged.offence, judged.offenders) = offence(evidence, &finding, judged.outcome);
-        Ok(judged)
+            && self.constraint.metric.dataset.is_none();
+        let details = [
+            metric.detail.clone(),
+            metric.objection.clone(),
+            is_of_nothing.then(|| "the table is empty".into()),
+        ];
+        let (offence, offenders) = offence(evidence, &finding);
+        let Finding { outcome, shown, text, expected, test, range, .. } = finding;
+        let details = details.into_iter().flatten().collect();
+        Ok(Judged {
+            outcome,
+            value,
+            shown,
+            expected,
+            test,
+            range,
+            text,
+            details,
+            offence,
+            offenders,
+        })
     }
 
     fn nothing(&self, rows: u64) -> String {
@@ -279,11 +256,7 @@ impl<'a> Judge<'a> {
 }
 
 /// Which rows offend, and how many if the states can tell.
-fn offence(
-    evidence: RowEvidence,
-    finding: &Finding,
-    outcome: Outcome,
-) -> (Option<Offence>, Option<RowCount>) {
+fn offence(evidence: RowEvidence, finding: &Finding) -> (Option<Offence>, Option<RowCount>) {
     match evidence {
         RowEvidence::Share { hits, .. } if finding.is_upper_limit => {
             (Some(Offence::Hits), Some(hits))
@@ -297,7 +270,8 @@ fn offence(
                 .test
                 .as_ref()
                 .and_then(|test| test.row_bound(evidence == RowEvidence::Lowest));
-            let known = (bound.is_some() && outcome != Outcome::Failure).then(RowCount::default);
+            let known =
+                (bound.is_some() && finding.outcome != Outcome::Failure).then(RowCount::default);
             (bound.map(|(operator, bound)| Offence::Beyond(operator, bound)), known)
         }
         _ => (None, None),

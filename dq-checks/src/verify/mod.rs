@@ -2,12 +2,18 @@
 
 mod bind;
 mod evidence;
+mod finding;
+mod history;
 mod judge;
 mod quarantine;
+mod record;
 mod session;
 mod summarise;
 mod verified;
 
+use self::quarantine::UNREADABLE_ROW_COUNT;
+use dq_core::names::{counted, grouped};
+use dq_repository::{Incremental, Repository, Reuse, Run, Scanned};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
@@ -30,6 +36,10 @@ pub struct Verification {
     datasets: BTreeMap<String, Arc<dyn Source>>,
     examples: usize,
     warnings_block: bool,
+    repository: Option<Arc<dyn Repository>>,
+    tags: BTreeMap<String, String>,
+    reuse: Reuse,
+    incremental: Incremental,
     started: Instant,
 }
 
@@ -46,6 +56,10 @@ impl Verification {
             datasets: BTreeMap::new(),
             examples: 5,
             warnings_block: false,
+            repository: None,
+            tags: BTreeMap::new(),
+            reuse: Reuse::Never,
+            incremental: Incremental::default(),
             started: Instant::now(),
         }
     }
@@ -65,6 +79,36 @@ impl Verification {
     /// Whether the offenders of a failed warning are set aside too. Default: false.
     pub fn warnings_block(self, warnings_block: bool) -> Self {
         Self { warnings_block, ..self }
+    }
+
+    /// Supplies earlier runs. Nothing is written there until [`Verified::record`].
+    pub fn repository(self, repository: Arc<dyn Repository>) -> Self {
+        Self { repository: Some(repository), ..self }
+    }
+
+    /// Tags the run. Its history is that of the runs with just the same tags.
+    pub fn tag(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.tags.insert(name.into(), value.into());
+        self
+    }
+
+    /// Whether to take metrics from the stored run with this name, time and tags. Default: never.
+    pub fn reuse(self, reuse: Reuse) -> Self {
+        Self { reuse, ..self }
+    }
+
+    /// Builds on stored states or a cache.
+    pub fn incremental(self, incremental: Incremental) -> Self {
+        Self { incremental, ..self }
+    }
+
+    /// Judges stored states alone or, without any, metrics that are all reused.
+    pub fn run_without_data(mut self) -> Result<Verified> {
+        if !self.incremental.has_states() {
+            self.reuse = Reuse::Required;
+        }
+        let source = self.incremental.table()?;
+        self.run(source)
     }
 
     /// Reads `source` and judges every constraint. One that cannot run fails alone; a table that
@@ -94,8 +138,26 @@ impl Verification {
 
     fn attempt(&self, source: &Arc<dyn Source>) -> Result<Verified> {
         let bound = Bound::new(self, source.clone(), false)?;
-        let states = bound.plan.scan()?;
-        conclude(Arc::new(bound), states)
+        // Only a scan can say again which rows could not be read.
+        let was_whole =
+            |run: &Run| run.verdicts.iter().all(|verdict| verdict.metric != UNREADABLE_ROW_COUNT);
+        let (reused, needed) = (bound.reused().count() as u64, bound.metrics().count() as u64);
+        let mut notes = Vec::from_iter(
+            (reused > 0)
+                .then(|| format!("reused {} of {}", grouped(reused), counted(needed, "metric"))),
+        );
+        let states = match &bound.history.stored {
+            Some(run) if !was_whole(run) && source.parts() == 0 => {
+                return Err(Error::Invalid("the stored run had rows that could not be read, so it cannot be judged without its data".into()));
+            }
+            Some(run) if reused == needed && was_whole(run) => bound.plan.empty_states(),
+            _ => {
+                let Scanned { states, notes: more, .. } = self.incremental.scan(&bound.plan)?;
+                notes.extend(more);
+                states
+            }
+        };
+        conclude(Arc::new(bound), states, notes)
     }
 
     fn blocks(&self, level: Level) -> bool {
@@ -103,9 +165,12 @@ impl Verification {
     }
 }
 
-fn conclude(bound: Arc<Bound>, states: States) -> Result<Verified> {
+fn conclude(bound: Arc<Bound>, states: States, notes: Vec<String>) -> Result<Verified> {
     let (plan, verification) = (&bound.plan, &bound.verification);
-    let rows = plan.rows(&states)?;
+    let rows = match &bound.history.stored {
+        Some(run) if bound.metrics().all(|metric| metric.planned().is_none()) => run.rows,
+        _ => plan.rows(&states)?,
+    };
     let mut verdicts = bound
         .items
         .iter()
@@ -124,20 +189,26 @@ fn conclude(bound: Arc<Bound>, states: States) -> Result<Verified> {
             constraints: Vec::new(),
         })
         .collect();
+    let is_kept = bound.history.repository.is_some();
+    let metrics = is_kept.then(|| record::metrics(&bound, &states, &verdicts));
+    let mut tests = Vec::new();
     for (item, verdict) in bound.items.iter().zip(verdicts) {
+        tests.push((item.series.metric.as_str(), record::test_of(item, &verdict)));
         checks[item.check].constraints.push(summarise::result(item, verdict, rows));
     }
     checks.extend(quarantine::unreadable_rows(&bound, &states, rows)?);
     let datasets = verification.datasets.values().flat_map(|dataset| dataset.notes());
-    let report = Report {
+    let mut report = Report {
         name: verification.suite.name.clone(),
         at: verification.settings.environment.now,
+        tags: verification.tags.clone(),
         checks,
         rows,
         elapsed: verification.started.elapsed(),
-        notes: plan.table().notes().into_iter().chain(datasets).collect(),
+        notes: plan.table().notes().into_iter().chain(datasets).chain(notes).collect(),
         rows_are_lines: plan.table().is_text(),
         split: None,
     };
-    Ok(Verified { report, bound, states, set_aside, withheld_by })
+    let run = metrics.map(|metrics| record::run(&bound, &mut report, metrics, tests));
+    Ok(Verified { report, bound, states, set_aside, withheld_by, run })
 }

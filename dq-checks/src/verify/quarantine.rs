@@ -90,12 +90,15 @@ pub(super) fn measure_failed_share(
     for (item, verdict) in asks {
         let judge = Judge::new(bound, item, states, rows)?;
         for (measurement, judged) in &mut verdict.parts {
-            (measurement.rows, *judged) = (rows, judge.value(&share, rows));
+            (measurement.rows, measurement.metric) = (rows, share.clone());
+            *judged = judge.value(measurement);
             judged.offence = None;
         }
     }
     Ok(())
 }
+
+pub(super) const UNREADABLE_ROW_COUNT: &str = "unreadable_row_count";
 
 /// A check of its own for the rows that the reader set aside, so that they never go unnoticed. It
 /// blocks, unless the suite says how many failed rows it will bear.
@@ -121,8 +124,8 @@ pub(super) fn unreadable_rows(
         );
     }
     let result = ConstraintResult {
-        rule: "unreadable_row_count = 0".into(),
-        metric: "unreadable_row_count".into(),
+        rule: format!("{UNREADABLE_ROW_COUNT} = 0"),
+        metric: UNREADABLE_ROW_COUNT.into(),
         outcome: Outcome::Failure,
         judged: true,
         value: rejected.into(),

@@ -1,5 +1,6 @@
 //! Verifying batches as they arrive.
 
+use dq_repository::Scanned;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
@@ -41,8 +42,11 @@ impl Session {
     }
 
     /// Reads any datasets, and judges.
-    pub fn finish(mut self) -> Result<Verified> {
-        self.bound.plan.scan_datasets(&mut self.states)?;
-        conclude(self.bound, self.states)
+    pub fn finish(self) -> Result<Verified> {
+        // Stored states and the datasets. The table itself has no rows but those that were pushed.
+        let Scanned { mut states, notes, .. } =
+            self.bound.verification.incremental.scan(&self.bound.plan)?;
+        states.merge(self.states)?;
+        conclude(self.bound, states, notes)
     }
 }

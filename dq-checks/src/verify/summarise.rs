@@ -27,11 +27,14 @@ pub(super) fn result(item: &Item, verdict: Verdict, table_rows: u64) -> Constrai
             .then(|| verdict.parts.iter().map(|(measurement, _)| measurement.rows).sum()),
         failing_rows: offenders.map(|offenders| offenders.rows),
         hint: constraint.hint.clone(),
+        uses_history: constraint.needs_history(),
         group_by: constraint.metric.group_by.clone(),
         ..ConstraintResult::default()
     };
-    if let Some(Judgement::FailIf(fail_if)) = &constraint.judgement {
-        result.fail_if = Some((**fail_if).clone());
+    match &constraint.judgement {
+        Some(Judgement::FailIf(fail_if)) => result.fail_if = Some((**fail_if).clone()),
+        Some(Judgement::Anomaly(anomaly)) => result.anomaly = Some(anomaly.clone()),
+        _ => {}
     }
     let rows = result.rows.unwrap_or(table_rows);
     let whole = verdict
@@ -41,6 +44,7 @@ pub(super) fn result(item: &Item, verdict: Verdict, table_rows: u64) -> Constrai
     if let Some(judged) = whole {
         (result.value, result.shown, result.expected) =
             (judged.value.clone(), judged.shown.clone(), judged.expected.clone());
+        result.range = judged.range;
         result.message = message(judged, offenders.filter(|_| result.judged), rows);
     } else {
         let groups = verdict.parts.iter().map(|(measurement, judged)| GroupResult {
@@ -48,6 +52,7 @@ pub(super) fn result(item: &Item, verdict: Verdict, table_rows: u64) -> Constrai
             value: judged.value.clone(),
             outcome: judged.outcome,
             rows: measurement.rows,
+            range: judged.range,
             failing_rows: judged
                 .offence
                 .as_ref()
@@ -95,7 +100,23 @@ fn of_groups(result: &ConstraintResult, verdict: &Verdict) -> String {
     let bad: Vec<_> =
         verdict.parts.iter().filter(|(_, judged)| judged.outcome >= Outcome::Failure).collect();
     if bad.is_empty() {
-        return format!("{} in {}", if result.judged { "holds" } else { "measured" }, result.shown);
+        let mut skipped = verdict.judgements().filter(|judged| judged.outcome == Outcome::Skipped);
+        let (first, skipped) = (skipped.next(), skipped.count() as u64 + 1);
+        return match first {
+            None => {
+                format!("{} in {}", if result.judged { "holds" } else { "measured" }, result.shown)
+            }
+            Some(first) => {
+                let rest =
+                    if result.outcome == Outcome::Skipped { "" } else { ", and holds in the rest" };
+                format!(
+                    "skipped in {} of {} ({}){rest}",
+                    grouped(skipped),
+                    result.shown,
+                    first.text
+                )
+            }
+        };
     }
     let key = |key: &[Value]| {
         let pairs =

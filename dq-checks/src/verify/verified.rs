@@ -1,5 +1,9 @@
 //! A finished run, and the outcome of each of its rows.
 
+use super::quarantine::UNREADABLE_ROW_COUNT;
+use dq_core::Error;
+use dq_repository::Run;
+use std::io::Write;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, BooleanArray, RecordBatch};
@@ -19,6 +23,8 @@ pub struct Verified {
     pub(super) states: States,
     pub(super) set_aside: SetAside,
     pub(super) withheld_by: Option<String>,
+    /// What to record, if there is a repository.
+    pub(super) run: Option<Run>,
 }
 
 /// Consecutive rows of the table, with the rules that each one fails.
@@ -78,7 +84,46 @@ impl Verified {
         self.states.rejected()
     }
 
+    /// Stores the run in the repository, if there is one, in place of any with its name, time and
+    /// tags. `failed_rows_file` is where the caller wrote the rows that were set aside.
+    pub fn record(&self, failed_rows_file: Option<&str>) -> Result<()> {
+        let (Some(repository), Some(mut run)) = (&self.bound.history.repository, self.run.clone())
+        else {
+            return Ok(());
+        };
+        for verdict in run
+            .verdicts
+            .iter_mut()
+            .filter(|verdict| verdict.failing_rows.is_some_and(|rows| rows > 0))
+        {
+            let is_set_aside =
+                self.set_aside.labels.contains(verdict.name.as_ref().unwrap_or(&verdict.rule))
+                    || verdict.metric == UNREADABLE_ROW_COUNT;
+            verdict.failed_rows_file = failed_rows_file.filter(|_| is_set_aside).map(str::to_owned);
+        }
+        // What was there to be reused stays there.
+        if self.bound.history.stored.is_some() {
+            repository.append(&run)
+        } else {
+            repository.save(&run)
+        }
+    }
+
+    /// Writes the run's states, those that it merged included, as a [`StateFile`](dq_repository::StateFile).
+    pub fn save_states(&self, to: &mut dyn Write) -> Result<()> {
+        self.refuse_reused("states")?;
+        self.bound.verification.incremental.save(&self.bound.plan, &self.states, to)
+    }
+
+    fn refuse_reused(&self, wanted: &str) -> Result<()> {
+        match self.bound.reused().next() {
+            Some(_) => Err(Error::Invalid(format!("metrics that are reused have no {wanted}"))),
+            None => Ok(()),
+        }
+    }
+
     fn outcomes(&self) -> Result<Outcomes<'_>> {
+        self.refuse_reused("rows")?;
         self.bound.plan.outcomes(&self.states, &self.set_aside.offenders)
     }
 

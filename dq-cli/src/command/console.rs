@@ -10,11 +10,11 @@ pub(crate) fn wants_colour() -> bool {
 }
 
 /// A closed pipe is no error: the reader has seen what it wanted.
-pub(crate) fn print(text: &str) -> Result<(), String> {
+pub(crate) fn print(text: &str) -> dq_core::Result<()> {
     let mut out = AutoStream::always(io::stdout().lock());
     match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(format!("cannot write to standard output: {error}"))
+            Err(dq_core::Error::io("write to standard output", error))
         }
         _ => Ok(()),
     }

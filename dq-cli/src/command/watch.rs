@@ -35,7 +35,7 @@ pub(crate) fn watched<T>(progress: &Arc<Progress>, work: impl FnOnce() -> T) -> 
             if !goes_on(BAR_DELAY) {
                 return;
             }
-            let style = ProgressStyle::with_template("checking {bar:30} {percent}% {elapsed}")
+            let style = ProgressStyle::with_template("reading {bar:30} {percent}% {elapsed}")
                 .unwrap_or_else(|_| ProgressStyle::default_bar());
             let bar = ProgressBar::new(1).with_style(style).with_elapsed(BAR_DELAY);
             while goes_on(BAR_INTERVAL) {

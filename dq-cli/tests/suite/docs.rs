@@ -43,7 +43,10 @@ fn the_examples_in_the_manual_do_what_they_say() {
                     {
                         let run = scratch.run(
                             "sh",
-                            &["-c", &format!("{} 2>&1", command.replace("cargo run --", "dq"))],
+                            &[
+                                "-c",
+                                &format!("exec 2>&1; {}", command.replace("cargo run --", "dq")),
+                            ],
                         );
                         assert_eq!(
                             timeless(&run.out),

@@ -157,9 +157,19 @@ proptest! {
         assert_agree("a + (b + c)", &whole, &subject.finished(merged(state(&a), merged(state(&b), state(&c)))));
         assert_agree("another order", &whole, &subject.finished(merged(merged(state(&c), state(&a)), state(&b))));
 
-        if let Ok(saved) = [&a, &b, &c].into_iter().map(|part| subject.plan.save(&state(part))).collect::<Result<Vec<_>, _>>() {
-            let loaded = saved.iter().map(|saved| subject.plan.load(saved).unwrap());
-            assert_agree("save and load", &whole, &subject.finished(loaded.reduce(merged).unwrap()));
+        let reloaded = |part| {
+            let (plan, saved) = (&subject.plan, state(part));
+            let mut loaded = plan.empty_states();
+            for id in plan.state_ids() {
+                plan.save(&saved, id, |group, piece| {
+                    plan.merge_saved(&mut loaded, id, group, piece);
+                    Ok(())
+                })?;
+            }
+            Ok::<_, dq_core::Error>(loaded)
+        };
+        if let Ok(loaded) = [&a, &b, &c].into_iter().map(reloaded).collect::<Result<Vec<_>, _>>() {
+            assert_agree("save and load", &whole, &subject.finished(loaded.into_iter().reduce(merged).unwrap()));
         } else {
             prop_assert!(whole.iter().any(|(_, result)| result.is_err()), "only a state that failed cannot be saved");
         }

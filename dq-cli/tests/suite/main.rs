@@ -3,10 +3,14 @@
 mod command;
 mod csv_files;
 mod docs;
+mod history;
 mod laws;
 mod metrics;
 mod properties;
 mod quarantine;
+mod servers;
+mod states;
+mod stores;
 mod suite_files;
 mod support;
 mod tables;

@@ -8,7 +8,7 @@ use arrow::compute::{concat_batches, take_record_batch};
 use arrow::datatypes::Int64Type;
 use dq_analyzers::{Kind, Registry, quote_text};
 use dq_checks::{Check, Constraint, Outcome, Suite, Verification};
-use dq_cli::{CheckJob, Rules};
+use dq_cli::CheckJob;
 use dq_core::{MemorySource, Value};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use parquet::file::properties::WriterProperties;
@@ -74,8 +74,9 @@ proptest! {
         let (scratch, table) = (Scratch::new(), orders(seed, rows));
         write_parquet(&scratch.path("orders.parquet"), &table, WriterProperties::builder().set_max_row_group_row_count(Some(rows / 2 + 1)).build());
         write_parquet(&scratch.path("customers.parquet"), &customers(seed, rows / 2), WriterProperties::default());
-        let mut job = CheckJob::new(Rules::File(scratch.path("suite.yaml")));
-        (job.failed_rows, job.valid_rows, job.memory_limit) = (Some(scratch.path("failed.parquet")), Some(scratch.path("valid.parquet")), memory_limit);
+        let mut job = CheckJob::default();
+        job.suite = Some(scratch.path("suite.yaml"));
+        (job.failed_rows, job.valid_rows, job.engine.memory_limit) = (Some(scratch.path("failed.parquet")), Some(scratch.path("valid.parquet")), memory_limit);
         let run = |constraints: Vec<serde_json::Value>| {
             let checks = serde_json::json!([{"level": "warning", "constraints": constraints}]);
             scratch.write("suite.yaml", format!("data: orders.parquet\ndatasets: {{customers: customers.parquet}}\nchecks: {checks}"));

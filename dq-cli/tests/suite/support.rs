@@ -111,8 +111,12 @@ impl Scratch {
         }
     }
 
+    pub(crate) fn dq(&self, args: &[&str]) -> Run {
+        self.run(env!("CARGO_BIN_EXE_dq"), args)
+    }
+
     pub(crate) fn check(&self, args: &[&str]) -> Run {
-        self.run(env!("CARGO_BIN_EXE_dq"), &[&["check"], args].concat())
+        self.dq(&[&["check"], args].concat())
     }
 
     /// `dq check` with `rules`, as JSON.

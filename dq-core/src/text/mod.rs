@@ -5,6 +5,7 @@ mod java_format;
 mod number;
 mod pattern;
 mod placeholder;
+mod secrets;
 mod time;
 
 pub use duration::duration;
@@ -12,6 +13,7 @@ pub use java_format::TimeFormat;
 pub use number::{NumberShape, number_shape, special_float};
 pub use pattern::Pattern;
 pub use placeholder::expand;
+pub use secrets::without_passwords;
 pub use time::{DAY, DateOrder, SECOND, Time, time, unambiguous_time};
 
 /// What a piece of text holds.

@@ -165,8 +165,7 @@ fn in_utf8(input: Input, options: &TableOptions) -> Result<Input> {
                     .strip_bom(true)
                     .build(input.open()?),
             );
-            let copy = Input::spooled(input.name.clone(), text)?;
-            input.verify().map(|()| copy)
+            input.decoded(text)
         }
         _ => Ok(input),
     }

@@ -20,6 +20,8 @@ mod texts;
 mod typed;
 mod typing;
 
+use crate::input::describe_all;
+use dq_core::TableInput;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -142,6 +144,15 @@ impl Source for CsvTable {
             (file.input.name.clone(), Arc::new(Schema::new(as_spelt.collect::<Vec<_>>())))
         };
         self.files.iter().zip(&self.positions).map(schema_of).collect()
+    }
+
+    fn inputs(&self) -> Result<Vec<TableInput>> {
+        // Another file can change how this one's marks and dates are read.
+        let spellings: Vec<_> =
+            self.types.iter().map(|column| (column.mark, column.order)).collect();
+        let files: Vec<_> = self.parts.iter().map(|part| part.file).collect();
+        let reading = format!("{} {spellings:?}", self.options.reading());
+        describe_all(self.files.par_iter().map(|file| &file.input), &files, &reading)
     }
 
     fn notes(&self) -> Vec<String> {

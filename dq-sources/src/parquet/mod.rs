@@ -7,6 +7,8 @@ mod file;
 mod hybrid;
 mod unpack;
 
+use crate::input::describe_all;
+use dq_core::TableInput;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, new_null_array};
@@ -220,6 +222,11 @@ impl Source for ParquetTable {
 
     fn file_schemas(&self) -> Vec<(String, SchemaRef)> {
         self.files.iter().map(|file| (file.input.name.clone(), file.schema.clone())).collect()
+    }
+
+    fn inputs(&self) -> Result<Vec<TableInput>> {
+        let files: Vec<_> = self.parts.iter().map(|part| part.file).collect();
+        describe_all(self.files.par_iter().map(|file| &file.input), &files, &self.options.reading())
     }
 
     fn notes(&self) -> Vec<String> {

@@ -55,6 +55,16 @@ fn format_of(path: &Path) -> Result<Format> {
     }
 }
 
+/// `batch` as CSV that is safe to open in a spreadsheet.
+pub fn csv_text(batch: &RecordBatch) -> Result<String> {
+    let bytes =
+        CsvWriter::new(Vec::new(), batch.schema_ref(), b',', true).and_then(|mut writer| {
+            writer.write(batch)?;
+            Ok(writer.into_inner())
+        });
+    Ok(String::from_utf8_lossy(&bytes.map_err(|error| Error::io("write CSV", error))?).into_owned())
+}
+
 /// Databases store `infinity` as a date beyond any calendar, for which Arrow's JSON writer would
 /// write the text of its error.
 fn refuse_unspellable_times(batch: &RecordBatch) -> Result<()> {

@@ -53,6 +53,12 @@ impl StagedFile {
             .map_err(|error| self.failed(error))
     }
 
+    /// Has `fill` append to it, and waits until that is on the disk.
+    pub fn write_with(&mut self, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+        fill(&mut self.file())?;
+        self.write(&[])
+    }
+
     /// Gives the file its name.
     pub fn commit(self) -> Result<()> {
         self.temporary

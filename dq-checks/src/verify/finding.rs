@@ -1,0 +1,201 @@
+//! The four ways to judge a value.
+
+use dq_core::names::counted;
+use dq_core::{Environment, Error, Result, Value};
+use dq_repository::{Point, Window};
+
+use crate::anomaly::{Expectation, Sample};
+use crate::assertion::Test;
+use crate::baseline::Reducer;
+use crate::show::Shown;
+use crate::{Anomaly, Assertion, Expected, FailIf, Outcome, syntax};
+
+/// What a judgement comes to, and what it says beyond that.
+#[derive(Default)]
+pub(super) struct Finding {
+    pub(super) outcome: Outcome,
+    /// The value, with digits enough to tell it from its bounds.
+    pub(super) shown: String,
+    pub(super) text: String,
+    pub(super) expected: Value,
+    pub(super) test: Option<Test<Value>>,
+    pub(super) range: [Option<f64>; 2],
+    pub(super) is_upper_limit: bool,
+}
+
+/// A value that is to be judged.
+pub(super) struct Subject<'a> {
+    pub(super) value: &'a Value,
+    pub(super) is_share: bool,
+    pub(super) is_exact: bool,
+    pub(super) environment: &'a Environment,
+    /// Its earlier values, oldest first.
+    pub(super) past: &'a dyn Fn(Window) -> Result<Vec<Point>>,
+}
+
+impl Subject<'_> {
+    fn show(&self, bounds: &[&Value]) -> String {
+        format!(
+            "{}{}",
+            if self.is_exact { "" } else { "≈" },
+            Shown::new(self.value, self.is_share).beside(bounds)
+        )
+    }
+
+    /// A finding whose text is the value, then `words`.
+    pub(super) fn found(&self, holds: bool, bounds: &[&Value], words: &str) -> Finding {
+        let (outcome, shown) =
+            (if holds { Outcome::Success } else { Outcome::Failure }, self.show(bounds));
+        Finding { outcome, text: format!("{shown}{words}"), shown, ..Finding::default() }
+    }
+
+    fn waits(&self, why: &str) -> Finding {
+        match self.value.is_nan() {
+            true => self.found(false, &[], ", expected a number"),
+            false => {
+                Finding { outcome: Outcome::Skipped, ..self.found(true, &[], &format!("; {why}")) }
+            }
+        }
+    }
+
+    fn waits_for(&self, needed: usize, there: usize) -> Finding {
+        let (needed, more) = (counted(needed as u64, "earlier run"), needed - there);
+        self.waits(&format!(
+            "too little history: it needs {needed} and has {there}, so {more} more"
+        ))
+    }
+
+    /// Earlier values of another kind, from before a column changed its type, are no baseline.
+    fn earlier(&self, window: Window) -> Result<Vec<Point>> {
+        let mut points = if window.limit == Some(0) { Vec::new() } else { (self.past)(window)? };
+        points.retain(|point| point.value.kind() == self.value.kind());
+        Ok(points)
+    }
+
+    fn values(&self, window: Window) -> Result<Vec<Value>> {
+        Ok(self.earlier(window)?.into_iter().map(|point| point.value).collect())
+    }
+
+    pub(super) fn by_assertion(&self, assertion: &Assertion) -> Result<Finding> {
+        let (reach, is_whole) =
+            (assertion.reach(), matches!(self.value, Value::List(_) | Value::Record(_)));
+        if reach > 0 && is_whole {
+            return Err(Error::Invalid(format!(
+                "the value is {}; use `pick` to judge one part of it",
+                self.value.kind()
+            )));
+        }
+        let past = self.values(Window::last(reach))?;
+        if past.len() < reach {
+            return Ok(self.waits_for(reach, past.len()));
+        }
+        let test = assertion.resolve(self.value, &past, self.environment)?;
+        let is_above_all =
+            |bound: &&Value| bound.compare(&Value::Integer(1)).is_some_and(|order| order.is_gt());
+        if let Some(bound) =
+            test.bounds().into_iter().find(is_above_all).filter(|_| self.is_share && reach == 0)
+        {
+            return Err(Error::Invalid(format!(
+                "a share is at most 1, so it cannot be judged against {bound}; did you mean {bound}%?"
+            )));
+        }
+        // A bound that the user wrote is shown whole, and one from history is rounded.
+        let wanted = test.describe(|bound| {
+            Shown::new(bound, self.is_share).beside(&[if reach > 0 { self.value } else { bound }])
+        });
+        let found = self.found(
+            test.holds(self.value),
+            &test.bounds(),
+            &format!(", expected {}", wanted.trim_start_matches("= ")),
+        );
+        Ok(Finding {
+            is_upper_limit: test.is_upper_limit(self.value),
+            range: test.range(),
+            test: Some(test),
+            ..found
+        })
+    }
+
+    /// `measured` is the expected value, where that is the rows in scope or another metric.
+    pub(super) fn by_fail_if(&self, fail_if: &FailIf, measured: Value) -> Result<Finding> {
+        let has_baseline = fail_if.reach() > 0 || matches!(fail_if.expected, Expected::Average(_));
+        if has_baseline && self.value.to_float().is_none() {
+            return Err(Error::Invalid(format!(
+                "the actual value is {}, so `{}` cannot be worked out",
+                self.value.kind(),
+                fail_if.formula
+            )));
+        }
+        let past = self.values(Window::last(fail_if.reach()))?;
+        if past.len() < fail_if.reach() {
+            return Ok(self.waits_for(fail_if.reach(), past.len()));
+        }
+        let expected = match &fail_if.expected {
+            Expected::Fixed(number) => {
+                syntax::bound(number)?.given(&past)?.number(self.environment)?
+            }
+            Expected::Average(average) => match &self
+                .values(average.window(self.environment.now, self.environment.timezone))?[..]
+            {
+                [] => return Ok(self.waits(&format!(
+                    "no baseline yet: `{average}` needs 1 earlier run in its window and has none"
+                ))),
+                values => Reducer::Mean.of(values)?,
+            },
+            _ => measured,
+        };
+        let (is_bad, sum) = fail_if.evaluate(self.value, &expected, &past, self.environment)?;
+        let (text, is_upper_limit) =
+            (format!("{}: {sum}", fail_if.formula), fail_if.is_upper_limit(self.value, &expected));
+        Ok(Finding { text, is_upper_limit, expected, ..self.found(!is_bad, &[], "") })
+    }
+
+    pub(super) fn by_anomaly(&self, anomaly: &Anomaly) -> Result<Finding> {
+        let sample = |at: chrono::DateTime<chrono::Utc>, value: &Value| {
+            Some(Sample {
+                at: at.with_timezone(&self.environment.timezone),
+                value: value.to_float()?,
+            })
+        };
+        let now = sample(self.environment.now, self.value);
+        let now = now.ok_or_else(|| {
+            Error::Invalid(format!(
+                "the value is {}, but `anomaly` needs a number",
+                self.value.kind()
+            ))
+        })?;
+        if now.value.is_nan() {
+            return Ok(self.found(false, &[], ", expected a number"));
+        }
+        let past = self.earlier(Window::last(anomaly.reach()))?;
+        let past: Vec<_> = past.iter().filter_map(|point| sample(point.at, &point.value)).collect();
+        let (low, high, is_normal) = match anomaly.expect(&past, now) {
+            Expectation::Needs(runs) => return Ok(self.waits_for(runs, past.len())),
+            Expectation::Range { low, high, is_normal } => (low, high, is_normal),
+        };
+        let range = [low, high].map(|end| end.is_finite().then_some(end));
+        let [low, high] = range.map(|end| match self.value {
+            Value::Duration(_) => end.map(|seconds| Value::Duration((seconds * 1e9) as i128)),
+            _ => end.map(Value::Float),
+        });
+        let show = |end: &Value| Shown::new(end, self.is_share).beside(&[self.value]);
+        let wanted = match (&low, &high) {
+            (Some(low), Some(high)) if low == high => show(low),
+            (Some(low), Some(high)) => format!("between {} and {}", show(low), show(high)),
+            (Some(low), None) => format!(">= {}", show(low)),
+            (None, Some(high)) => format!("<= {}", show(high)),
+            (None, None) => "any value".to_owned(),
+        };
+        let bounds: Vec<_> = low.iter().chain(&high).collect();
+        let is_upper_limit = range[1].is_some_and(|high| now.value > high);
+        Ok(Finding {
+            range,
+            is_upper_limit,
+            ..self.found(
+                is_normal,
+                &bounds,
+                &format!(", expected {wanted} ({})", anomaly.strategy()),
+            )
+        })
+    }
+}

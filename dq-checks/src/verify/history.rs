@@ -1,0 +1,155 @@
+//! What a run takes from the repository: baselines, the run before, and metrics to reuse.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use dq_analyzers::{Kind, Measurement, MetricSpec};
+use dq_core::{Error, Result, Value};
+use dq_repository::{Point, Query, Repository, Reuse, Run, RunKey, Series, StoredMetric, Window};
+
+use super::Verification;
+use super::bind::Item;
+use super::judge::Verdict;
+use crate::{TableSpec, syntax};
+
+pub(super) struct History {
+    pub(super) repository: Option<Arc<dyn Repository>>,
+    pub(super) key: RunKey,
+    /// The newest earlier run that judged anything.
+    pub(super) previous: Option<Run>,
+    /// The run with this very key, if its metrics may be reused.
+    pub(super) stored: Option<Run>,
+    /// The positions of its metrics.
+    by_series: HashMap<Series, Vec<usize>>,
+}
+
+/// The series of a metric. Paths, thresholds and the values of variables play no part.
+pub(super) fn series(verification: &Verification, spec: &MetricSpec) -> Series {
+    let (suite, registry) = (&verification.suite, &verification.settings.registry);
+    let mut metric = syntax::print_metric(spec, "", registry);
+    metric.extend(spec.dataset.iter().map(|dataset| format!(" in {dataset}")));
+    let filters = |table: &TableSpec| {
+        table.filters.iter().map(|sql| sql.trim()).collect::<Vec<_>>().join(" and ")
+    };
+    let reads_others = registry
+        .get(&spec.name)
+        .is_ok_and(|definition| matches!(definition.kind, Kind::TwoTables | Kind::Query));
+    let others = suite.datasets.iter().filter(|(name, table)| {
+        !table.filters.is_empty()
+            && (reads_others
+                || spec.dataset.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(name)))
+    });
+    let others = others.map(|(name, table)| format!("{name}: {}", filters(table)));
+    let scope: Vec<_> =
+        [filters(&suite.data)].into_iter().filter(|own| !own.is_empty()).chain(others).collect();
+    Series::new(metric, scope.join("; "))
+}
+
+/// What else a value of `series` rests on: its variables, and the zone.
+pub(super) fn settings(verification: &Verification, series: &Series) -> String {
+    let (environment, mut values) = (&verification.settings.environment, Vec::new());
+    _ = dq_core::text::expand(&format!("{} {}", series.metric, series.scope), |placeholder| {
+        values.extend(placeholder.strip_prefix("var.").and_then(|name| environment.vars.get(name)));
+        Ok(None)
+    });
+    format!("{} {}", environment.timezone, serde_json::json!(values))
+}
+
+fn group(item: &Item, key: &[Value]) -> Vec<(String, Value)> {
+    item.constraint.metric.group_by.iter().cloned().zip(key.iter().cloned()).collect()
+}
+
+fn key_of(stored: &StoredMetric) -> Vec<Value> {
+    stored.group.iter().map(|(_, value)| value.clone()).collect()
+}
+
+impl History {
+    pub(super) fn of(verification: &Verification) -> Result<Self> {
+        /// Runs that only stored a profile may lie between two that judged.
+        const LOOKED_AT: usize = 50;
+        let (suite, repository) = (&verification.suite, verification.repository.clone());
+        let key = RunKey::new(&suite.name, verification.settings.environment.now)
+            .with_tags(verification.tags.clone());
+        let mut history =
+            Self { repository, key, previous: None, stored: None, by_series: HashMap::new() };
+        let mut constraints = suite.checks.iter().flat_map(|check| &check.constraints);
+        let Some(repository) = &history.repository else {
+            return match constraints.any(|constraint| constraint.needs_history())
+                || verification.reuse != Reuse::Never
+            {
+                true => {
+                    Err(Error::Invalid("this run needs earlier ones, but has no repository".into()))
+                }
+                false => Ok(history),
+            };
+        };
+        // If the repository cannot be read, the rules that need it say so, and the others still run.
+        let earlier =
+            repository.runs(&Query::before(&history.key).newest(LOOKED_AT)).unwrap_or_default();
+        if let Some(previous) = earlier.iter().find(|run| run.status != "measured") {
+            let mut query = Query::of(&previous.key).with_verdicts();
+            query.metrics = constraints.any(|constraint| {
+                constraint.needs_history() && !constraint.metric.group_by.is_empty()
+            });
+            history.previous = repository.runs(&query).unwrap_or_default().pop();
+        }
+        if verification.reuse != Reuse::Never {
+            history.stored = repository.load(&history.key)?;
+            for (position, stored) in history.stored.iter().flat_map(|run| &run.metrics).enumerate()
+            {
+                history.by_series.entry(stored.series.clone()).or_default().push(position);
+            }
+        }
+        Ok(history)
+    }
+
+    pub(super) fn past(&self, item: &Item, key: &[Value], window: Window) -> Result<Vec<Point>> {
+        let past = |repository: &Arc<dyn Repository>| {
+            repository.past(&self.key, &item.series, &group(item, key), window)
+        };
+        self.repository.as_ref().map_or(Ok(Vec::new()), past)
+    }
+
+    /// The groups that the run before had a value for, and that `verdict` lacks.
+    pub(super) fn vanished_groups(&self, item: &Item, verdict: &Verdict) -> Vec<Vec<Value>> {
+        let spelt = |key: &[Value]| {
+            key.iter().map(|value| (value.is_null(), value.to_string())).collect::<Vec<_>>()
+        };
+        let present: HashSet<_> =
+            verdict.parts.iter().map(|(measurement, _)| spelt(&measurement.key)).collect();
+        let earlier = self.previous.iter().flat_map(|run| &run.metrics);
+        let earlier =
+            earlier.filter(|stored| stored.series == item.series && !stored.group.is_empty());
+        earlier.map(key_of).filter(|key| !present.contains(&spelt(key))).collect()
+    }
+
+    pub(super) fn reusable(
+        &self,
+        verification: &Verification,
+        spec: &MetricSpec,
+    ) -> Option<Vec<Measurement>> {
+        let (run, series) = (self.stored.as_ref()?, series(verification, spec));
+        let (stored, settings) = (
+            self.by_series.get(&series)?.iter().map(|position| &run.metrics[*position]),
+            settings(verification, &series),
+        );
+        stored
+            .map(|stored| {
+                (stored.settings == settings)
+                    .then(|| Measurement::known(key_of(stored), stored.rows, stored.metric.clone()))
+            })
+            .collect()
+    }
+
+    pub(super) fn not_stored(&self) -> Error {
+        let (name, at) = (&self.key.name, Value::from(self.key.at));
+        Error::Invalid(match self.stored {
+            Some(_) => format!(
+                "its metric is not stored with the run of `{name}` at {at}, and --reuse=required computes nothing"
+            ),
+            None => format!(
+                "there is no run of `{name}` at {at} with these tags to reuse; check --at, --name and --tag"
+            ),
+        })
+    }
+}

@@ -1,0 +1,144 @@
+//! What a run leaves in the repository, and what it changed since the run before.
+
+use std::collections::HashMap;
+
+use dq_analyzers::{Measurement, MetricSpec, States};
+use dq_core::Value;
+use dq_repository::{Run, StoredMetric, Verdict as Stored};
+
+use super::bind::{Bound, Item};
+use super::history;
+use super::judge::Verdict;
+use crate::assertion::Test;
+use crate::{Change, CheckResult, ConstraintResult, Outcome, Report};
+
+/// The values that were measured, which a constraint that could not be judged may have too.
+pub(super) fn metrics(bound: &Bound, states: &States, verdicts: &[Verdict]) -> Vec<StoredMetric> {
+    let stored = |spec: &MetricSpec, measurement: &Measurement| {
+        let mut stored = StoredMetric::new(
+            history::series(&bound.verification, spec),
+            measurement.rows,
+            measurement.metric.clone(),
+        );
+        stored.settings = history::settings(&bound.verification, &stored.series);
+        stored.group = spec.group_by.iter().cloned().zip(measurement.key.iter().cloned()).collect();
+        stored
+    };
+    let mut metrics = Vec::new();
+    for (item, verdict) in bound.items.iter().zip(verdicts) {
+        // A group that has gone is remembered only for as long as that is a failure.
+        let parts = verdict.parts.iter().filter(|(part, judged)| {
+            part.key.is_empty() || part.rows > 0 || judged.outcome == Outcome::Failure
+        });
+        metrics.extend(parts.map(|(measurement, _)| stored(&item.constraint.metric, measurement)));
+        if let (Some(expected), Some((_, judged))) = (
+            item.metrics.iter().find_map(|metrics| metrics.expected.as_ref()),
+            verdict.parts.first(),
+        ) {
+            // A query would run again if it were asked again.
+            let value =
+                Measurement::known(Vec::new(), 0, dq_core::Metric::new(judged.expected.clone()));
+            let measured = match expected
+                .planned()
+                .is_some_and(|metric| !bound.plan.definition(metric).merges())
+            {
+                true => Some(value).filter(|_| judged.outcome != Outcome::Error),
+                false => expected.measurements(&bound.plan, states).unwrap_or_default().pop(),
+            };
+            metrics.extend(measured.map(|measurement| stored(&expected.spec, &measurement)));
+        }
+    }
+    metrics
+}
+
+/// The operator and the bounds of an assertion, with history filled in.
+pub(super) fn test_of(item: &Item, verdict: &Verdict) -> Option<Test<Value>> {
+    verdict.judgements().next().filter(|_| item.constraint.metric.group_by.is_empty())?.test.clone()
+}
+
+/// `tests` has the metric and the test of each of the suite's results. Also fills in what changed.
+pub(super) fn run(
+    bound: &Bound,
+    report: &mut Report,
+    metrics: Vec<StoredMetric>,
+    tests: Vec<(&str, Option<Test<Value>>)>,
+) -> Run {
+    let (mut run, mut tests) = (Run::new(bound.history.key.clone()), tests.into_iter());
+    (run.status, run.rows, run.seconds) =
+        (report.status().to_string(), report.rows, report.elapsed.as_secs_f64());
+    run.metrics = metrics;
+    for (check, result) in report.results() {
+        let (metric, test) = tests.next().unwrap_or((&result.metric, None));
+        run.verdicts.push(verdict(check, result, metric, test));
+    }
+    compare(report, &mut run, bound.history.previous.as_ref());
+    run
+}
+
+fn verdict(
+    check: &CheckResult,
+    result: &ConstraintResult,
+    metric: &str,
+    test: Option<Test<Value>>,
+) -> Stored {
+    let mut stored = Stored::default();
+    (stored.check, stored.level) = (check.name.clone(), check.level.to_string());
+    (stored.rule, stored.name, stored.metric) =
+        (result.rule.clone(), result.name.clone(), metric.to_owned());
+    (stored.status, stored.judged) = (result.outcome.to_string(), result.judged);
+    (stored.actual, stored.expected, stored.range) =
+        (result.value.clone(), result.expected.clone(), result.range);
+    (stored.failing_rows, stored.message) = (result.failing_rows, result.message.clone());
+    stored.formula = result.anomaly.as_ref().map(|anomaly| anomaly.strategy().to_owned());
+    (stored.operator, stored.threshold) = match (&result.fail_if, test) {
+        (Some(fail_if), _) => {
+            stored.formula = Some(fail_if.formula.to_string());
+            (Some(fail_if.operator.to_string()), Some(fail_if.threshold.to_string()))
+        }
+        (None, Some(Test::Compare(operator, bound))) => {
+            stored.expected = bound;
+            (Some(operator.to_string()), Some(stored.expected.to_string()))
+        }
+        (None, Some(Test::Between { low, high, is_negated })) => (
+            Some(if is_negated { "not between" } else { "between" }.to_owned()),
+            Some(format!("{low} and {high}")),
+        ),
+        (None, None) => (None, None),
+    };
+    stored
+}
+
+/// Fills in since when each result has failed, in `report` and in its `run`.
+fn compare(report: &mut Report, run: &mut Run, previous: Option<&Run>) {
+    // Several constraints may judge one metric. Those that keep their rule pair off first, so that
+    // the rest are the ones whose thresholds were tuned.
+    let mut earlier: HashMap<_, Vec<_>> = HashMap::new();
+    for verdict in previous.iter().flat_map(|run| &run.verdicts) {
+        earlier.entry((&verdict.check, &verdict.metric)).or_default().push(verdict);
+    }
+    let mut partners = vec![None; run.verdicts.len()];
+    for must_be_same in [true, false] {
+        for (verdict, partner) in
+            run.verdicts.iter().zip(&mut partners).filter(|(_, partner)| partner.is_none())
+        {
+            let Some(alike) = earlier.get_mut(&(&verdict.check, &verdict.metric)) else { continue };
+            let position = alike.iter().position(|then| {
+                !must_be_same || (&then.rule, &then.name) == (&verdict.rule, &verdict.name)
+            });
+            *partner = position.map(|position| alike.remove(position).failing_since);
+        }
+    }
+    let results = report.checks.iter_mut().flat_map(|check| &mut check.constraints);
+    for ((result, verdict), since) in
+        results.zip(&mut run.verdicts).zip(partners.into_iter().map(Option::flatten))
+    {
+        let fails = result.outcome >= Outcome::Failure;
+        verdict.failing_since = fails.then(|| since.unwrap_or(run.key.at));
+        result.change = match since {
+            Some(since) if fails => Some(Change::FailingSince(since)),
+            None if fails => Some(Change::New),
+            Some(_) if result.outcome == Outcome::Success && result.judged => Some(Change::Fixed),
+            _ => None,
+        };
+    }
+}

@@ -1,0 +1,32 @@
+use dq_cli::{Error, HistoryView};
+use dq_core::names::counted;
+
+use super::arguments::{History, Removal};
+use super::console::{print, wants_colour};
+
+/// The runs that fit a screen.
+const SHOWN_RUNS: usize = 30;
+
+pub(crate) fn run(History { removal, mut job, verdicts, format }: History) -> Result<u8, Error> {
+    let text = match removal {
+        Some(_)
+            if job.since.is_some()
+                || job.until.is_some()
+                || job.metric.is_some()
+                || job.limit.is_some() =>
+        {
+            let problem = "--since, --until, --metric and --limit are for listing; runs are removed by --name, --tag and --status";
+            return Err(dq_core::Error::Invalid(problem.into()).into());
+        }
+        Some(Removal::Forget { at }) => job.forget(&at).map(|()| "forgot 1 run\n".to_owned())?,
+        Some(Removal::Prune { before }) => {
+            format!("removed {}\n", counted(job.prune(&before)?, "run"))
+        }
+        None => {
+            job.limit = job.limit.or((format == HistoryView::Terminal).then_some(SHOWN_RUNS));
+            format.render(&job.list()?.with_every_verdict(verdicts), wants_colour())?
+        }
+    };
+    print(&text)?;
+    Ok(0)
+}

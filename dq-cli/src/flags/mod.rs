@@ -1,0 +1,36 @@
+//! The groups of flags that several jobs share. Each field is the flag of the same name.
+
+mod engine;
+mod reading;
+mod recording;
+mod states;
+
+use chrono::{DateTime, Utc};
+use dq_core::text::{SECOND, Time, unambiguous_time};
+use dq_core::{Error, Result, Tz};
+
+pub use self::engine::Engine;
+pub use self::reading::Reading;
+pub use self::recording::Recording;
+pub(crate) use self::recording::{open_repository, tag_map};
+pub use self::states::States;
+
+pub(crate) fn pair<T: for<'a> From<&'a str>>(text: &str) -> Result<(String, T), String> {
+    let pair = text.split_once('=').filter(|(name, _)| !name.trim().is_empty());
+    pair.map(|(name, value)| (name.trim().to_owned(), value.into()))
+        .ok_or_else(|| "it needs a name, `=` and a value".to_owned())
+}
+
+/// The value of `flag` as it was written.
+pub(crate) fn written_time(flag: &str, text: &str) -> Result<Time> {
+    unambiguous_time(text).ok_or_else(|| {
+        Error::Invalid(format!("{flag} needs a time such as 2024-03-08T09:00:00Z, not `{text}`"))
+    })
+}
+
+pub(crate) fn instant(time: Time, zone: Tz) -> DateTime<Utc> {
+    let instant = time.instant(zone);
+    // A written year has four digits, which is well within range.
+    DateTime::from_timestamp(instant.div_euclid(SECOND) as i64, instant.rem_euclid(SECOND) as u32)
+        .unwrap_or_default()
+}

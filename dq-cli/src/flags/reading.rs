@@ -1,0 +1,65 @@
+use dq_checks::TableSpec;
+use dq_core::{Result, Tz};
+
+use super::pair;
+
+/// How to read the main table. Each takes the place of what a suite says.
+#[derive(Debug, Clone, Default, clap::Args)]
+#[non_exhaustive]
+pub struct Reading {
+    /// Only the rows for which this is true. Such a run is a trial, and is not recorded
+    #[arg(long = "where", value_name = "SQL")]
+    pub filter: Option<String>,
+    /// The zone of times that name none. Default: the suite's, or UTC
+    #[arg(long, value_name = "ZONE")]
+    pub timezone: Option<String>,
+    /// A column's type, in place of the inferred one (repeatable)
+    #[arg(long = "type", value_name = "COLUMN=TYPE", value_parser = pair::<String>)]
+    pub types: Vec<(String, String)>,
+    /// One character, `tab`, or `none` for a single column. Default: detected
+    #[arg(long, value_name = "CHAR")]
+    pub separator: Option<String>,
+    /// `point` or `comma`. Default: detected
+    #[arg(long, value_name = "MARK")]
+    pub decimal: Option<String>,
+    /// `true`, `false` or the header's line. Default: detected
+    #[arg(long, value_name = "WHERE")]
+    pub header: Option<String>,
+    /// Such as windows-1252. Default: UTF-8, or what a byte-order mark says
+    #[arg(long, value_name = "NAME")]
+    pub encoding: Option<String>,
+    /// Such as dd/MM/yyyy. Default: detected
+    #[arg(long, value_name = "PATTERN")]
+    pub date_format: Option<String>,
+    /// Words that are null in every column. Default: NA, NULL and \N outside text columns
+    #[arg(long, value_name = "WORD,…", value_delimiter = ',', allow_hyphen_values = true)]
+    pub null_values: Option<Vec<String>>,
+    /// `error` (the default), or `quarantine` to set aside rows with the wrong number of fields
+    #[arg(long, value_name = "ACTION")]
+    pub ragged: Option<String>,
+}
+
+impl Reading {
+    pub(crate) fn zone(&self, default: Tz) -> Result<Tz> {
+        self.timezone.as_deref().map_or(Ok(default), dq_core::timezone)
+    }
+
+    /// `table` with these flags added.
+    pub(crate) fn over(&self, mut table: TableSpec) -> TableSpec {
+        let single = [
+            ("separator", &self.separator),
+            ("decimal", &self.decimal),
+            ("header", &self.header),
+            ("encoding", &self.encoding),
+            ("date_format", &self.date_format),
+            ("ragged", &self.ragged),
+        ];
+        let options =
+            single.into_iter().map(|(name, value)| (name, value.clone().map(|value| vec![value])));
+        let options = options.chain([("null_values", self.null_values.clone())]);
+        table.options.extend(options.filter_map(|(name, values)| Some((name.to_owned(), values?))));
+        table.filters.extend(self.filter.clone());
+        table.types.extend(self.types.clone());
+        table
+    }
+}

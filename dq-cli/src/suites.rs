@@ -1,0 +1,45 @@
+//! Finding and loading a job's suite, and the locations in it.
+
+use std::path::{Path, PathBuf};
+
+use dq_checks::{Loader, Settings, Suite};
+use dq_core::text::{expand, without_passwords};
+use dq_core::{Error, Result};
+use dq_sources::TableOptions;
+
+/// The suite that is used when none is named.
+pub(crate) const DEFAULT_SUITE: &str = "dq.yaml";
+
+pub(crate) fn loader(settings: &Settings) -> Loader {
+    Loader::new(settings).with_table_options(&TableOptions::NAMES, |name, values| {
+        TableOptions::default().set(name, values)
+    })
+}
+
+/// A location in `suite`, filled in. A path is relative to the suite's `file`.
+pub(crate) fn resolve(location: &str, suite: &Suite, file: Option<&Path>) -> Result<PathBuf> {
+    let location = expand(location, |placeholder| match placeholder.split_once('.') {
+        Some(("var", name)) => Ok(suite.vars.get(name).cloned()),
+        Some(("env", name)) => match std::env::var(name) {
+            Ok(value) if !value.is_empty() => Ok(Some(value)),
+            _ => Err(Error::Invalid(format!(
+                "the location `{}` needs the environment variable {name}, which is not set",
+                without_passwords(location)
+            ))),
+        },
+        _ => Ok(None),
+    })?;
+    Ok(match file.and_then(Path::parent) {
+        Some(folder) if !location.contains("://") && location != "-" => folder.join(location),
+        _ => location.into(),
+    })
+}
+
+/// What a run with no suite is called: the stem of its one file.
+pub(crate) fn default_name(data: &[PathBuf]) -> &str {
+    let only =
+        data.first().filter(|only| data.len() == 1 && !only.to_string_lossy().contains("://"));
+    only.and_then(|only| only.file_stem()?.to_str())
+        .filter(|stem| !stem.contains(['*', '?']) && *stem != "-")
+        .unwrap_or("data")
+}

@@ -1,0 +1,76 @@
+//! Views of stored runs.
+
+mod json;
+mod table;
+mod terminal;
+
+use std::collections::BTreeMap;
+
+use dq_core::Value;
+use dq_repository::{Run, RunKey, StoredMetric, Verdict};
+
+/// Stored runs, to be shown as a list or as the course of one metric.
+#[derive(Debug, Clone)]
+pub struct History {
+    /// Newest first.
+    runs: Vec<Run>,
+    is_of_metric: bool,
+    has_more: bool,
+    every_verdict: bool,
+}
+
+/// One value of a series, with the worst verdict on it.
+struct Step<'a> {
+    run: &'a Run,
+    stored: &'a StoredMetric,
+    verdict: Option<&'a Verdict>,
+}
+
+impl History {
+    /// `runs` are newest first. If they are `of_metric`, the values that they hold are shown in place
+    /// of them. `has_more` says that older ones were left out.
+    pub fn new(runs: Vec<Run>, of_metric: bool, has_more: bool) -> Self {
+        Self { runs, is_of_metric: of_metric, has_more, every_verdict: false }
+    }
+
+    /// Whether the terminal also lists verdicts that passed. The other views always do.
+    pub fn with_every_verdict(self, every_verdict: bool) -> Self {
+        Self { every_verdict, ..self }
+    }
+
+    /// The runs, newest first.
+    pub fn runs(&self) -> &[Run] {
+        &self.runs
+    }
+
+    /// Each series, oldest value first.
+    fn series(&self) -> Vec<Vec<Step<'_>>> {
+        let mut series: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for run in self.runs.iter().rev() {
+            for stored in &run.metrics {
+                // A verdict on groups is on all of them together.
+                let verdicts = run.verdicts.iter().filter(|verdict| {
+                    verdict.judged
+                        && verdict.metric == stored.series.metric
+                        && stored.group.is_empty()
+                });
+                let verdict = verdicts.max_by_key(|verdict| {
+                    ["success", "failure", "error"]
+                        .iter()
+                        .position(|status| *status == verdict.status)
+                });
+                let key = (&run.key.name, &run.key.tags, &stored.series, pairs(&stored.group));
+                series.entry(key).or_default().push(Step { run, stored, verdict });
+            }
+        }
+        series.into_values().collect()
+    }
+}
+
+fn tags(key: &RunKey) -> String {
+    key.tags.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(" ")
+}
+
+fn pairs(group: &[(String, Value)]) -> String {
+    group.iter().map(|(column, value)| format!("{column}={value}")).collect::<Vec<_>>().join(" ")
+}

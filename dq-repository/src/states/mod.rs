@@ -1,0 +1,170 @@
+//! States that outlive their run.
+
+mod cache;
+mod file;
+mod frames;
+mod inputs;
+mod rowless;
+
+use std::io::Write;
+use std::sync::Arc;
+
+use arrow::datatypes::SchemaRef;
+use dq_analyzers::{Plan, StateId, States};
+use dq_core::schema::describe;
+use dq_core::{ColumnRef, Error, Result, Source};
+
+pub use self::cache::Cache;
+use self::file::Header;
+pub use self::file::StateFile;
+use self::inputs::{Counted, check_apart};
+use self::rowless::Rowless;
+
+/// What a scan builds on: states that earlier runs saved, and a cache. The default is neither.
+#[derive(Debug, Clone, Default)]
+pub struct Incremental {
+    files: Vec<StateFile>,
+    cache: Option<Cache>,
+}
+
+/// The states of a table and of all that was merged with it.
+#[non_exhaustive]
+pub struct Scanned {
+    /// The states.
+    pub states: States,
+    /// What a user should know of how they came about.
+    pub notes: Vec<String>,
+}
+
+impl Incremental {
+    /// Also merges the states in `file`.
+    pub fn with_state(mut self, file: StateFile) -> Self {
+        self.files.push(file);
+        self
+    }
+
+    /// Reads only the inputs that `cache` does not know.
+    pub fn with_cache(self, cache: Cache) -> Self {
+        Self { cache: Some(cache), ..self }
+    }
+
+    /// Whether there are rows that only states know of.
+    pub fn has_states(&self) -> bool {
+        !self.files.is_empty()
+    }
+
+    /// A table of no rows with the columns that the states were saved from, for judging them alone.
+    pub fn table(&self) -> Result<Arc<dyn Source>> {
+        // Where a text file has no rows, its columns have no types.
+        let file = self.files.iter().find(|file| file.rows() > 0).or(self.files.first());
+        Ok(Arc::new(match file {
+            Some(file) => Rowless { schema: file.schemas()?.0, is_text: file.header.is_text },
+            None => Rowless {
+                schema: SchemaRef::new(arrow::datatypes::Schema::empty()),
+                is_text: false,
+            },
+        }))
+    }
+
+    /// The files behind the states, for [`Table::with_absent_files`](dq_analyzers::Table::with_absent_files).
+    pub fn absent_files(&self) -> Result<Vec<(String, SchemaRef)>> {
+        let of_files = self.files.iter().map(|file| Ok(file.schemas()?.1));
+        Ok(of_files.collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    /// As [`Plan::scan`]. A state that one of the files lacks fails alone.
+    pub fn scan(&self, plan: &Plan) -> Result<Scanned> {
+        let (mut states, mut notes) = (plan.empty_states(), Vec::new());
+        if self.has_states() {
+            let (own, named) =
+                (own_inputs(plan)?, |file: &StateFile| file.path.display().to_string());
+            let holders =
+                self.files.iter().map(|file| (named(file), file.header.inputs.as_slice()));
+            notes.extend(check_apart(
+                &holders.chain([("the data".to_owned(), own.as_slice())]).collect::<Vec<_>>(),
+            )?);
+        }
+        for file in &self.files {
+            check_same_table(plan, file)?;
+            let lacking = file.merge_into(plan, &mut states, &plan.state_ids())?;
+            for state in lacking.into_iter().filter(|_| file.rows() > 0) {
+                states.fail(state, &lacks(plan, file, state)?);
+            }
+        }
+        match &self.cache {
+            // There is nothing to cache.
+            _ if self.has_states() && plan.table().parts() == 0 => {}
+            Some(cache) => states.merge(cache.scan(plan, &mut notes)?)?,
+            None => plan.scan_parts(&mut states, 0..plan.table().parts(), &plan.state_ids())?,
+        }
+        plan.scan_datasets(&mut states)?;
+        Ok(Scanned { states, notes })
+    }
+
+    /// Writes what [`scan`](Self::scan) gave as a state file. It is an error if a state failed.
+    pub fn save(&self, plan: &Plan, states: &States, to: &mut dyn Write) -> Result<()> {
+        let table = plan.table();
+        let earlier = self.files.iter().flat_map(|file| file.header.inputs.clone());
+        let mut header = Header {
+            filters: table.filters().map(str::to_owned).collect(),
+            timezone: plan.settings().environment.timezone.to_string(),
+            is_text: table.is_text(),
+            inputs: earlier.chain(own_inputs(plan)?).collect(),
+            ..Header::default()
+        };
+        header.describe(&table.source().schema(), table.file_schemas())?;
+        header.write(plan, states, &plan.state_ids(), to)
+    }
+}
+
+fn own_inputs(plan: &Plan) -> Result<Vec<Counted>> {
+    if plan.table().source().file_schemas().is_empty() { Ok(Vec::new()) } else { Counted::of(plan) }
+}
+
+fn check_same_table(plan: &Plan, file: &StateFile) -> Result<()> {
+    let (header, zone) = (&file.header, plan.settings().environment.timezone.to_string());
+    let filters: Vec<_> = plan.table().filters().map(str::to_owned).collect();
+    let worded = |filters: &[String]| match filters {
+        [] => "no `where`".to_owned(),
+        _ => format!("`where: {}`", filters.join(" and ")),
+    };
+    let (then, now) = match () {
+        _ if header.inputs.is_empty() => {
+            return Err(Error::input(file.path.display(), "is part of a cache; use --cache for it"));
+        }
+        _ if header.filters != filters => (worded(&header.filters), worded(&filters)),
+        _ if header.timezone != zone => (format!("the zone {}", header.timezone), zone),
+        _ => return Ok(()),
+    };
+    Err(Error::input(
+        file.path.display(),
+        format!(
+            "was saved with {then}, but this run has {now}; states merge only under one definition"
+        ),
+    ))
+}
+
+fn lacks(plan: &Plan, file: &StateFile, state: StateId) -> Result<Error> {
+    let schema = file.schemas()?.0;
+    let difference = plan.columns_behind(state).into_iter().find_map(|column| {
+        let here = ColumnRef::find(&plan.table().source().schema(), column.name()).ok()?;
+        let (name, ours) = (column.name(), describe(here.data_type()));
+        match ColumnRef::find(&schema, name).map(|there| describe(there.data_type())) {
+            Err(_) => Some(format!("has no column `{name}`")),
+            Ok(theirs) if theirs == ours => None,
+            Ok(theirs) => Some(format!("has `{name}` as {theirs}, but here it is {ours}; declare one type under `types` and save it again")),
+        }
+    });
+    let problem = match difference {
+        Some(difference) => difference,
+        None if plan.reads_clock(state) => {
+            "was saved at another time, and this rule reads the clock; give both runs one --at"
+                .into()
+        }
+        None => format!(
+            "lacks the state `{}`; save it again with this rule in the suite",
+            plan.identity(state)
+        ),
+    };
+    Ok(Error::input(file.path.display(), problem))
+}

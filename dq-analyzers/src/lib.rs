@@ -21,6 +21,7 @@
 //! ```
 
 mod definition;
+pub mod distance;
 mod keys;
 mod measure;
 mod metrics;
@@ -32,7 +33,7 @@ mod rows;
 mod scan;
 mod settings;
 mod spec;
-mod states;
+pub mod states;
 mod table;
 
 pub use arrow;

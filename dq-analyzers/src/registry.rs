@@ -72,6 +72,10 @@ const BUILT_IN: &[Definition] = &[
     dataset_match::DATASET_MATCH,
     size::ROW_COUNT_MATCH,
     schema::SCHEMA_MATCH,
+    drift::PSI,
+    drift::L_INFINITY,
+    drift::CHI_SQUARE,
+    drift::CHI_SQUARE_P_VALUE,
     custom_sql::CUSTOM_SQL,
 ];
 

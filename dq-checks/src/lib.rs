@@ -50,6 +50,6 @@ pub use load::{Loader, Problem, SuiteError};
 pub use report::{
     Change, CheckResult, ConstraintResult, GroupResult, Outcome, Report, RowSplit, Status,
 };
-pub use show::shown;
+pub use show::{percentage, rounded, shown};
 pub use suite::{Check, Level, Suite, TableSpec};
 pub use verify::{JudgedRows, Session, Verification, Verified, registry};

@@ -22,6 +22,24 @@ pub fn shown(metric: &Metric) -> String {
     )
 }
 
+/// A value as it is shown to people.
+pub fn rounded(value: &Value) -> String {
+    Shown::plain(value).beside(&[])
+}
+
+/// A share as a percentage with one decimal place or more, which is never 0% or 100% unless the share is.
+pub fn percentage(share: f64) -> String {
+    let is_faithful = |text: &String| {
+        text.parse()
+            .is_ok_and(|shown: f64| (shown == 0.0, shown == 100.0) == (share == 0.0, share == 1.0))
+    };
+    let text = (1..16)
+        .map(|places| format!("{:.places$}", share * 100.0))
+        .find(is_faithful)
+        .unwrap_or_default();
+    format!("{}%", text.strip_suffix(".0").unwrap_or(&text))
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Shown<'a> {
     value: &'a Value,

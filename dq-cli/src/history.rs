@@ -50,31 +50,6 @@ pub struct HistoryJob {
     pub timezone: Option<String>,
 }
 
-/// A way to show stored runs.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
-#[non_exhaustive]
-pub enum HistoryView {
-    /// Text for people
-    #[default]
-    #[value(alias = "text")]
-    Terminal,
-    /// JSON for programs
-    Json,
-    /// A row for each verdict, or for each value of the metric
-    Csv,
-}
-
-impl HistoryView {
-    /// `history` in this view.
-    pub fn render(self, history: &History, in_colour: bool) -> Result<String> {
-        match self {
-            Self::Terminal => Ok(history.terminal(in_colour)),
-            Self::Json => Ok(history.json()),
-            Self::Csv => dq_sources::csv_text(&history.table()?),
-        }
-    }
-}
-
 struct Opened {
     repository: Arc<dyn Repository>,
     zone: Tz,

@@ -16,19 +16,26 @@
 //! ```
 
 mod check;
+mod diff;
 mod error;
 mod flags;
 mod history;
 mod outputs;
+mod profile;
 mod rows;
+mod suggest;
 mod suites;
 mod tables;
 mod unusable;
 mod verdict;
+mod views;
 
 pub use check::{CheckJob, Checked};
+pub use diff::DiffJob;
 pub use error::Error;
-pub use flags::{Engine, Reading, Recording, States};
-pub use history::{HistoryJob, HistoryView};
-pub use outputs::View;
+pub use flags::{Engine, Profiling, Reading, Recording, States};
+pub use history::HistoryJob;
+pub use profile::{Described, ProfileJob};
+pub use suggest::{SuggestJob, Suggested};
 pub use verdict::FailOn;
+pub use views::{HistoryView, PageView, View};

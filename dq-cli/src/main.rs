@@ -37,6 +37,9 @@ fn main() -> ExitCode {
     };
     let run = || match command {
         Command::Check(arguments) => command::check::run(*arguments),
+        Command::Profile(arguments) => command::profile::profile(*arguments),
+        Command::Suggest(job) => command::profile::suggest(*job),
+        Command::Diff(arguments) => command::profile::diff(*arguments),
         Command::History(arguments) => command::history::run(*arguments),
     };
     match std::panic::catch_unwind(AssertUnwindSafe(run)) {

@@ -1,5 +1,6 @@
 //! The files that a job writes. None takes its name until all are whole.
 
+use crate::View;
 use dq_checks::Status;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -10,39 +11,6 @@ use dq_sources::{RowWriter, StagedFile, covers};
 
 use crate::tables::Tables;
 use crate::{CheckJob, rows};
-
-/// A way to show a report.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
-#[non_exhaustive]
-pub enum View {
-    /// Text for people
-    #[default]
-    #[value(alias = "text")]
-    Terminal,
-    /// JSON for programs
-    Json,
-}
-
-impl View {
-    fn of_file(path: &Path) -> Result<Self> {
-        match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("json") => Ok(Self::Json),
-            Some("txt") => Ok(Self::Terminal),
-            _ => Err(Error::input(
-                path.display(),
-                "a report is written to a file that ends in .json or .txt",
-            )),
-        }
-    }
-
-    /// `report` in this view.
-    pub fn render(self, report: &Report, in_colour: bool) -> String {
-        match self {
-            Self::Terminal => dq_report::terminal(report, in_colour),
-            Self::Json => dq_report::json(report),
-        }
-    }
-}
 
 pub(crate) struct Outputs<'a> {
     job: &'a CheckJob,
@@ -75,9 +43,9 @@ impl<'a> Outputs<'a> {
         if verified.withheld_by().is_some() {
             withdraw(self.job.valid_rows.as_deref())?;
         }
-        let (mut complete, mut staged) = (report.clone(), Vec::new());
+        let (mut complete, mut files) = (report.clone(), Vec::new());
         if self.job.writes_rows() {
-            complete.split = Some(rows::write(self.job, verified, &mut staged)?);
+            complete.split = Some(rows::write(self.job, verified, &mut files)?);
             complete.elapsed = started.elapsed();
         }
         if let Some(path) = &self.job.states.save_state {
@@ -90,19 +58,23 @@ impl<'a> Outputs<'a> {
             } else {
                 let mut file = StagedFile::create(path)?;
                 file.write_with(|to| verified.save_states(to))?;
-                staged.push(file);
+                files.push(file);
             }
         }
         for path in &self.job.outputs {
-            let mut file = StagedFile::create(path)?;
-            file.write(View::of_file(path)?.render(&complete, false).as_bytes())?;
-            staged.push(file);
+            files.push(staged(path, &View::of_file(path)?.render(&complete, false))?);
         }
         self.job.engine.progress.check()?;
-        staged.into_iter().try_for_each(StagedFile::commit)?;
+        files.into_iter().try_for_each(StagedFile::commit)?;
         *report = complete;
         Ok(())
     }
+}
+
+/// `content`, ready to become the file at `path`.
+pub(crate) fn staged(path: &Path, content: &str) -> Result<StagedFile> {
+    let mut file = StagedFile::create(path)?;
+    file.write(content.as_bytes()).map(|()| file)
 }
 
 /// Refuses an output that cannot be written, or that is another output or one of the `inputs`.

@@ -1,4 +1,5 @@
-//! Views of a [`Report`](dq_checks::Report), a file for each. They add nothing to it and judge nothing.
+//! Views of a [`Report`](dq_checks::Report), a profile, a diff and the history of runs, a file for
+//! each. They add nothing and judge nothing.
 //!
 //! ```
 //! use dq_checks::arrow::array::{Int64Array, RecordBatch};
@@ -16,13 +17,17 @@
 //! ```
 
 mod columns;
+mod diff;
 mod history;
 mod json;
+mod profile;
 mod table;
 mod terminal;
 mod text;
 
+pub use diff::{diff_json, diff_terminal};
 pub use history::History;
 pub use json::json;
+pub use profile::{profile_json, profile_terminal};
 pub use terminal::terminal;
 pub use text::printable;

@@ -74,6 +74,15 @@ impl Cells {
         }
     }
 
+    #[inline]
+    pub(crate) fn are_equal(&self, a: usize, b: usize) -> bool {
+        match self {
+            Self::Integers(integers) => integers[a] == integers[b],
+            Self::Wide(wide) => wide[a] == wide[b],
+            Self::Bytes(bytes) => bytes.value(a) == bytes.value(b),
+        }
+    }
+
     /// Sets each cell into its row of `packed`, as `width` bits from bit `shift`. Null is 0.
     pub(super) fn pack(
         &self,
@@ -128,7 +137,7 @@ impl Cells {
 
     /// Appends a cell as its length plus one, then its bytes. Null is a length of 0.
     #[inline]
-    pub(super) fn write(&self, index: usize, to: &mut Vec<u8>) {
+    pub(crate) fn write(&self, index: usize, to: &mut Vec<u8>) {
         match self {
             Self::Integers(integers) => {
                 let integer = integers[index];

@@ -11,6 +11,7 @@ pub(crate) mod custom_sql;
 pub(crate) mod data_type;
 pub(crate) mod dataset_match;
 pub(crate) mod distinct;
+pub(crate) mod drift;
 pub(crate) mod entropy;
 pub(crate) mod extremes;
 pub(crate) mod freshness;

@@ -7,7 +7,7 @@ use crate::{Binder, Definition, Measure, Parameter};
 
 pub(crate) const VARIANCE: Definition =
     Definition::new("variance", "The population variance.", &[Parameter::COLUMN], |binder| {
-        of_moments(binder, |moments, unit| moments.m2 / moments.count / (unit * unit))
+        of_moments(binder, Moments::variance)
     })
     .with_example("variance(qty) < 400")
     .known_elsewhere_as(&["has_variance"]);
@@ -16,7 +16,7 @@ pub(crate) const STDDEV: Definition = Definition::new(
     "stddev",
     "The population standard deviation.",
     &[Parameter::COLUMN],
-    |binder| of_moments(binder, |moments, unit| (moments.m2 / moments.count).sqrt() / unit),
+    |binder| of_moments(binder, Moments::stddev),
 )
 .with_example("stddev(total) < 1000")
 .known_elsewhere_as(&["has_standard_deviation", "standard_deviation", "std"]);
@@ -25,15 +25,7 @@ pub(crate) const SKEWNESS: Definition = Definition::new(
     "skewness",
     "The population skewness; 0 for a constant column.",
     &[Parameter::COLUMN],
-    |binder| {
-        of_moments(binder, |moments, _| {
-            if moments.m2 == 0.0 {
-                0.0
-            } else {
-                moments.count.sqrt() * moments.m3 / moments.m2.powf(1.5)
-            }
-        })
-    },
+    |binder| of_moments(binder, |moments, _| moments.skewness()),
 )
 .with_example("skewness(total) between -5 and 5")
 .known_elsewhere_as(&["has_skewness"]);
@@ -42,24 +34,16 @@ pub(crate) const KURTOSIS: Definition = Definition::new(
     "kurtosis",
     "The population's excess kurtosis; 0 for a constant column.",
     &[Parameter::COLUMN],
-    |binder| {
-        of_moments(binder, |moments, _| {
-            if moments.m2 == 0.0 {
-                0.0
-            } else {
-                moments.count * moments.m4 / (moments.m2 * moments.m2) - 3.0
-            }
-        })
-    },
+    |binder| of_moments(binder, |moments, _| moments.kurtosis()),
 )
 .with_example("kurtosis(total) < 30")
 .known_elsewhere_as(&["has_kurtosis"]);
 
-/// `value` also gets the number of unscaled units in 1.
-fn of_moments(binder: &mut Binder, value: fn(&Moments, f64) -> f64) -> Result<Measure> {
+/// `value` also gets the column's number of decimal places.
+fn of_moments(binder: &mut Binder, value: fn(&Moments, i8) -> Option<f64>) -> Result<Measure> {
     let column = binder.numeric_column()?;
-    let unit = 10f64.powi(Numbers::scale(column.data_type()).into());
+    let scale = Numbers::scale(column.data_type());
     Ok(Measure::of(binder.fold(&column, FindMoments), move |moments| {
-        Metric::new((moments.count > 0.0).then(|| value(moments, unit)))
+        Metric::new(value(moments, scale))
     }))
 }

@@ -7,6 +7,7 @@ mod saved;
 mod states;
 
 use crate::scan::Selection;
+use dq_core::Analyzer;
 use dq_core::Metric;
 use dq_core::Value;
 use std::collections::HashMap;
@@ -112,6 +113,11 @@ impl Plan {
                 Err(error)
             }
         }
+    }
+
+    /// Asks for the state of `analyzer` on a column of the main table, apart from any metric.
+    pub fn fold<A: Analyzer>(&mut self, column: &ColumnRef, analyzer: A) -> Slot<A::State> {
+        Slot::new(self.add_node(0, vec![column.clone()], Fold::of_values(analyzer), false))
     }
 
     /// The main table.

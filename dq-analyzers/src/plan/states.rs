@@ -1,6 +1,8 @@
 //! The states of a whole plan.
 
 use super::StateId;
+use crate::{Slot, StateView};
+use dq_core::State;
 use std::any::Any;
 
 use dq_core::{Error, Result};
@@ -29,6 +31,11 @@ impl States {
         self.nodes.iter_mut().zip(other.nodes).for_each(|(state, other)| state.merge(other));
         self.rejected += other.rejected;
         Ok(())
+    }
+
+    /// The state that [`Plan::fold`] asked for, or the error that kept it from being computed.
+    pub fn of<S: State>(&self, slot: Slot<S>) -> Result<&S> {
+        StateView { states: self, group: &[] }.get(slot)
     }
 
     /// Rows of the main table that could not be read and were set aside.

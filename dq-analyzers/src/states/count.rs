@@ -3,9 +3,11 @@ use serde::{Deserialize, Serialize};
 
 /// Rows with a value and rows without.
 #[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Count {
-    pub(crate) values: u64,
-    pub(crate) nulls: u64,
+pub struct Count {
+    /// The rows with a value.
+    pub values: u64,
+    /// The others.
+    pub nulls: u64,
 }
 
 impl State for Count {
@@ -34,7 +36,8 @@ impl RowAnalyzer for CountRows {
     }
 }
 
-pub(crate) struct CountNulls;
+/// Counts the values and the nulls of any column.
+pub struct CountNulls;
 
 impl Analyzer for CountNulls {
     type State = Count;

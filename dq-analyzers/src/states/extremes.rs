@@ -9,9 +9,11 @@ use serde::{Deserialize, Serialize};
 
 /// The least and the greatest value, which are null until there is one. NaN is the greatest.
 #[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Extremes {
-    pub(crate) min: Value,
-    pub(crate) max: Value,
+pub struct Extremes {
+    /// The least.
+    pub min: Value,
+    /// The greatest.
+    pub max: Value,
     pub(crate) nulls: u64,
 }
 
@@ -44,7 +46,8 @@ fn float_extremes(floats: &[f64]) -> [f64; 2] {
         .map(Numbers::from_sort_key)
 }
 
-pub(crate) struct FindExtremes;
+/// Finds the extremes of numbers, times, text or booleans.
+pub struct FindExtremes;
 
 impl Analyzer for FindExtremes {
     type State = Extremes;
@@ -92,7 +95,8 @@ pub(crate) fn lengths(texts: &StringArray) -> Vec<i64> {
     }
 }
 
-pub(crate) struct FindLengths;
+/// Finds the extremes of the lengths of text, in code points.
+pub struct FindLengths;
 
 impl Analyzer for FindLengths {
     type State = Extremes;

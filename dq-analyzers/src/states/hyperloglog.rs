@@ -1,3 +1,5 @@
+use arrow::array::Array;
+use arrow::datatypes::i256;
 use std::collections::BTreeSet;
 
 use dq_core::{Analyzer, Error, Result, State, Values};
@@ -27,7 +29,7 @@ fn record(registers: &mut [u8], hash: u64) {
 }
 
 impl HyperLogLog {
-    fn extend(&mut self, mut hashes: impl Iterator<Item = u64>) {
+    pub(super) fn extend(&mut self, mut hashes: impl Iterator<Item = u64>) {
         if let Self::Hashes(known) = self {
             if !hashes.any(|hash| known.insert(hash) && known.len() > MOST_HASHES) {
                 return;
@@ -101,16 +103,24 @@ impl Analyzer for SketchDistinct {
     }
 
     fn update(&self, sketch: &mut HyperLogLog, values: &Values) -> Result<()> {
-        let of_integer = |integer: i64| xxh3_64(&integer.to_le_bytes());
-        match Cells::of(values.array())? {
-            Cells::Integers(integers) => sketch.extend(integers.iter().copied().map(of_integer)),
-            // A small value must hash the same whether or not its batch also held a large one.
-            Cells::Wide(wide) => sketch.extend(wide.iter().map(|wide| {
-                let narrow = wide.to_i128().and_then(|integer| i64::try_from(integer).ok());
-                narrow.map_or_else(|| xxh3_64(&wide.to_le_bytes()), of_integer)
-            })),
-            Cells::Bytes(bytes) => sketch.extend(bytes.iter().flatten().map(xxh3_64)),
-        }
+        sketch.extend(hashes(&Cells::of(values.array())?).into_iter());
         Ok(())
+    }
+}
+
+/// A hash of each logical value, with a fixed seed.
+pub(super) fn hashes(cells: &Cells) -> Vec<u64> {
+    let of_integer = |integer: i64| xxh3_64(&integer.to_le_bytes());
+    match cells {
+        Cells::Integers(integers) => integers.iter().copied().map(of_integer).collect(),
+        // A small value must hash the same whether or not its batch also held a large one.
+        Cells::Wide(wide) => {
+            let narrow =
+                |wide: &i256| wide.to_i128().and_then(|integer| i64::try_from(integer).ok());
+            wide.iter()
+                .map(|wide| narrow(wide).map_or_else(|| xxh3_64(&wide.to_le_bytes()), of_integer))
+                .collect()
+        }
+        Cells::Bytes(bytes) => (0..bytes.len()).map(|row| xxh3_64(bytes.value(row))).collect(),
     }
 }

@@ -9,7 +9,7 @@ const SMALLEST_LEVEL: usize = 8;
 ///
 /// An item on level `h` stands for `2^h` rows. A full level is sorted, and every other item moves up.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Kll {
+pub struct Kll {
     /// The capacity of the top level.
     size: usize,
     /// Each level's capacity over that of the one above.
@@ -56,7 +56,7 @@ impl Kll {
     }
 
     /// Every item with its weight, in order.
-    pub(crate) fn items(&self) -> Vec<(f64, u64)> {
+    pub fn items(&self) -> Vec<(f64, u64)> {
         let levels = self.levels.iter().take(64).enumerate();
         let mut items: Vec<_> = levels
             .flat_map(|(height, level)| level.iter().map(move |key| (*key, 1u64 << height)))
@@ -115,9 +115,18 @@ impl State for Kll {
     }
 }
 
-pub(crate) struct SketchQuantiles {
+/// Sketches numbers, or dates and times as they are stored.
+#[derive(Debug, Clone, Copy)]
+pub struct SketchQuantiles {
     pub(crate) size: usize,
     pub(crate) shrink: f64,
+}
+
+impl SketchQuantiles {
+    /// A sketch of `size` items on its top level, and of `shrink` times as many on each below.
+    pub fn new(size: usize, shrink: f64) -> Self {
+        Self { size, shrink }
+    }
 }
 
 impl Default for SketchQuantiles {

@@ -1,8 +1,10 @@
-//! The states that metrics share, each with the analyzer that fills it.
+//! The states that metrics and profiles share, each with the analyzer that fills it. A metric of
+//! your own that asks for one of them costs nothing where another already has.
 
 mod comoments;
 mod count;
 mod extremes;
+mod frequencies;
 mod hyperloglog;
 mod kll;
 mod moments;
@@ -10,12 +12,15 @@ mod outcomes;
 mod total;
 
 pub(crate) use comoments::FindComoments;
-pub(crate) use count::{Count, CountNulls, CountRows};
-pub(crate) use extremes::{Extremes, FindExtremes, FindLengths, lengths};
+pub(crate) use count::CountRows;
+pub use count::{Count, CountNulls};
+pub(crate) use extremes::lengths;
+pub use extremes::{Extremes, FindExtremes, FindLengths};
+pub use frequencies::{Frequencies, SketchFrequencies};
 pub(crate) use hyperloglog::SketchDistinct;
-pub(crate) use kll::{Kll, SketchQuantiles};
-pub(crate) use moments::{FindMoments, Moments};
-pub(crate) use total::{FindTotal, Total};
+pub use kll::{Kll, SketchQuantiles};
+pub use moments::{FindMoments, Moments};
+pub use total::{FindTotal, Total};
 
 /// Independent accumulators in a float kernel. Float addition is not associative, so the compiler
 /// only vectorises a sum whose order is spelt out; the same order on every processor also keeps the

@@ -7,15 +7,51 @@ use super::{LANES, weighted_lanes};
 
 /// The sums of the second to fourth powers of the distances from the mean, in a decimal's unscaled units.
 #[derive(Default, Clone, Copy, Serialize, Deserialize)]
-pub(crate) struct Moments {
-    pub(crate) count: f64,
+pub struct Moments {
+    count: f64,
     /// One of the values, as the sum of two floats. The mean is kept relative to it, so that large
     /// values that lie close together, such as times in nanoseconds, keep their differences.
     origin: [f64; 2],
     mean: f64,
-    pub(crate) m2: f64,
-    pub(crate) m3: f64,
-    pub(crate) m4: f64,
+    m2: f64,
+    m3: f64,
+    m4: f64,
+}
+
+/// Each is of the population, and is `None` if there were no values.
+impl Moments {
+    fn unless_empty(&self, value: f64) -> Option<f64> {
+        (self.count > 0.0).then_some(value)
+    }
+
+    /// `scale` is the column's [number of decimal places](Numbers::scale).
+    pub fn variance(&self, scale: i8) -> Option<f64> {
+        let unit = 10f64.powi(scale.into());
+        self.unless_empty(self.m2 / self.count / (unit * unit))
+    }
+
+    /// As [`variance`](Self::variance).
+    pub fn stddev(&self, scale: i8) -> Option<f64> {
+        self.unless_empty((self.m2 / self.count).sqrt() / 10f64.powi(scale.into()))
+    }
+
+    /// 0 for a constant.
+    pub fn skewness(&self) -> Option<f64> {
+        self.unless_empty(if self.m2 == 0.0 {
+            0.0
+        } else {
+            self.count.sqrt() * self.m3 / self.m2.powf(1.5)
+        })
+    }
+
+    /// The excess over a normal distribution's; 0 for a constant.
+    pub fn kurtosis(&self) -> Option<f64> {
+        self.unless_empty(if self.m2 == 0.0 {
+            0.0
+        } else {
+            self.count * self.m4 / (self.m2 * self.m2) - 3.0
+        })
+    }
 }
 
 impl State for Moments {
@@ -61,7 +97,8 @@ fn moments(floats: &[f64], shift: f64, weights: Option<&[u32]>, count: f64) -> M
     Moments { count, origin: [shift, 0.0], mean, m2, m3, m4 }
 }
 
-pub(crate) struct FindMoments;
+/// Finds the moments of numbers.
+pub struct FindMoments;
 
 impl Analyzer for FindMoments {
     type State = Moments;

@@ -9,7 +9,7 @@ use super::{LANES, weighted_lanes};
 
 /// A sum and its number of terms. Integers and decimals are exact and cannot overflow.
 #[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Total {
+pub struct Total {
     pub(crate) count: u64,
     /// The sum of integers or decimals. Null if there were none.
     exact: Value,
@@ -96,14 +96,15 @@ fn sum_wide(wide: &[i256], values: &Values) -> BigInt {
 
 impl Total {
     /// Null if there were no terms.
-    pub(crate) fn sum(&self) -> Value {
+    pub fn sum(&self) -> Value {
         match &self.exact {
             Value::Null if self.count > 0 => Value::Float(self.floats.sum + self.floats.lost()),
             exact => exact.clone(),
         }
     }
 
-    pub(crate) fn mean(&self) -> Value {
+    /// Null if there were no terms.
+    pub fn mean(&self) -> Value {
         let binary = |float: f64| BigDecimal::try_from(float).ok();
         match (self.exact.to_decimal(), binary(self.floats.sum), binary(self.floats.lost())) {
             _ if self.count == 0 => Value::Null,
@@ -134,7 +135,8 @@ impl State for Total {
     }
 }
 
-pub(crate) struct FindTotal;
+/// Adds up numbers.
+pub struct FindTotal;
 
 impl Analyzer for FindTotal {
     type State = Total;

@@ -1,7 +1,7 @@
 //! The commands. Their flags are the fields of the library's jobs.
 
 use clap::{Args, Parser, Subcommand};
-use dq_cli::{CheckJob, HistoryJob, HistoryView, View};
+use dq_cli::{CheckJob, DiffJob, HistoryJob, HistoryView, PageView, ProfileJob, SuggestJob, View};
 
 const CHECK_EXAMPLES: &str = "\
 Examples:
@@ -11,6 +11,24 @@ Examples:
   dq check lake --suite orders.yaml --repository .dq/history.db --cache .dq/cache
 
 Exit codes: 0 the table is fit to use, 1 a check failed, 2 dq or a rule could not run.";
+
+const PROFILE_EXAMPLES: &str = "\
+Examples:
+  dq profile orders.parquet
+  dq profile lake --columns total,status --kll --format json
+  dq profile orders.csv --output monday.json";
+
+const SUGGEST_EXAMPLES: &str = "\
+Examples:
+  dq suggest orders.parquet --output dq.yaml
+  dq suggest orders.parquet --holdout 0.2 --seed 7";
+
+const DIFF_EXAMPLES: &str = "\
+Examples:
+  dq diff monday.parquet tuesday.parquet
+  dq diff monday.json tuesday.parquet --format json
+
+It exits with 0 whatever it finds. To block on drift, check a rule such as psi(total, last_week.total) < 0.2.";
 
 const HISTORY_EXAMPLES: &str = "\
 Examples:
@@ -32,6 +50,15 @@ pub(crate) enum Command {
     /// Check a table against a suite or a few rules
     #[command(after_help = CHECK_EXAMPLES)]
     Check(Box<Check>),
+    /// Describe each column of a table
+    #[command(after_help = PROFILE_EXAMPLES)]
+    Profile(Box<Page<ProfileJob>>),
+    /// Write a suite that a table passes, as a start for your own
+    #[command(after_help = SUGGEST_EXAMPLES)]
+    Suggest(Box<SuggestJob>),
+    /// Show what differs between two tables or saved profiles
+    #[command(after_help = DIFF_EXAMPLES)]
+    Diff(Box<Page<DiffJob>>),
     /// List recorded runs, show a metric over time, or remove runs
     #[command(after_help = HISTORY_EXAMPLES)]
     History(Box<History>),
@@ -44,6 +71,15 @@ pub(crate) struct Check {
     pub(crate) format: View,
     #[command(flatten)]
     pub(crate) job: CheckJob,
+}
+
+#[derive(Args)]
+pub(crate) struct Page<J: Args> {
+    /// What standard output carries
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    pub(crate) format: PageView,
+    #[command(flatten)]
+    pub(crate) job: J,
 }
 
 #[derive(Args)]

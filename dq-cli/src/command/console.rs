@@ -29,3 +29,13 @@ pub(crate) fn printable_lines(text: &str) -> String {
 pub(crate) fn say(prefix: &str, text: &str) {
     _ = write!(io::stderr(), "{prefix}{}", printable_lines(text));
 }
+
+pub(crate) fn note<'a>(notes: impl IntoIterator<Item = &'a String>) {
+    notes.into_iter().for_each(|note| say("note: ", note));
+}
+
+/// `verdict`, unless something could not be written, which this then reports.
+pub(crate) fn exit_code(verdict: u8, unwritten: &[dq_core::Error]) -> u8 {
+    unwritten.iter().for_each(|error| say("error: ", &error.to_string()));
+    if unwritten.is_empty() { verdict } else { super::COULD_NOT_RUN }
+}

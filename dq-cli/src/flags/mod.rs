@@ -1,6 +1,7 @@
 //! The groups of flags that several jobs share. Each field is the flag of the same name.
 
 mod engine;
+mod profiling;
 mod reading;
 mod recording;
 mod states;
@@ -10,6 +11,7 @@ use dq_core::text::{SECOND, Time, unambiguous_time};
 use dq_core::{Error, Result, Tz};
 
 pub use self::engine::Engine;
+pub use self::profiling::Profiling;
 pub use self::reading::Reading;
 pub use self::recording::Recording;
 pub(crate) use self::recording::{open_repository, tag_map};

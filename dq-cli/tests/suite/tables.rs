@@ -1,10 +1,13 @@
 //! Random tables with the columns that the registry's examples name, and awkward values in them.
 
+use arrow::array::{
+    BinaryArray, BooleanArray, ListArray, NullArray, StructArray, TimestampNanosecondArray,
+};
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, Date32Array, Float64Array, Int64Array, RecordBatch, StringArray};
 use arrow::compute::cast;
-use arrow::datatypes::DataType;
+use arrow::datatypes::{DataType, Int32Type};
 use rand::prelude::*;
 
 const NUMBER_TYPES: [DataType; 9] = [
@@ -111,5 +114,49 @@ pub(crate) fn customers(seed: u64, rows: usize) -> RecordBatch {
     let mut make = Maker { random: StdRng::seed_from_u64(!seed), rows };
     let id = cast(&make.integers(rows as i64 + 6), &DataType::Int32).unwrap();
     RecordBatch::try_from_iter_with_nullable([("id", id, true), ("joined", make.dates(), true)])
+        .unwrap()
+}
+
+/// Columns of every other kind, under names that need quoting.
+pub(crate) fn oddities(seed: u64, rows: usize) -> RecordBatch {
+    let mut maker = Maker { random: StdRng::seed_from_u64(seed), rows };
+    let lists =
+        maker.column(|random| vec![Some(random.random_range(0..3)); random.random_range(0..3)]);
+    let inner = RecordBatch::try_from_iter([("x", maker.integers(4))]).unwrap();
+    let columns: [(&str, ArrayRef); 12] = [
+        (
+            "it's `a`: #b",
+            maker.text(&[
+                "",
+                " ",
+                "a: b",
+                "#{setValue(a=b)}",
+                "it's \"q\"",
+                "\u{1b}[2J\n\u{85}",
+                "null",
+                "\\",
+            ]),
+        ),
+        ("${var.x}", maker.text(&["${var.x}", "y"])),
+        ("where", maker.text(&["1", " 22", "-3", "+4", "99999999999999999999"])),
+        ("a.b", maker.text(&["1.5", "2", "1e400", ".5"])),
+        ("城市", maker.text(&["AB-1", "CD-22", "EF-3"])),
+        ("", maker.text(&["2024-01-31", "13/02/2024", "0001-01-01 10:00"])),
+        ("flag", Arc::new(BooleanArray::from(maker.column(|random| random.random::<bool>())))),
+        (
+            "bytes",
+            Arc::new(
+                maker.column(|random| [random.random::<u8>()]).into_iter().collect::<BinaryArray>(),
+            ),
+        ),
+        ("list", Arc::new(ListArray::from_iter_primitive::<Int32Type, _, _>(lists))),
+        ("struct", Arc::new(StructArray::from(inner))),
+        ("nothing", Arc::new(NullArray::new(rows))),
+        (
+            "time",
+            Arc::new(TimestampNanosecondArray::from(maker.column(|random| random.random::<i64>()))),
+        ),
+    ];
+    RecordBatch::try_from_iter_with_nullable(columns.map(|(name, array)| (name, array, true)))
         .unwrap()
 }

@@ -37,10 +37,18 @@ pub enum TextClass {
 /// Types `text`, ignoring the spaces round it.
 pub fn classify(text: &str) -> TextClass {
     let text = text.trim_ascii();
+    // Most text is ruled out here. Even `September, 1` has a digit by then.
+    if !text.bytes().take(12).fold(false, |any, byte| any | byte.is_ascii_digit()) {
+        return if boolean(text.as_bytes()).is_some() {
+            TextClass::Boolean
+        } else {
+            TextClass::String
+        };
+    }
     match number_shape(text.as_bytes()) {
         Some(shape) if shape.is_integral => TextClass::Integral,
         Some(_) => TextClass::Fractional,
-        None if boolean(text.as_bytes()).is_some() => TextClass::Boolean,
+
         None => match time(text, DateOrder::DayFirst).or_else(|| time(text, DateOrder::MonthFirst))
         {
             Some(time) if time.has_clock => TextClass::Timestamp,

@@ -130,7 +130,10 @@ fn check_same_table(plan: &Plan, file: &StateFile) -> Result<()> {
     };
     let (then, now) = match () {
         _ if header.inputs.is_empty() => {
-            return Err(Error::input(file.path.display(), "is part of a cache; use --cache for it"));
+            return Err(Error::input(
+                file.path.display(),
+                "is part of a cache; use --cache for it",
+            ));
         }
         _ if header.filters != filters => (worded(&header.filters), worded(&filters)),
         _ if header.timezone != zone => (format!("the zone {}", header.timezone), zone),

@@ -1,0 +1,179 @@
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use dq_core::{Analyzer, ColumnRef, Result, State, Value, Values};
+use hashbrown::HashTable;
+use serde::{Deserialize, Serialize};
+
+use super::hyperloglog::{HyperLogLog, SketchDistinct, hashes};
+use crate::keys::{Cells, Encoder, Key};
+
+/// Once counts are not exact, a value is noticed if it has more than one in this many rows of a batch.
+const RAREST: u64 = 1024;
+/// The values that are then kept, at most.
+const MOST_KEPT: usize = 1024;
+const LONGEST_KEPT: usize = 1024;
+/// Counters that rule rare values out by their hashes alone.
+const SIEVE_SLOTS: usize = 1 << 14;
+
+/// How many values there are and which are common: exactly while they are few, and from bounded
+/// sketches after that. The counts are then those of Misra and Gries, and are never too high.
+#[derive(Serialize, Deserialize)]
+pub struct Frequencies {
+    most_exact: usize,
+    distinct: HyperLogLog,
+    counts: BTreeMap<Vec<u8>, u64>,
+    /// The most by which a count may be too low. `None` while every value has its exact count.
+    shortfall: Option<u64>,
+}
+
+impl Frequencies {
+    /// Whether [`commonest`](Self::commonest) has every value, with its exact count.
+    pub fn is_exact(&self) -> bool {
+        self.shortfall.is_none()
+    }
+
+    /// The number of values.
+    pub fn distinct(&self) -> u64 {
+        if self.is_exact() {
+            self.counts.len() as u64
+        } else {
+            self.distinct.estimate().max(self.most_exact as u64 + 1)
+        }
+    }
+
+    /// Values of `column` with their counts, commonest first. Estimates that may be wrong by more
+    /// than they are large are left out.
+    pub fn commonest(&self, column: &ColumnRef, most: usize) -> Vec<(Value, u64)> {
+        let encoder = Encoder::of(vec![column.clone()]);
+        let sure = self
+            .counts
+            .iter()
+            .filter(|(_, count)| self.shortfall.is_none_or(|shortfall| **count > shortfall.max(1)));
+        let mut sure: Vec<_> =
+            sure.map(|(key, count)| (Reverse(*count), encoder.fields(Key::Long(key)))).collect();
+        sure.sort_unstable();
+        sure.iter()
+            .take(most)
+            .map(|(count, fields)| (encoder.values(fields).pop().unwrap_or_default(), count.0))
+            .collect()
+    }
+
+    /// Counts the values at `indices`, unless there are more than `most` different ones.
+    fn count(
+        &mut self,
+        cells: &Cells,
+        hashes: &[u64],
+        values: &Values,
+        indices: impl Iterator<Item = usize>,
+        most: usize,
+    ) -> bool {
+        let mut firsts: HashTable<(usize, u64)> = HashTable::new();
+        for index in indices {
+            let is_same = |(first, _): &(usize, u64)| cells.are_equal(*first, index);
+            firsts
+                .entry(hashes[index], is_same, |(first, _)| hashes[*first])
+                .or_insert((index, 0))
+                .into_mut()
+                .1 += values.weight(index);
+            if firsts.len() > most {
+                return false;
+            }
+        }
+        for (index, count) in firsts {
+            let mut key = Vec::new();
+            cells.write(index, &mut key);
+            *self.counts.entry(key).or_default() += count;
+        }
+        true
+    }
+
+    fn bound(&mut self) {
+        if self.is_exact() && self.counts.len() <= self.most_exact {
+            return;
+        }
+        self.counts.retain(|key, _| key.len() <= LONGEST_KEPT);
+        let mut counts: Vec<_> = self.counts.values().copied().collect();
+        let cut = if counts.len() > MOST_KEPT {
+            *counts.select_nth_unstable_by_key(MOST_KEPT / 2, |count| Reverse(*count)).1
+        } else {
+            0
+        };
+        self.counts.retain(|_, count| {
+            *count = count.saturating_sub(cut);
+            *count > 0
+        });
+        *self.shortfall.get_or_insert(0) += cut;
+    }
+}
+
+impl State for Frequencies {
+    fn merge(&mut self, other: Self) -> Result<()> {
+        other
+            .counts
+            .into_iter()
+            .for_each(|(key, count)| *self.counts.entry(key).or_default() += count);
+        other.shortfall.into_iter().for_each(|more| *self.shortfall.get_or_insert(0) += more);
+        self.bound();
+        self.distinct.merge(other.distinct)
+    }
+
+    fn size(&self) -> usize {
+        self.distinct.size()
+            + self.counts.keys().map(|key| key.len() + size_of::<(Vec<u8>, u64)>()).sum::<usize>()
+    }
+}
+
+/// Finds the [`Frequencies`] of any column.
+#[derive(Debug, Clone, Copy)]
+pub struct SketchFrequencies {
+    most_exact: usize,
+}
+
+impl SketchFrequencies {
+    /// Counts are exact for up to `most_exact` different values.
+    pub fn new(most_exact: usize) -> Self {
+        Self { most_exact }
+    }
+}
+
+impl Analyzer for SketchFrequencies {
+    type State = Frequencies;
+
+    fn identity(&self) -> String {
+        format!("frequencies[{}]", self.most_exact)
+    }
+
+    fn empty(&self) -> Frequencies {
+        Frequencies {
+            most_exact: self.most_exact,
+            distinct: SketchDistinct.empty(),
+            counts: BTreeMap::new(),
+            shortfall: None,
+        }
+    }
+
+    fn update(&self, state: &mut Frequencies, values: &Values) -> Result<()> {
+        let cells = Cells::of(values.array())?;
+        let hashes = hashes(&cells);
+        state.distinct.extend(hashes.iter().copied());
+        if !(state.is_exact()
+            && state.count(&cells, &hashes, values, 0..hashes.len(), self.most_exact))
+        {
+            let (least, slot) =
+                (values.count() / RAREST, |index: usize| hashes[index] as usize % SIEVE_SLOTS);
+            let mut sieve = vec![0u64; SIEVE_SLOTS];
+            (0..hashes.len()).for_each(|index| sieve[slot(index)] += values.weight(index));
+            state.count(
+                &cells,
+                &hashes,
+                values,
+                (0..hashes.len()).filter(|index| sieve[slot(*index)] > least),
+                usize::MAX,
+            );
+            *state.shortfall.get_or_insert(0) += least;
+        }
+        state.bound();
+        Ok(())
+    }
+}

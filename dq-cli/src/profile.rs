@@ -1,0 +1,131 @@
+//! One run of `dq profile`.
+
+use std::path::{Path, PathBuf};
+
+use dq_core::{Error as RunError, Result};
+use dq_profiler::{KllOptions, Profile, Profiled};
+use dq_repository::{Reuse, RunKey};
+use dq_sources::StagedFile;
+
+use crate::flags::{open_repository, tag_map};
+use crate::outputs::{check_apart, staged};
+use crate::{Engine, Error, PageView, Profiling, Recording, States, suites};
+
+/// What `dq profile` is asked to do. Each field is the flag of the same name.
+#[derive(Debug, Clone, Default, clap::Args)]
+#[non_exhaustive]
+pub struct ProfileJob {
+    /// Files, folders or globs, read as one table
+    pub data: Vec<PathBuf>,
+    /// Also write the profile to a .json or .txt file (repeatable)
+    #[arg(long = "output", short, value_name = "FILE")]
+    pub outputs: Vec<PathBuf>,
+    /// Add buckets and percentiles to numbers
+    #[arg(long)]
+    pub kll: bool,
+    /// The items on the top level of the quantile sketch; implies --kll. Default: 2048
+    #[arg(long, value_name = "N", alias = "sketch-size", alias = "kll-size")]
+    pub kll_sketch_size: Option<usize>,
+    /// Each level's size over that of the one above; implies --kll. Default: 0.64
+    #[arg(long, value_name = "FACTOR", alias = "shrinking-factor")]
+    pub kll_shrinking_factor: Option<f64>,
+    /// The number of buckets; implies --kll. Default: 100
+    #[arg(long, value_name = "N", alias = "buckets")]
+    pub kll_buckets: Option<usize>,
+    /// What to profile.
+    #[command(flatten)]
+    pub profiling: Profiling,
+    /// Where the profile is kept.
+    #[command(flatten, next_help_heading = "History")]
+    pub recording: Recording,
+    /// What it builds on.
+    #[command(flatten, next_help_heading = "States")]
+    pub states: States,
+    /// What it may use of the machine.
+    #[command(flatten, next_help_heading = "Engine")]
+    pub engine: Engine,
+}
+
+/// A job that reached a profile.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Described {
+    /// The profile.
+    pub profile: Profile,
+    /// Why the outputs could not be written, or the profile not recorded. If there is any, the job has failed.
+    pub unwritten: Vec<RunError>,
+}
+
+impl ProfileJob {
+    /// Opens, profiles, writes and records.
+    pub fn run(&self) -> Result<Described, Error> {
+        Ok(self.engine.run(|| self.run_here())?)
+    }
+
+    fn run_here(&self) -> Result<Described> {
+        let (recording, zone, reuse) =
+            (&self.recording, self.profiling.zone()?, self.recording.reuse.unwrap_or_default());
+        recording.require_name()?;
+        if self.data.is_empty() && self.states.merged.is_empty() && reuse == Reuse::Never {
+            return Err(RunError::Invalid(
+                "there is no table to profile; name one after `dq profile`".into(),
+            ));
+        }
+        self.outputs.iter().try_for_each(|path| PageView::of_file(path).map(drop))?;
+        check_apart(
+            self.outputs.iter().chain(&self.states.save_state),
+            self.data.iter().chain(&recording.repository).map(PathBuf::as_path),
+        )?;
+
+        let mut settings = self.engine.settings();
+        settings.environment.now = recording.time(zone)?;
+        let name = recording.name.as_deref().unwrap_or(suites::default_name(&self.data));
+        let key = RunKey::new(name, settings.environment.now).with_tags(tag_map(&recording.tags)?);
+        let incremental = self.states.incremental(&format!("profile {name:?} {:?}", key.tags))?;
+        let mut profiler = self.profiling.profiler(settings)?.incremental(incremental).reuse(reuse);
+        profiler = self.kll_options().into_iter().fold(profiler, dq_profiler::Profiler::kll);
+        let mut unwritten = Vec::new();
+        match recording.repository.as_deref().map(open_repository) {
+            Some(Ok(repository)) => profiler = profiler.repository(repository, key),
+            Some(Err(error)) if reuse != Reuse::Never => return Err(error),
+            unopened => unwritten.extend(unopened.and_then(Result::err)),
+        }
+
+        let table = self.profiling.table(&self.data)?;
+        let profiled = match self.states.need_settled_types() {
+            _ if self.data.is_empty() => profiler.run_without_data()?,
+            true => profiler.run(table.open_settled()?)?,
+            false => profiler.run(table.open()?)?,
+        };
+        self.engine.progress.check()?;
+        unwritten.extend(self.write(&profiled).err());
+        if !recording.no_record && self.profiling.reading.filter.is_none() {
+            unwritten.extend(profiled.record().err());
+        }
+        Ok(Described { profile: profiled.into_profile(), unwritten })
+    }
+
+    fn kll_options(&self) -> Option<KllOptions> {
+        let mut options = KllOptions::default();
+        options.sketch_size = self.kll_sketch_size.unwrap_or(options.sketch_size);
+        options.shrinking_factor = self.kll_shrinking_factor.unwrap_or(options.shrinking_factor);
+        options.buckets = self.kll_buckets.unwrap_or(options.buckets);
+        (self.kll
+            || self.kll_sketch_size.or(self.kll_buckets).is_some()
+            || self.kll_shrinking_factor.is_some())
+        .then_some(options)
+    }
+
+    fn write(&self, profiled: &Profiled) -> Result<()> {
+        let view = |path: &PathBuf| {
+            staged(path, &PageView::of_file(path)?.profile(profiled.profile(), false))
+        };
+        let states = |path: &Path| {
+            let mut file = StagedFile::create(path)?;
+            file.write_with(|to| profiled.save_states(to)).map(|()| file)
+        };
+        let files =
+            self.outputs.iter().map(view).chain(self.states.save_state.as_deref().map(states));
+        files.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(StagedFile::commit)
+    }
+}

@@ -1,0 +1,107 @@
+//! The views that `--format` and the extension of `--output` choose.
+
+use std::path::Path;
+
+use dq_checks::Report;
+use dq_core::{Error, Result};
+use dq_profiler::{Diff, Profile};
+use dq_report::History;
+
+/// The one of `views` that the extension of `path` names.
+fn by_extension<V: Copy>(path: &Path, views: &[(&str, V)]) -> Result<V> {
+    let found = views.iter().find(|(extension, _)| {
+        path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+    });
+    found.map(|(_, view)| *view).ok_or_else(|| {
+        let known: Vec<_> = views.iter().map(|(extension, _)| format!(".{extension}")).collect();
+        Error::input(
+            path.display(),
+            format!("this is written to a file that ends in one of {}", known.join(", ")),
+        )
+    })
+}
+
+/// A way to show a report.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum View {
+    /// Text for people
+    #[default]
+    #[value(alias = "text")]
+    Terminal,
+    /// JSON for programs
+    Json,
+}
+
+impl View {
+    pub(crate) fn of_file(path: &Path) -> Result<Self> {
+        by_extension(path, &[("json", Self::Json), ("txt", Self::Terminal)])
+    }
+
+    /// `report` in this view.
+    pub fn render(self, report: &Report, in_colour: bool) -> String {
+        match self {
+            Self::Terminal => dq_report::terminal(report, in_colour),
+            Self::Json => dq_report::json(report),
+        }
+    }
+}
+
+/// A way to show a profile or a diff.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum PageView {
+    /// Text for people
+    #[default]
+    #[value(alias = "text")]
+    Terminal,
+    /// JSON for programs
+    Json,
+}
+
+impl PageView {
+    pub(crate) fn of_file(path: &Path) -> Result<Self> {
+        by_extension(path, &[("json", Self::Json), ("txt", Self::Terminal)])
+    }
+
+    /// `profile` in this view.
+    pub fn profile(self, profile: &Profile, in_colour: bool) -> String {
+        match self {
+            Self::Terminal => dq_report::profile_terminal(profile, in_colour),
+            Self::Json => dq_report::profile_json(profile),
+        }
+    }
+
+    /// `diff` in this view.
+    pub fn diff(self, diff: &Diff, in_colour: bool) -> String {
+        match self {
+            Self::Terminal => dq_report::diff_terminal(diff, in_colour),
+            Self::Json => dq_report::diff_json(diff),
+        }
+    }
+}
+
+/// A way to show stored runs.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum HistoryView {
+    /// Text for people
+    #[default]
+    #[value(alias = "text")]
+    Terminal,
+    /// JSON for programs
+    Json,
+    /// A row for each verdict, or for each value of the metric
+    Csv,
+}
+
+impl HistoryView {
+    /// `history` in this view.
+    pub fn render(self, history: &History, in_colour: bool) -> Result<String> {
+        match self {
+            Self::Terminal => Ok(history.terminal(in_colour)),
+            Self::Json => Ok(history.json()),
+            Self::Csv => dq_sources::csv_text(&history.table()?),
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! The states of one column, and its profile from them.
+
+use arrow::datatypes::DataType;
+use dq_analyzers::states::{Count, CountNulls, Frequencies, SketchFrequencies};
+use dq_analyzers::{Plan, Slot, States};
+use dq_core::schema::describe;
+use dq_core::{ColumnRef, Error, Numbers, Result, Source, Value};
+
+use super::Profiler;
+use super::numbers::{FindStatistics, Statistics};
+use super::text::{ReadText, Text};
+use crate::{ColumnProfile, ColumnType};
+
+const COMMONEST: usize = 10;
+
+pub(super) struct Planned {
+    column: ColumnRef,
+    note: Option<String>,
+    /// Absent if the column cannot be read at all.
+    slots: Option<(Slot<Count>, Slot<Frequencies>)>,
+    content: Content,
+}
+
+enum Content {
+    Numbers(Slot<Statistics>),
+    Text(ReadText, Slot<Text>),
+    Other,
+}
+
+impl Planned {
+    pub(super) fn new(
+        plan: &mut Plan,
+        column: &ColumnRef,
+        profiler: &Profiler,
+        given: Option<ColumnType>,
+    ) -> Self {
+        let (column, note) = match column.clone().readable() {
+            Ok(column) => {
+                (column.clone(), column.misfit().map(|misfit| format!("read as text: {misfit}")))
+            }
+            Err(problem) if plan.table().is_text() => (column.written(), Some(problem.to_string())),
+            Err(problem) => {
+                return Self {
+                    column: column.clone(),
+                    note: Some(problem.to_string()),
+                    slots: None,
+                    content: Content::Other,
+                };
+            }
+        };
+        let statistics = FindStatistics(profiler.kll.unwrap_or_default().sketch());
+        let content = match column.data_type() {
+            DataType::Utf8 => {
+                let reader = ReadText {
+                    statistics,
+                    zone: plan.settings().environment.timezone,
+                    given,
+                    has_codes: plan.table().is_text(),
+                };
+                Content::Text(reader, plan.fold(&column, reader))
+            }
+            number if Value::is_stored_as_number(number) => {
+                Content::Numbers(plan.fold(&column, statistics))
+            }
+            _ => Content::Other,
+        };
+        let slots = (
+            plan.fold(&column, CountNulls),
+            plan.fold(&column, SketchFrequencies::new(profiler.histogram_threshold)),
+        );
+        Self { column, note, slots: Some(slots), content }
+    }
+
+    pub(super) fn profile(&self, states: &States, profiler: &Profiler) -> Result<ColumnProfile> {
+        let (name, data_type) = (self.column.name().to_owned(), self.column.data_type());
+        let mut profile = ColumnProfile {
+            name,
+            data_type: ColumnType::of(data_type),
+            stored_type: describe(data_type),
+            ..ColumnProfile::default()
+        };
+        if let Some((count, frequencies)) = self.slots {
+            let count = states.of(count)?;
+            (profile.values, profile.nulls) = (count.values, count.nulls);
+            match states.of(frequencies) {
+                // Arrow cannot tell the values of every nested type apart.
+                Err(Error::Arrow(_)) if data_type.is_nested() => {}
+                frequencies => self.count_values(frequencies?, &mut profile),
+            }
+        }
+        let buckets = profiler.kll.map(|kll| kll.buckets);
+        match &self.content {
+            Content::Numbers(slot) => {
+                states.of(*slot)?.describe(&mut profile, Numbers::scale(data_type), buckets)
+            }
+            Content::Text(reader, slot) => {
+                reader.describe(states.of(*slot)?, &mut profile, buckets)
+            }
+            Content::Other => {}
+        }
+        profile.note = self.note.clone().or(profile.note);
+        Ok(profile)
+    }
+
+    fn count_values(&self, frequencies: &Frequencies, profile: &mut ColumnProfile) {
+        profile.approx_count_distinct = Some(frequencies.distinct().min(profile.values));
+        if !frequencies.is_exact() {
+            return profile.commonest = frequencies.commonest(&self.column, COMMONEST);
+        }
+        let mut all = frequencies.commonest(&self.column, usize::MAX);
+        if profile.nulls > 0 {
+            all.insert(
+                all.partition_point(|(_, count)| *count > profile.nulls),
+                (Value::Null, profile.nulls),
+            );
+        }
+        profile.histogram = Some(all);
+    }
+}

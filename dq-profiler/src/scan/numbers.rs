@@ -1,0 +1,228 @@
+//! What a profile learns of numbers, dates and times.
+
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, Float64Array};
+use arrow::datatypes::DataType;
+use dq_analyzers::distance::Ranks;
+use dq_analyzers::states::{
+    Extremes, FindExtremes, FindMoments, FindTotal, Kll, Moments, SketchQuantiles, Total,
+};
+use dq_core::{Analyzer, Numbers, Result, State, Value, Values};
+use serde::{Deserialize, Serialize};
+
+use crate::{Bin, ColumnProfile};
+
+/// The bins of a distribution.
+const BINS: usize = 20;
+/// Ranks are kept at steps of 2%.
+const RANK_STEPS: usize = 50;
+
+/// The statistics that integers and decimals have exactly.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Sums {
+    pub(super) extremes: Extremes,
+    total: Total,
+}
+
+impl Sums {
+    pub(super) fn update(&mut self, values: &Values) -> Result<()> {
+        FindExtremes.update(&mut self.extremes, values)?;
+        if values.array().data_type().is_numeric() {
+            FindTotal.update(&mut self.total, values)
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(super) fn describe(&self, profile: &mut ColumnProfile) {
+        (profile.min, profile.max) = (self.extremes.min.clone(), self.extremes.max.clone());
+        (profile.sum, profile.mean) = (self.total.sum(), self.total.mean());
+    }
+}
+
+impl State for Sums {
+    fn merge(&mut self, other: Self) -> Result<()> {
+        self.extremes.merge(other.extremes).and(self.total.merge(other.total))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Statistics {
+    sums: Sums,
+    moments: Moments,
+    /// Of the finite values. Times are in seconds.
+    sketch: Kll,
+    zeros: u64,
+    non_finite: u64,
+    /// The least and the greatest finite value, each with its rows.
+    ends: [(f64, u64); 2],
+}
+
+impl Statistics {
+    fn reach(&mut self, ends: [(f64, u64); 2]) {
+        for ((known, (value, rows)), outward) in self.ends.iter_mut().zip(ends).zip([-1.0, 1.0]) {
+            match value * outward {
+                further if further > known.0 * outward => *known = (value, rows),
+                _ if value == known.0 => known.1 += rows,
+                _ => {}
+            }
+        }
+    }
+
+    /// Fills in `profile`, whose type and histogram are known. `scale` is its decimal places.
+    pub(super) fn describe(&self, profile: &mut ColumnProfile, scale: i8, buckets: Option<usize>) {
+        self.sums.describe(profile);
+        // A sketch may have dropped the ends, and a table of few values has them all.
+        let ends = self.ends.map(|(value, _)| (value, 0));
+        let items = self.sketch.items();
+        let exact = profile
+            .categories()
+            .filter(|_| profile.stored_type != "string" && profile.data_type.is_number())
+            .map(|all| {
+                let mut all: Vec<_> = all
+                    .filter_map(|(value, count)| {
+                        Some((value.to_float().filter(|value| value.is_finite())?, *count))
+                    })
+                    .collect();
+                all.sort_by(|a, b| a.0.total_cmp(&b.0));
+                all
+            });
+        let ranks = (!items.is_empty()).then(|| {
+            Ranks::of(&exact.unwrap_or_else(|| [&ends[..1], &items, &ends[1..]].concat()))
+        });
+        profile.ranks = ranks.as_ref().map(|ranks| ranks.thinned(RANK_STEPS));
+        if !profile.data_type.is_number() || profile.values == 0 {
+            return;
+        }
+        (profile.stddev, profile.skewness, profile.kurtosis) =
+            (self.moments.stddev(scale), self.moments.skewness(), self.moments.kurtosis());
+        (profile.zeros, profile.non_finite) = (Some(self.zeros), Some(self.non_finite));
+        profile.rows_at_ends = self.ends.map(|(_, rows)| rows);
+        let Some(ranks) = ranks else { return };
+        let quantiles = |parts: u32| {
+            (1..parts)
+                .filter_map(|part| ranks.quantile(f64::from(part) / f64::from(parts)))
+                .collect()
+        };
+        profile.quartiles = quantiles(4);
+        if profile.histogram.is_none() {
+            profile.distribution = equal_bins(&ranks, ends.map(|(value, _)| value), BINS);
+        }
+        if let Some(buckets) = buckets {
+            (profile.buckets, profile.percentiles) =
+                (equal_bins(&ranks, ends.map(|(value, _)| value), buckets), quantiles(100));
+        }
+    }
+}
+
+fn equal_bins(ranks: &Ranks, [min, max]: [f64; 2], bins: usize) -> Vec<Bin> {
+    let bins = if min == max { 1 } else { bins };
+    // In halves, since the whole width may be more than a float can hold.
+    let edge = |bin: usize| {
+        if bin == bins {
+            max
+        } else {
+            2.0 * (min / 2.0 + (max / 2.0 - min / 2.0) / bins as f64 * bin as f64)
+        }
+    };
+    let below = |bin: usize| match bin {
+        0 => 0,
+        _ if bin == bins => ranks.rows(),
+        _ => (ranks.shares_at(edge(bin))[0] * ranks.rows() as f64).round() as u64,
+    };
+    (0..bins)
+        .map(|bin| Bin {
+            low: edge(bin),
+            high: edge(bin + 1),
+            count: below(bin + 1).saturating_sub(below(bin)),
+        })
+        .collect()
+}
+
+impl State for Statistics {
+    fn merge(&mut self, other: Self) -> Result<()> {
+        self.zeros += other.zeros;
+        self.non_finite += other.non_finite;
+        self.reach(other.ends);
+        self.sums
+            .merge(other.sums)
+            .and(self.moments.merge(other.moments))
+            .and(self.sketch.merge(other.sketch))
+    }
+
+    fn size(&self) -> usize {
+        size_of::<Self>() + self.sketch.size()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct FindStatistics(pub(super) SketchQuantiles);
+
+impl Analyzer for FindStatistics {
+    type State = Statistics;
+
+    fn identity(&self) -> String {
+        format!("statistics[{}]", self.0.identity())
+    }
+
+    fn empty(&self) -> Statistics {
+        let ends = [(f64::INFINITY, 0), (f64::NEG_INFINITY, 0)];
+        Statistics {
+            sums: Sums::default(),
+            moments: Moments::default(),
+            sketch: self.0.empty(),
+            zeros: 0,
+            non_finite: 0,
+            ends,
+        }
+    }
+
+    fn update(&self, state: &mut Statistics, values: &Values) -> Result<()> {
+        let data_type = values.array().data_type();
+        state.sums.update(values)?;
+        let floats = match data_type {
+            DataType::Date32 => {
+                values.numbers()?.to_floats(0).iter().map(|days| days * 86_400.0).collect()
+            }
+            DataType::Timestamp(unit, _) => {
+                values.numbers()?.to_floats(9 - Value::nanoseconds_in(*unit).ilog10() as i8)
+            }
+            _ => {
+                FindMoments.update(&mut state.moments, values)?;
+                values.numbers()?.to_floats(Numbers::scale(data_type))
+            }
+        };
+        let array: ArrayRef = Arc::new(Float64Array::new(floats.clone(), None));
+        let has_others = data_type.is_floating()
+            && !floats.iter().fold(true, |all, float| all & float.is_finite());
+        let finite = match values.weights() {
+            None if !has_others => Values::of_rows(&array, None)?,
+            Some(weights) if !has_others => Values::weighted(&array, weights.to_vec(), 0)?,
+            _ => {
+                let weights = floats.iter().enumerate().map(|(index, float)| {
+                    if float.is_finite() { values.weight(index) as u32 } else { 0 }
+                });
+                Values::weighted(&array, weights.collect(), 0)?
+            }
+        };
+        state.non_finite += values.count() - finite.count();
+
+        let mut extremes = Extremes::default();
+        FindExtremes.update(&mut extremes, &finite)?;
+        if let Some((min, max)) = extremes.min.to_float().zip(extremes.max.to_float()) {
+            let rows_at = |wanted: f64| match values.weights() {
+                _ if !(min..=max).contains(&wanted) => 0,
+                Some(weights) => floats
+                    .iter()
+                    .zip(weights)
+                    .map(|(float, weight)| if *float == wanted { u64::from(*weight) } else { 0 })
+                    .sum(),
+                None => floats.iter().filter(|float| **float == wanted).count() as u64,
+            };
+            state.zeros += rows_at(0.0);
+            state.reach([(min, rows_at(min)), (max, rows_at(max))]);
+        }
+        self.0.update(&mut state.sketch, &finite)
+    }
+}

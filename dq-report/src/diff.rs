@@ -1,0 +1,94 @@
+//! Views of the differences between two tables.
+
+use anstyle::{AnsiColor, Style};
+use dq_core::Value;
+use dq_core::names::{counted, grouped};
+use dq_profiler::{Diff, Distances, Finding};
+
+use crate::columns::{Cell, lined_up};
+use crate::text::{fitted, printable};
+
+const FORMAT_VERSION: u64 = 1;
+
+/// The verdict in one line.
+pub(crate) fn summary(diff: &Diff) -> String {
+    let drifted: std::collections::HashSet<_> = diff
+        .findings
+        .iter()
+        .filter(|finding| finding.is_drift)
+        .map(|finding| &finding.column)
+        .collect();
+    let verdict = if drifted.is_empty() {
+        "no drift".to_owned()
+    } else {
+        format!("drift in {}", counted(drifted.len() as u64, "column"))
+    };
+    format!("{verdict} · {} → {}", grouped(diff.old.rows), counted(diff.new.rows, "row"))
+}
+
+/// `diff` as text, with colour codes if `in_colour`.
+pub fn diff_terminal(diff: &Diff, in_colour: bool) -> String {
+    let row = |finding: &Finding| {
+        let (mark, style) = if finding.is_drift {
+            ("DRIFT", AnsiColor::Yellow.on_default().bold())
+        } else {
+            ("minor", Style::new().dimmed())
+        };
+        let column =
+            Cell::left(fitted(&printable(&finding.column), 32)).styled(Style::new().bold());
+        vec![
+            Cell::left(mark).styled(style),
+            column,
+            Cell::left(finding.kind.to_string()),
+            Cell::left(&finding.message),
+        ]
+    };
+    let mut lines = lined_up(&diff.findings.iter().map(row).collect::<Vec<_>>(), in_colour);
+    lines.extend((!lines.is_empty()).then(String::new));
+    lines.push(summary(diff) + "\n");
+    lines.join("\n")
+}
+
+/// `diff` as JSON. Fields may be added, but are never renamed or removed.
+pub fn diff_json(diff: &Diff) -> String {
+    let finding = |finding: &Finding| {
+        let values = finding.values.iter().map(|(value, count)| {
+            Value::record([("value", value.clone()), ("count", (*count).into())])
+        });
+        Value::record([
+            ("column", finding.column.as_str().into()),
+            ("kind", finding.kind.to_string().into()),
+            ("size", finding.size.into()),
+            ("message", finding.message.as_str().into()),
+            ("values", Value::List(values.collect())),
+        ])
+    };
+    let findings = |is_drift: bool| {
+        Value::List(
+            diff.findings
+                .iter()
+                .filter(|finding| finding.is_drift == is_drift)
+                .map(finding)
+                .collect(),
+        )
+    };
+    let distances = |(column, distances): &(String, Distances)| {
+        Value::record([
+            ("column", column.as_str().into()),
+            ("l_infinity", distances.l_infinity.into()),
+            ("psi", distances.psi.into()),
+            ("chi_square", distances.chi_square.into()),
+            ("chi_square_p_value", distances.chi_square_p_value.into()),
+        ])
+    };
+    let document = Value::record([
+        ("format_version", FORMAT_VERSION.into()),
+        ("drift", diff.has_drift().into()),
+        ("old_rows", diff.old.rows.into()),
+        ("new_rows", diff.new.rows.into()),
+        ("findings", findings(true)),
+        ("minor", findings(false)),
+        ("distances", Value::List(diff.distances.iter().map(distances).collect())),
+    ]);
+    crate::json::text(&document.json())
+}

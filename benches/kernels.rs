@@ -4,10 +4,11 @@ mod common;
 
 use std::sync::Arc;
 
-use crate::common::{ROWS, criterion, measure, table};
 use criterion::Throughput;
 use dq_analyzers::MetricSpec;
 use dq_core::MemorySource;
+
+use crate::common::{ROWS, criterion, measure, table};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let on = |metric: &str, column: &str| MetricSpec::new(metric).column(column);

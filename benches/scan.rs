@@ -2,13 +2,14 @@
 
 mod common;
 
-use crate::common::{ROWS, criterion, measure, table};
 use criterion::Throughput;
 use dq_analyzers::MetricSpec;
 use dq_sources::{RowWriter, TableOptions, open};
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
 use parquet::file::properties::WriterProperties;
+
+use crate::common::{ROWS, criterion, measure, table};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (folder, batch) = (tempfile::tempdir()?, table(0.02)?);

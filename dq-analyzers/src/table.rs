@@ -1,13 +1,16 @@
 //! A source as a suite sees it: times in the suite's zone, and only the rows that its filter keeps.
 
-use dq_core::TableInput;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, StructArray, make_array};
+use arrow::buffer::BooleanBuffer;
 use arrow::compute::cast;
 use arrow::datatypes::{DataType, Field, FieldRef, Fields, Int64Type, Schema, SchemaRef};
 use dq_core::text::Time;
-use dq_core::{Batch, Batches, Column, Form, Predicate, Request, Result, Source, Tz, Value};
+use dq_core::{
+    Batch, Batches, Column, Form, Predicate, Request, Result, Source, TableInput, Tz, Value, Zone,
+    Zones,
+};
 
 use crate::scan::{Frame, Projection};
 use crate::{Progress, Settings};
@@ -23,6 +26,8 @@ pub struct Table {
     schema: SchemaRef,
     zone: Tz,
     filters: Vec<(String, Arc<dyn Predicate>)>,
+    /// For each part, whether the filters may keep any of its rows. Empty if they may of all.
+    may_match: BooleanBuffer,
     progress: Arc<Progress>,
     /// Files that belong to the table, but whose rows are known only through stored states.
     absent_files: Vec<(String, SchemaRef)>,
@@ -38,6 +43,7 @@ impl Table {
             schema,
             zone,
             filters: Vec::new(),
+            may_match: BooleanBuffer::new_unset(0),
             progress: settings.progress.clone(),
             absent_files: Vec::new(),
         }
@@ -50,13 +56,37 @@ impl Table {
             let predicate =
                 settings.sql_engine()?.predicate(sql, &self.schema, &settings.environment)?;
             self.filters.push((sql.to_owned(), predicate));
+            let zones = Zones {
+                parts: self.parts(),
+                of_column: &|column| self.zone_of(column, settings.read_all),
+            };
+            let here =
+                settings.sql_engine()?.may_match(sql, &self.schema, &zones, &settings.environment);
+            self.may_match = if self.may_match.is_empty() { here } else { &here & &self.may_match };
         }
         Ok(self)
     }
 
+    fn zone_of(&self, column: usize, read_all: bool) -> Option<Zone> {
+        let is_local_time =
+            matches!(self.source.schema().field(column).data_type(), DataType::Timestamp(_, None));
+        // Where the clocks change, local times are not in the order of their instants.
+        let distrusts_bounds = read_all || (is_local_time && self.zone != Tz::UTC);
+        let zone = self
+            .source
+            .zone(column)
+            .filter(|zone| matches!(zone, Zone::Exact(_)) || !distrusts_bounds)?;
+        zone.map(|array| zoned_array(array, self.zone)).ok()
+    }
+
+    /// How many parts the filters rule out, so that they are not read.
+    pub(crate) fn skipped_parts(&self) -> usize {
+        self.may_match.len() - self.may_match.count_set_bits()
+    }
+
     /// The same view of other rows.
     pub(crate) fn over(&self, source: Arc<dyn Source>) -> Self {
-        Self { source, ..self.clone() }
+        Self { source, may_match: BooleanBuffer::new_unset(0), ..self.clone() }
     }
 
     /// The source, with no filter and its times as stored.
@@ -116,6 +146,9 @@ impl Source for Table {
     }
 
     fn read(&self, part: usize, request: &Request) -> Result<Batches<'_>> {
+        if part < self.may_match.len() && !self.may_match.value(part) {
+            return Ok(Box::new(std::iter::empty()));
+        }
         let mut projection = Projection::starting_with(&request.columns);
         projection.extend(self.filters.iter().flat_map(|(_, filter)| filter.columns()));
         let mut wider = request.clone();
@@ -147,6 +180,10 @@ impl Source for Table {
 
     fn is_text(&self) -> bool {
         self.source.is_text()
+    }
+
+    fn rows_are_lines(&self) -> bool {
+        self.source.rows_are_lines()
     }
 
     fn is_provisional(&self) -> bool {

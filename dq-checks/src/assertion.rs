@@ -1,12 +1,13 @@
 //! Comparisons of a value with bounds.
 
-use crate::baseline::Reducer;
 use std::cmp::Ordering;
 use std::fmt;
 use std::str::FromStr;
 
 use bigdecimal::{BigDecimal, ToPrimitive, Zero};
 use dq_core::{Comparison, Environment, Error, Result, Value, text};
+
+use crate::baseline::Reducer;
 
 /// Such as `>= 98%` or `between 20 and 500`. It is made by parsing.
 #[derive(Debug, Clone, PartialEq)]

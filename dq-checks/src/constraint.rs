@@ -1,13 +1,12 @@
 //! A metric and how to judge it.
 
-use crate::{Anomaly, Expected};
 use std::fmt;
 use std::sync::Arc;
 
 use dq_analyzers::{MetricSpec, Registry};
 use dq_core::{Result, Value};
 
-use crate::{Assertion, FailIf, syntax};
+use crate::{Anomaly, Assertion, Expected, FailIf, syntax};
 
 /// A metric and how to judge it. A rule line and a mapping both parse to this.
 #[derive(Debug, Clone, PartialEq)]

@@ -1,7 +1,6 @@
 //! DolphinScheduler's way of judging: a formula of the actual and an expected value, and a condition
 //! on its outcome that describes bad data.
 
-use crate::Average;
 use std::fmt;
 use std::str::FromStr;
 
@@ -11,7 +10,7 @@ use dq_core::{Comparison, Environment, Error, Result, Value};
 
 use crate::assertion::{Bound, Test};
 use crate::show::Shown;
-use crate::{Assertion, syntax};
+use crate::{Assertion, Average, syntax};
 
 /// The constraint fails when `formula` of the two values meets the condition.
 #[derive(Debug, Clone, PartialEq)]

@@ -1,6 +1,5 @@
 //! The result of a run, of which every output is a view.
 
-use crate::Anomaly;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
@@ -9,7 +8,7 @@ use chrono::{DateTime, Utc};
 use dq_analyzers::Example;
 use dq_core::Value;
 
-use crate::{FailIf, Level};
+use crate::{Anomaly, FailIf, Level};
 
 /// The result of verifying a suite.
 #[derive(Debug, Clone, PartialEq)]

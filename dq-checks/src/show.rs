@@ -1,9 +1,8 @@
 //! Values rounded for reading, but never so far that they seem to be on the other side of a bound.
 
 use bigdecimal::{BigDecimal, RoundingMode};
-use dq_core::Value;
 use dq_core::names::{counted, excerpt};
-use dq_core::{Metric, RowEvidence};
+use dq_core::{Metric, RowEvidence, Value};
 
 /// The significant digits that are shown unless more are needed.
 const DIGITS: i64 = 5;

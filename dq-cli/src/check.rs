@@ -19,7 +19,7 @@ use crate::{Engine, Error, FailOn, Reading, Recording, States};
 #[derive(Debug, Clone, Default, clap::Args)]
 #[non_exhaustive]
 pub struct CheckJob {
-    /// Files, folders or globs, read as one table. Default: the suite's `data`
+    /// Files, folders, globs or s3:// prefixes, read as one table; a database's address; or -. Default: the suite's `data`
     pub data: Vec<PathBuf>,
     /// The suite. Default: dq.yaml
     #[arg(long, short, value_name = "FILE")]
@@ -92,7 +92,10 @@ impl CheckJob {
         settings.environment.vars.extend(self.vars.clone());
         let suite = self.load(&settings)?;
         settings.environment.now = self.recording.time(suite.timezone)?;
-        let (tables, location) = (Tables::locate(self, &suite)?, self.repository(&suite)?);
+        (settings.environment.timezone, settings.environment.vars) =
+            (suite.timezone, suite.vars.clone());
+        let (tables, location) =
+            (Tables::locate(self, &suite, &settings)?, self.repository(&suite)?);
         let outputs = Outputs::check(self, &tables, location.as_deref())?;
         let repository = location.as_deref().map(open_repository);
         let unopened = repository.clone().and_then(Result::err);
@@ -175,7 +178,14 @@ impl CheckJob {
     }
 
     fn load(&self, settings: &Settings) -> Result<Suite, Error> {
-        let loader = suites::loader(settings).with_repository(self.recording.repository.is_some());
+        let reading = &self.reading;
+        let flags = [&reading.filter, &reading.table, &reading.query, &reading.sheet]
+            .into_iter()
+            .flatten()
+            .cloned();
+        let loader = suites::loader(settings)
+            .with_repository(self.recording.repository.is_some())
+            .with_other_uses(flags);
         let mut suite = match self.suite_file() {
             Some(path) if self.suite.is_none() && !path.exists() => {
                 let remedy = "name a suite with --suite, or give rules as in --rule 'size > 0'";

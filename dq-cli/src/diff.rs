@@ -76,7 +76,9 @@ impl DiffJob {
             return Profile::from_json(&json, &location.display().to_string());
         }
         let profiler = self.profiling.profiler(self.engine.settings())?.columns([""; 0]);
-        Ok(profiler.run(self.profiling.table(&[location.to_owned()])?.open()?)?.into_profile())
+        Ok(profiler
+            .run(self.profiling.table(&[location.to_owned()], self.engine.settings())?.open()?)?
+            .into_profile())
     }
 }
 

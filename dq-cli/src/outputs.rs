@@ -1,16 +1,14 @@
 //! The files that a job writes. None takes its name until all are whole.
 
-use crate::View;
-use dq_checks::Status;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use dq_checks::{Report, Verified};
+use dq_checks::{Report, Status, Verified};
 use dq_core::{Error, Result};
 use dq_sources::{RowWriter, StagedFile, covers};
 
 use crate::tables::Tables;
-use crate::{CheckJob, rows};
+use crate::{CheckJob, View, rows};
 
 pub(crate) struct Outputs<'a> {
     job: &'a CheckJob,

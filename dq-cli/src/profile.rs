@@ -15,7 +15,7 @@ use crate::{Engine, Error, PageView, Profiling, Recording, States, suites};
 #[derive(Debug, Clone, Default, clap::Args)]
 #[non_exhaustive]
 pub struct ProfileJob {
-    /// Files, folders or globs, read as one table
+    /// Files, folders, globs or s3:// prefixes, read as one table; a database's address; or -
     pub data: Vec<PathBuf>,
     /// Also write the profile to a .json or .txt file (repeatable)
     #[arg(long = "output", short, value_name = "FILE")]
@@ -82,6 +82,7 @@ impl ProfileJob {
         let name = recording.name.as_deref().unwrap_or(suites::default_name(&self.data));
         let key = RunKey::new(name, settings.environment.now).with_tags(tag_map(&recording.tags)?);
         let incremental = self.states.incremental(&format!("profile {name:?} {:?}", key.tags))?;
+        let table = self.profiling.table(&self.data, settings.clone())?;
         let mut profiler = self.profiling.profiler(settings)?.incremental(incremental).reuse(reuse);
         profiler = self.kll_options().into_iter().fold(profiler, dq_profiler::Profiler::kll);
         let mut unwritten = Vec::new();
@@ -91,7 +92,6 @@ impl ProfileJob {
             unopened => unwritten.extend(unopened.and_then(Result::err)),
         }
 
-        let table = self.profiling.table(&self.data)?;
         let profiled = match self.states.need_settled_types() {
             _ if self.data.is_empty() => profiler.run_without_data()?,
             true => profiler.run(table.open_settled()?)?,

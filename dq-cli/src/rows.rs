@@ -79,7 +79,7 @@ impl Sink {
         };
         let (mut fields, mut columns) = (Vec::new(), Vec::new());
         for (index, field) in stored.fields().iter().enumerate() {
-            if !source.is_text() {
+            if *field.data_type() != DataType::Utf8 {
                 ColumnRef::at(&stored, index).readable()?;
             }
             fields.push(Field::new(

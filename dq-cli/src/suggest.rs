@@ -14,7 +14,7 @@ use crate::{Engine, Error, Profiling, suites};
 #[derive(Debug, Clone, Default, clap::Args)]
 #[non_exhaustive]
 pub struct SuggestJob {
-    /// Files, folders or globs, read as one table
+    /// Files, folders, globs or s3:// prefixes, read as one table; a database's address; or -
     #[arg(required = true)]
     pub data: Vec<PathBuf>,
     /// Write the suite to this file, such as dq.yaml, in place of printing it
@@ -60,7 +60,8 @@ impl SuggestJob {
         if let Some(share) = self.holdout {
             suggester = suggester.holdout(share, self.seed.unwrap_or(0));
         }
-        let suggestions = suggester.run(self.profiling.table(&self.data)?.open()?)?;
+        let suggestions =
+            suggester.run(self.profiling.table(&self.data, self.engine.settings())?.open()?)?;
 
         let mut head =
             Suite::new(suites::default_name(&self.data)).timezone(self.profiling.zone()?);

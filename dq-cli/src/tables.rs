@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use dq_checks::{Suite, TableSpec};
-use dq_core::{Error, Result, Source, Tz};
+use dq_checks::{Settings, Suite, TableSpec};
+use dq_core::{Error, Result, Source};
 use dq_sources::TableOptions;
 
 use crate::{CheckJob, suites};
@@ -22,9 +22,17 @@ pub(crate) struct Located {
 }
 
 impl Located {
-    pub(crate) fn new(locations: Vec<PathBuf>, spec: &TableSpec, zone: Tz) -> Result<Self> {
+    pub(crate) fn new(
+        locations: Vec<PathBuf>,
+        spec: &TableSpec,
+        settings: &Settings,
+    ) -> Result<Self> {
         let mut options = TableOptions::default();
-        options.timezone = zone;
+        options.timezone = settings.environment.timezone;
+        options.vars = settings.environment.vars.clone();
+        if let Some(engine) = &settings.sql {
+            options.skip_files(&spec.filters, engine.clone(), settings.environment.clone());
+        }
         for (name, values) in &spec.options {
             options.set(name, &values.iter().map(String::as_str).collect::<Vec<_>>())?;
         }
@@ -44,7 +52,7 @@ impl Located {
 }
 
 impl Tables {
-    pub(crate) fn locate(job: &CheckJob, suite: &Suite) -> Result<Self> {
+    pub(crate) fn locate(job: &CheckJob, suite: &Suite, settings: &Settings) -> Result<Self> {
         let located = |spec: &TableSpec, given: Vec<PathBuf>| {
             let from_suite = || {
                 spec.locations
@@ -52,11 +60,8 @@ impl Tables {
                     .map(|location| suites::resolve(location, suite, job.suite_file()))
                     .collect::<Result<_>>()
             };
-            let mut table = Located::new(
-                if given.is_empty() { from_suite()? } else { given },
-                spec,
-                suite.timezone,
-            )?;
+            let mut table =
+                Located::new(if given.is_empty() { from_suite()? } else { given }, spec, settings)?;
             table.options.quote_cells = job.examples() > 0;
             Ok::<_, Error>(table)
         };

@@ -8,7 +8,7 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-const TIMEOUT: Duration = Duration::from_secs(300);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Such as `postgres://user:password@host:5432/database?sslmode=require`.
 #[derive(Clone)]
@@ -110,7 +110,7 @@ impl Address {
         self.seconds("connect_timeout", CONNECT_TIMEOUT)
     }
 
-    /// How long the server may then be silent: `timeout`, or 5 minutes.
+    /// How long the server may then be silent: `timeout`, or a minute.
     pub fn timeout(&self) -> Result<Duration> {
         self.seconds("timeout", TIMEOUT)
     }
@@ -151,6 +151,12 @@ impl Address {
     /// The database's name.
     pub fn database(&self) -> Option<String> {
         decoded(self.url.path().trim_matches('/'))
+    }
+
+    /// The error for a server that was silent for the `patience` that `parameter` sets.
+    pub fn silent(&self, parameter: &str, patience: Duration) -> Error {
+        let seconds = patience.as_secs();
+        self.error(format!("the server did not answer within {seconds} s; check it, or add ?{parameter}=SECONDS to the address"))
     }
 
     /// An error about this server.

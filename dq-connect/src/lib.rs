@@ -9,11 +9,15 @@
 //! ```
 
 mod address;
+#[cfg(feature = "tls")]
+mod cryptography;
 #[cfg(feature = "postgres")]
 mod postgres;
 #[cfg(feature = "postgres")]
 mod tls;
 
 pub use address::Address;
+#[cfg(feature = "tls")]
+pub use cryptography::install_cryptography;
 #[cfg(feature = "postgres")]
 pub use postgres::Postgres;

@@ -111,10 +111,7 @@ fn within<T>(
 ) -> Result<T> {
     let Ok(outcome) = runtime.block_on(async { tokio::time::timeout(patience, request).await })
     else {
-        let seconds = patience.as_secs();
-        return Err(address.error(format!(
-            "the server did not answer within {seconds} s; check it, or add ?{parameter}=SECONDS to the address"
-        )));
+        return Err(address.silent(parameter, patience));
     };
     outcome.map_err(|error| {
         address.error(match (error.as_db_error(), std::error::Error::source(&error)) {

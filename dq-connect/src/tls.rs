@@ -4,9 +4,7 @@ use std::sync::Arc;
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
-use rustls::crypto::{
-    WebPkiSupportedAlgorithms, ring, verify_tls12_signature, verify_tls13_signature,
-};
+use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
@@ -37,11 +35,7 @@ pub(crate) fn config(proof: Proof, roots: Option<&str>) -> Result<ClientConfig, 
             .and_then(Iterator::collect)
             .map_err(|error| format!("cannot read the certificates in {file}: {error}"))?,
     });
-    #[allow(
-        deprecated,
-        reason = "it lacks post-quantum key exchange, but builds in seconds with any C compiler"
-    )]
-    let provider = ring::default_provider();
+    let provider = crate::cryptography::provider();
     let verifier =
         Verifier { proof, roots: store, algorithms: provider.signature_verification_algorithms };
     let builder = ClientConfig::builder_with_provider(Arc::new(provider))

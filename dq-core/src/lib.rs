@@ -61,6 +61,7 @@ mod type_name;
 pub mod unify;
 mod value;
 mod values;
+mod zone;
 
 pub use algebra::{Analyzer, RowAnalyzer, State};
 pub use arrow;
@@ -79,3 +80,4 @@ pub use sql::{Predicate, Query, SqlEngine};
 pub use type_name::TypeName;
 pub use value::Value;
 pub use values::Values;
+pub use zone::{Zone, Zones};

@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use arrow::datatypes::SchemaRef;
 
-use crate::{Column, Result};
+use crate::{Column, Result, Zone};
 
 /// The rows that a source should aim for in a batch: enough to spread the cost of a call, and few
 /// enough for a batch's columns to stay in the processor's cache.
@@ -38,8 +38,18 @@ pub trait Source: Send + Sync {
         None
     }
 
+    /// What is known of a column in each part without reading it.
+    fn zone(&self, _column: usize) -> Option<Zone> {
+        None
+    }
+
     /// Whether values are stored as text, and so have a [`Form::Written`].
     fn is_text(&self) -> bool {
+        false
+    }
+
+    /// Whether [`Batch::positions`] are lines of a file, and not numbers of rows.
+    fn rows_are_lines(&self) -> bool {
         false
     }
 

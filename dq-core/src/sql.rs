@@ -1,9 +1,10 @@
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, BooleanArray};
+use arrow::buffer::BooleanBuffer;
 use arrow::datatypes::Schema;
 
-use crate::{ColumnRef, Environment, Result, Source, Value};
+use crate::{ColumnRef, Environment, Result, Source, Value, Zones};
 
 /// A test of single rows: true, false or null.
 ///
@@ -43,6 +44,18 @@ pub trait SqlEngine: Send + Sync {
         schema: &Schema,
         environment: &Environment,
     ) -> Result<Arc<dyn Predicate>>;
+
+    /// The parts of a table that may hold a row for which `sql` is true. A term that cannot be
+    /// judged by the `zones`, or that names a column which `schema` lacks, rules nothing out.
+    fn may_match(
+        &self,
+        _sql: &str,
+        _schema: &Schema,
+        zones: &Zones,
+        _environment: &Environment,
+    ) -> BooleanBuffer {
+        BooleanBuffer::new_set(zones.parts)
+    }
 
     /// Plans a query that can read `tables`, by name, and do nothing else.
     /// It may hold `memory_limit` bytes before it spills.

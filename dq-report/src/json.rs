@@ -1,12 +1,13 @@
 //! The report for programs. Fields may be added, but are never renamed or removed.
 
-use chrono::SecondsFormat;
-use chrono::{DateTime, Utc};
-use dq_checks::{Anomaly, Change};
-use dq_checks::{CheckResult, ConstraintResult, Example, GroupResult, Report, RowSplit};
+use std::collections::BTreeMap;
+
+use chrono::{DateTime, SecondsFormat, Utc};
+use dq_checks::{
+    Anomaly, Change, CheckResult, ConstraintResult, Example, GroupResult, Report, RowSplit,
+};
 use dq_core::Value;
 use serde::{Serialize, Serializer};
-use std::collections::BTreeMap;
 
 const FORMAT_VERSION: u32 = 1;
 

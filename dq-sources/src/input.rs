@@ -1,27 +1,48 @@
-//! One input file, which must stay as it is for the length of a run.
+//! One input file, here or in an object store, which must stay as it is for the length of a run.
 
-use dq_core::TableInput;
-use rayon::prelude::*;
 use std::fs::{File, Metadata};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
+
+use bytes::Bytes;
+use dq_core::{Error, Result, TableInput};
+use rayon::prelude::*;
+use tempfile::{NamedTempFile, TempPath};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use dq_core::{Error, Result};
-use tempfile::{NamedTempFile, TempPath};
+#[cfg(feature = "s3")]
+use crate::s3;
 
+#[derive(Clone)]
 pub(crate) struct Input {
     /// As the user would write it.
     pub(crate) name: String,
     pub(crate) len: u64,
-    path: PathBuf,
-    modified: Option<SystemTime>,
-    /// Where the content came from, and its size and times there. A pipe has none.
+    backing: Backing,
+    /// Where the content came from, and its version there. A pipe has none.
     origin: Option<(PathBuf, String)>,
-    /// Keeps a spooled copy alive.
-    _copy: Option<TempPath>,
+}
+
+#[derive(Clone)]
+enum Backing {
+    Local {
+        path: PathBuf,
+        modified: Option<SystemTime>,
+        /// Keeps a spooled copy alive.
+        _copy: Option<Arc<TempPath>>,
+    },
+    #[cfg(feature = "s3")]
+    Remote(Arc<s3::Object>),
+}
+
+/// An input that is open for one unit of work.
+pub(crate) enum Handle {
+    Local(Mutex<File>),
+    #[cfg(feature = "s3")]
+    Remote(s3::Windows),
 }
 
 impl Input {
@@ -31,84 +52,129 @@ impl Input {
         let metadata = path.metadata().map_err(|error| cannot_read(&name, error))?;
         if metadata.is_file() {
             let origin = Some((path.to_owned(), version(&metadata)));
-            return Ok(Self { origin, ..Self::described(name, path.to_owned(), &metadata, None) });
+            return Ok(Self { origin, ..Self::local(name, path.to_owned(), &metadata, None) });
         }
         let pipe = File::open(path).map_err(|error| cannot_read(&name, error))?;
-        Self::spooled(name, pipe)
+        Self::spooled(name, |copy| io::copy(&mut &pipe, copy).map(drop))
     }
 
-    /// A temporary copy of `content` that goes by `name`.
-    pub(crate) fn spooled(name: String, mut content: impl Read) -> Result<Self> {
+    #[cfg(feature = "s3")]
+    pub(crate) fn remote(object: s3::Object) -> Self {
+        let origin = Some((object.name.clone().into(), object.version()));
+        Self {
+            name: object.name.clone(),
+            len: object.size(),
+            backing: Backing::Remote(Arc::new(object)),
+            origin,
+        }
+    }
+
+    /// A temporary file that `write` fills, and that goes by `name`.
+    pub(crate) fn spooled(
+        name: String,
+        write: impl FnOnce(&mut File) -> io::Result<()>,
+    ) -> Result<Self> {
         let copy = NamedTempFile::new().and_then(|mut copy| {
-            io::copy(&mut content, &mut copy)?;
+            write(copy.as_file_mut())?;
             Ok((copy.as_file().metadata()?, copy.into_temp_path()))
         });
         let (metadata, copy) =
             copy.map_err(|error| Error::io(format!("copy {name} to the temporary folder"), error))?;
-        Ok(Self::described(name, copy.to_path_buf(), &metadata, Some(copy)))
+        Ok(Self::local(name, copy.to_path_buf(), &metadata, Some(Arc::new(copy))))
     }
 
-    fn described(name: String, path: PathBuf, metadata: &Metadata, copy: Option<TempPath>) -> Self {
-        Self {
-            name,
-            len: metadata.len(),
-            path,
-            modified: metadata.modified().ok(),
-            origin: None,
-            _copy: copy,
+    fn local(
+        name: String,
+        path: PathBuf,
+        metadata: &Metadata,
+        copy: Option<Arc<TempPath>>,
+    ) -> Self {
+        let backing = Backing::Local { path, modified: metadata.modified().ok(), _copy: copy };
+        Self { name, len: metadata.len(), backing, origin: None }
+    }
+
+    /// A temporary file that `write` fills with what this input decodes to, and that takes its place.
+    pub(crate) fn decoded(&self, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<Self> {
+        let copy = Self::spooled(self.name.clone(), write);
+        self.verify()?;
+        Ok(Self { origin: self.origin.clone(), ..copy? })
+    }
+
+    pub(crate) fn is_remote(&self) -> bool {
+        !matches!(self.backing, Backing::Local { .. })
+    }
+
+    /// The same however the user wrote it.
+    pub(crate) fn location(&self) -> String {
+        match &self.origin {
+            Some((path, _)) if crate::locate::address(path).is_none() => {
+                crate::locate::resolved(path).display().to_string()
+            }
+            _ => self.name.clone(),
         }
     }
 
-    /// A temporary copy of `content`, which was decoded from this input and takes its place.
-    pub(crate) fn decoded(self, content: impl Read) -> Result<Self> {
-        let copy = Self::spooled(self.name.clone(), content)?;
-        self.verify()?;
-        Ok(Self { origin: self.origin, ..copy })
-    }
-
     /// `reading` says all that decides what its bytes mean.
-    pub(crate) fn describe(&self, parts: Range<usize>, reading: &str) -> Result<TableInput> {
+    fn describe(&self, parts: Range<usize>, reading: &str) -> Result<TableInput> {
         /// What is hashed at each end. A Parquet file's footer has statistics of all the rest.
         const END_BYTES: usize = 16 << 10;
-        let location = self
-            .origin
-            .as_ref()
-            .map(|(path, _)| crate::locate::resolved(path).display().to_string());
-        let mut input = TableInput::new(
-            self.name.clone(),
-            location.unwrap_or_else(|| self.name.clone()),
-            parts,
-        );
-        let ends = [
-            self.bytes(0, END_BYTES)?,
-            self.bytes(self.len.saturating_sub(END_BYTES as u64), END_BYTES)?,
-        ];
+        let telling = match &self.origin {
+            Some((_, tag)) if self.is_remote() => tag.as_bytes().to_vec(),
+            _ => [
+                self.bytes(0, END_BYTES)?,
+                self.bytes(self.len.saturating_sub(END_BYTES as u64), END_BYTES)?,
+            ]
+            .concat(),
+        };
+        let mut input = TableInput::new(self.name.clone(), self.location(), parts);
         input.bytes = self.len;
-        input.digest = Some(xxh3_64_with_seed(&ends.concat(), self.len));
+        input.digest = Some(xxh3_64_with_seed(&telling, self.len));
         input.version = self.origin.as_ref().map(|(_, version)| format!("{version} {reading}"));
         Ok(input)
     }
 
-    /// Files are opened for each unit of work, so that a table may have more of them than can be open.
-    pub(crate) fn open(&self) -> Result<File> {
+    /// Files are opened for each unit of work, so that a table may have more of them than can be
+    /// open. An object store is asked at once for all the ranges that are `wanted`.
+    #[cfg_attr(not(feature = "s3"), expect(unused_variables))]
+    pub(crate) fn open(&self, wanted: &[Range<u64>]) -> Result<Handle> {
         self.verify()?;
-        File::open(&self.path).map_err(|error| self.failed(error))
+        match &self.backing {
+            Backing::Local { path, .. } => File::open(path)
+                .map(|file| Handle::Local(file.into()))
+                .map_err(|error| self.failed(error)),
+            #[cfg(feature = "s3")]
+            Backing::Remote(object) => {
+                s3::Windows::fetch(object.clone(), wanted).map(Handle::Remote)
+            }
+        }
+    }
+
+    /// For a library that reads a file in its own way.
+    pub(crate) fn reader(&self) -> Result<io::BufReader<Reader>> {
+        let handle = self.open(std::slice::from_ref(&(0..self.len)))?;
+        Ok(io::BufReader::with_capacity(64 << 10, Reader { handle, position: 0, len: self.len }))
     }
 
     pub(crate) fn verify(&self) -> Result<()> {
-        let now = self.path.metadata().map_err(|error| cannot_read(&self.name, error))?;
-        if (now.len(), now.modified().ok()) == (self.len, self.modified) {
-            return Ok(());
+        match &self.backing {
+            Backing::Local { path, modified, .. } => {
+                let now = path.metadata().map_err(|error| cannot_read(&self.name, error))?;
+                if (now.len(), now.modified().ok()) == (self.len, *modified) {
+                    Ok(())
+                } else {
+                    Err(changed(&self.name))
+                }
+            }
+            #[cfg(feature = "s3")]
+            Backing::Remote(object) => object.verify(),
         }
-        Err(self.error("changed while it was being read; run again when its writer has finished"))
     }
 
     /// Up to `most` bytes from `start`.
     pub(crate) fn bytes(&self, start: u64, most: usize) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         let length = self.len.saturating_sub(start).min(most as u64) as usize;
-        append_from(&self.open()?, start, length, &mut bytes)
-            .map_err(|error| self.failed(error))?;
+        self.open(&[])?.append(start, length, &mut bytes).map_err(|error| self.failed(error))?;
         Ok(bytes)
     }
 
@@ -119,6 +185,85 @@ impl Input {
     /// A read failed, perhaps because the file changed under it.
     pub(crate) fn failed(&self, error: io::Error) -> Error {
         self.verify().err().unwrap_or_else(|| cannot_read(&self.name, error))
+    }
+
+    /// A library refused the content, unless it was the read that failed.
+    pub(crate) fn damaged(&self, format: &str, cause: impl std::fmt::Display) -> Error {
+        let problem = format!(
+            "cannot be read as {format} ({cause}); it may be truncated or damaged, so write or copy it again"
+        );
+        self.verify().err().unwrap_or_else(|| self.error(problem))
+    }
+
+    /// Runs a library's `read`, naming the file in its error. Such libraries panic on some damaged files.
+    pub(crate) fn guarded<T, E: ToString>(
+        &self,
+        format: &str,
+        read: impl FnOnce() -> Result<T, E>,
+    ) -> Result<T> {
+        match std::panic::catch_unwind(std::panic::AssertUnwindSafe(read)) {
+            Ok(Ok(value)) => Ok(value),
+            Ok(Err(error)) => {
+                Err(self.damaged(format, error.to_string().trim_start_matches("Parquet error: ")))
+            }
+            Err(_) => Err(self.damaged(format, "its content is inconsistent")),
+        }
+    }
+}
+
+impl Handle {
+    /// Appends exactly `length` bytes from `start`, without first filling their place with zeros.
+    pub(crate) fn append(&self, start: u64, length: usize, to: &mut Vec<u8>) -> io::Result<()> {
+        to.try_reserve(length).map_err(io::Error::other)?;
+        match self {
+            Self::Local(file) => {
+                let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
+                file.seek(SeekFrom::Start(start))?;
+                if (&*file).take(length as u64).read_to_end(to)? < length {
+                    return Err(io::ErrorKind::UnexpectedEof.into());
+                }
+            }
+            #[cfg(feature = "s3")]
+            Self::Remote(_) => to.extend_from_slice(&self.bytes(start, length)?),
+        }
+        Ok(())
+    }
+
+    /// Exactly `length` bytes from `start`.
+    pub(crate) fn bytes(&self, start: u64, length: usize) -> io::Result<Bytes> {
+        #[cfg(feature = "s3")]
+        if let Self::Remote(windows) = self {
+            return windows.bytes(start..start + length as u64).map_err(io::Error::other);
+        }
+        let mut bytes = Vec::new();
+        self.append(start, length, &mut bytes).map(|()| bytes.into())
+    }
+}
+
+pub(crate) struct Reader {
+    handle: Handle,
+    position: u64,
+    len: u64,
+}
+
+impl Read for Reader {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let length = self.len.saturating_sub(self.position).min(into.len() as u64) as usize;
+        into[..length].copy_from_slice(&self.handle.bytes(self.position, length)?);
+        self.position += length as u64;
+        Ok(length)
+    }
+}
+
+impl Seek for Reader {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let position = match to {
+            SeekFrom::Start(position) => Some(position),
+            SeekFrom::End(offset) => self.len.checked_add_signed(offset),
+            SeekFrom::Current(offset) => self.position.checked_add_signed(offset),
+        };
+        self.position = position.ok_or(io::ErrorKind::UnexpectedEof)?;
+        Ok(self.position)
     }
 }
 
@@ -141,28 +286,23 @@ pub(crate) fn describe_all<'a>(
     reading: &str,
 ) -> Result<Vec<TableInput>> {
     let first_part = |file: usize| files.partition_point(|other| *other < file);
-    let described = inputs
-        .enumerate()
-        .map(|(file, input)| input.describe(first_part(file)..first_part(file + 1), reading));
-    described.collect::<Vec<_>>().into_iter().collect()
+    try_each(inputs.enumerate(), |(file, input)| {
+        input.describe(first_part(file)..first_part(file + 1), reading)
+    })
+}
+
+/// Works on `items` in parallel. The error is that of the first which fails, whatever the number of threads.
+pub(crate) fn try_each<T: Send, U: Send>(
+    items: impl IntoParallelIterator<Item = T>,
+    work: impl Fn(T) -> Result<U> + Send + Sync,
+) -> Result<Vec<U>> {
+    items.into_par_iter().map(work).collect::<Vec<_>>().into_iter().collect()
 }
 
 pub(crate) fn cannot_read(name: &str, error: io::Error) -> Error {
     Error::io(format!("read {name}"), error)
 }
 
-/// Appends exactly `length` bytes from `start`, without first filling their place with zeros.
-pub(crate) fn append_from(
-    mut file: &File,
-    start: u64,
-    length: usize,
-    to: &mut Vec<u8>,
-) -> io::Result<()> {
-    to.try_reserve(length).map_err(io::Error::other)?;
-    file.seek(SeekFrom::Start(start))?;
-    if file.take(length as u64).read_to_end(to)? < length {
-        Err(io::ErrorKind::UnexpectedEof.into())
-    } else {
-        Ok(())
-    }
+pub(crate) fn changed(name: &str) -> Error {
+    Error::input(name, "changed while it was being read; run again when its writer has finished")
 }

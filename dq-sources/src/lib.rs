@@ -1,6 +1,7 @@
-//! Parquet and CSV files as [`Source`]s, and the writers for rows that leave a run.
+//! Files, lake folders, object stores and databases as [`Source`]s, and the writers for rows that leave a run.
 //!
-//! This crate knows formats and the file system. It knows no metric and no SQL.
+//! This crate knows formats and where they are kept. It knows no metric. Parquet, CSV, JSON and
+//! Arrow files need no feature; the others are `excel`, `mysql`, `postgres` and `s3`.
 //!
 //! ```
 //! use dq_sources::{TableOptions, open};
@@ -15,31 +16,54 @@
 //! ```
 
 mod columns;
+mod conform;
 mod csv;
+#[cfg(any(feature = "postgres", feature = "mysql"))]
+mod database;
+mod files;
 mod input;
+mod ipc;
+mod json;
 mod locate;
 mod options;
 mod parquet;
+mod partitions;
+#[cfg(feature = "s3")]
+mod s3;
+#[cfg(feature = "excel")]
+mod workbook;
 mod write;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use dq_core::{Result, Source};
-
-use locate::Format;
+use dq_core::{Error, Result, Source};
 pub use options::TableOptions;
 pub use write::{RowWriter, StagedFile, csv_text};
 
-/// Opens files, folders and globs as one table.
+/// Opens files, folders, globs and `s3://` prefixes as one table, or else one `postgres://` or
+/// `mysql://` address. `-` is standard input.
 pub fn open(locations: &[impl AsRef<Path>], options: &TableOptions) -> Result<Arc<dyn Source>> {
-    let found = locate::find(locations)?;
-    Ok(match found.format {
-        Format::Parquet => {
-            Arc::new(parquet::ParquetTable::open(found.inputs, found.notes, options)?)
+    let locations: Vec<&Path> = locations.iter().map(AsRef::as_ref).collect();
+    let server = locations
+        .iter()
+        .find_map(|location| locate::address(location).filter(|(scheme, _)| scheme != "s3"));
+    match server {
+        None => partitions::open(locate::list(&locations)?, options),
+        Some(_) if locations.len() > 1 => Err(Error::Invalid(
+            "a database's table cannot be joined with other locations; use `query` with UNION ALL"
+                .into(),
+        )),
+        #[cfg(feature = "postgres")]
+        Some((scheme, address)) if scheme == "postgres" => {
+            database::open(database::postgres::open, address, options)
         }
-        Format::Csv => Arc::new(csv::CsvTable::open(found.inputs, found.notes, options)?),
-    })
+        #[cfg(feature = "mysql")]
+        Some((scheme, address)) if scheme == "mysql" => {
+            database::open(database::mysql::open, address, options)
+        }
+        Some((scheme, _)) => Err(locate::unknown_scheme(&scheme)),
+    }
 }
 
 /// Whether a file at `path` is, or once written would be, part of the table at `locations`.

@@ -1,8 +1,13 @@
 //! How to read a table. A suite and the command line set these by the same names.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use dq_core::text::TimeFormat;
-use dq_core::{Error, Result, TypeName, Tz};
+use dq_core::{Environment, Error, Result, SqlEngine, TypeName, Tz};
 use encoding_rs::Encoding;
+
+use crate::partitions::Sieve;
 
 /// What is not worked out from the files themselves.
 #[derive(Debug, Clone)]
@@ -18,6 +23,9 @@ pub struct TableOptions {
     /// Whether to read Parquet through the parquet crate's Arrow reader alone. That is slower, and is
     /// what the dictionary path is tested against.
     pub plain_parquet: bool,
+    /// The values of `${var.NAME}` in `table`, `query` and `sheet`.
+    pub vars: BTreeMap<String, String>,
+
     pub(crate) types: Vec<(String, TypeName)>,
     /// `Some(None)` means one column.
     pub(crate) separator: Option<Option<u8>>,
@@ -27,6 +35,13 @@ pub struct TableOptions {
     pub(crate) date_format: Option<TimeFormat>,
     pub(crate) null_values: Option<Vec<String>>,
     pub(crate) set_aside_ragged: bool,
+    /// Set where dq has written the CSV itself, from a workbook.
+    pub(crate) is_from_workbook: bool,
+    pub(crate) sheet: Option<String>,
+    pub(crate) table: Option<String>,
+    pub(crate) query: Option<String>,
+    pub(crate) password_env: Option<String>,
+    pub(crate) sieve: Option<Sieve>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -60,14 +75,32 @@ impl Default for TableOptions {
             date_format: None,
             null_values: None,
             set_aside_ragged: false,
+            is_from_workbook: false,
+            vars: BTreeMap::new(),
+            sheet: None,
+            table: None,
+            query: None,
+            password_env: None,
+            sieve: None,
         }
     }
 }
 
 impl TableOptions {
     /// The names that [`set`](Self::set) takes.
-    pub const NAMES: [&str; 7] =
-        ["separator", "decimal", "header", "encoding", "date_format", "null_values", "ragged"];
+    pub const NAMES: [&str; 11] = [
+        "separator",
+        "decimal",
+        "header",
+        "encoding",
+        "date_format",
+        "null_values",
+        "ragged",
+        "sheet",
+        "table",
+        "query",
+        "password_env",
+    ];
 
     /// Sets an option. Only `null_values` takes other than one value.
     pub fn set(&mut self, name: &str, values: &[&str]) -> Result<()> {
@@ -121,6 +154,10 @@ impl TableOptions {
             ("ragged", "error") => self.set_aside_ragged = false,
             ("ragged", "quarantine") => self.set_aside_ragged = true,
             ("ragged", _) => return Err(needs("`error` or `quarantine`")),
+            ("sheet", _) => self.sheet = Some((*value).to_owned()),
+            ("table", _) => self.table = Some((*value).to_owned()),
+            ("query", _) => self.query = Some((*value).to_owned()),
+            ("password_env", _) => self.password_env = Some((*value).to_owned()),
             _ => return Err(Error::unknown("option", name, Self::NAMES)),
         }
         Ok(())
@@ -135,9 +172,31 @@ impl TableOptions {
         Ok(())
     }
 
+    /// Leaves unopened the files whose `key=value` folders rule out one of the SQL `filters`. The
+    /// rows of the other files are still the caller's to filter.
+    pub fn skip_files(
+        &mut self,
+        filters: &[String],
+        engine: Arc<dyn SqlEngine>,
+        environment: Environment,
+    ) {
+        self.sieve = Some(Sieve { filters: filters.to_vec(), engine, environment });
+    }
+
+    /// A name with its variables filled in.
+    pub(crate) fn fill(&self, name: &str) -> Result<String> {
+        let mut environment = Environment::default();
+        environment.vars = self.vars.clone();
+        environment.fill(name)
+    }
+
     /// The options as text that differs whenever a value could be read differently.
     pub(crate) fn reading(&self) -> String {
-        format!("{:?}", Self { quote_cells: true, ..self.clone() })
+        let sheet = self.sheet.as_deref().and_then(|sheet| self.fill(sheet).ok());
+        format!(
+            "{:?}",
+            Self { quote_cells: true, vars: BTreeMap::new(), sieve: None, sheet, ..self.clone() }
+        )
     }
 
     /// How a message refers to a cell.

@@ -24,16 +24,17 @@ mod errors;
 mod functions;
 mod parse;
 mod predicate;
+mod pruning;
 mod query;
 mod syntax;
 mod table;
 
 use std::sync::{Arc, OnceLock};
 
+use arrow::buffer::BooleanBuffer;
 use arrow::datatypes::Schema;
-use dq_core::{Environment, Predicate, Query, Result, Source, SqlEngine};
-
 use catalog::{Catalog, Library};
+use dq_core::{Environment, Predicate, Query, Result, Source, SqlEngine, Zones};
 
 /// The [`SqlEngine`]. Making one costs nothing until it is first used.
 #[derive(Default)]
@@ -67,6 +68,21 @@ impl SqlEngine for DataFusion {
             schema,
             &self.catalog(environment)?,
         )
+    }
+
+    fn may_match(
+        &self,
+        sql: &str,
+        schema: &Schema,
+        zones: &Zones,
+        environment: &Environment,
+    ) -> BooleanBuffer {
+        match (parse::expression(sql, environment), self.catalog(environment)) {
+            (Ok(filter), Ok(catalog)) => {
+                pruning::Pruner { schema, zones, catalog: &catalog }.may_match(&filter)
+            }
+            _ => BooleanBuffer::new_set(zones.parts),
+        }
     }
 
     fn query(

@@ -1,17 +1,16 @@
 //! A SQL expression as a [`Predicate`].
 
-use datafusion::common::tree_node::TreeNode;
-use datafusion::logical_expr::Expr as Logical;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, AsArray, BooleanArray, RecordBatch, RecordBatchOptions};
 use arrow::datatypes::{DataType, Schema, SchemaRef};
 use datafusion::common::DFSchema;
+use datafusion::common::tree_node::TreeNode;
 use datafusion::logical_expr::execution_props::ExecutionProps;
 use datafusion::logical_expr::simplify::SimplifyContext;
 use datafusion::logical_expr::utils::find_aggregate_exprs;
-use datafusion::logical_expr::{ExprSchemable, cast};
+use datafusion::logical_expr::{Expr as Logical, ExprSchemable, cast};
 use datafusion::optimizer::simplify_expressions::ExprSimplifier;
 use datafusion::physical_expr::{PhysicalExpr, create_physical_expr};
 use datafusion::sql::planner::PlannerContext;

@@ -130,11 +130,11 @@ impl Search {
 
 #[cfg(test)]
 mod tests {
+    use Comparison::*;
     use arrow::datatypes::i256;
     use rand::prelude::*;
 
     use super::*;
-    use Comparison::*;
 
     #[test]
     fn agrees_with_trying_every_pair() {

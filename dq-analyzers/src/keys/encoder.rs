@@ -4,15 +4,16 @@
 //! depend on the values alone, never on a batch, a dictionary or an integer's width.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::datatypes::{DataType, i256};
+use dq_core::unify::widen;
 use dq_core::{Column, ColumnRef, Numbers, Result, Value};
 
 use super::cells::{Cells, Field, TOO_LONG, is_integer_like, nested_value, read_field};
 use super::records::{Key, Records, WEIGHT_BITS};
-use dq_core::unify::widen;
 
 const SHORT_BITS: u32 = 128 - WEIGHT_BITS;
 

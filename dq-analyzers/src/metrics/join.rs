@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use arrow::datatypes::DataType;
+use dq_core::unify::comparable;
 use dq_core::{ColumnRef, Result};
 
 use crate::keys::{Encoder, KeyTable, NullKeys, Partitions, Term};
 use crate::{Binder, Slot, StateView};
-use dq_core::unify::comparable;
 
 #[derive(Clone)]
 pub(super) struct Join {

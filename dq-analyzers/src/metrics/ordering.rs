@@ -3,12 +3,12 @@
 use arrow::array::{Array, BooleanArray};
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::datatypes::i256;
+use dq_core::unify::{comparable, widen};
 use dq_core::{Comparison, Result};
 
 use crate::keys::Cells;
 use crate::predicates::{of_columns, ordered};
 use crate::{Binder, Definition, Measure, Nulls, Parameter};
-use dq_core::unify::{comparable, widen};
 
 const PARAMETERS: &[Parameter] = &[Parameter::PAIR, Parameter::NULLS];
 

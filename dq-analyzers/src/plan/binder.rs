@@ -166,7 +166,12 @@ impl Binder<'_> {
     pub(crate) fn as_written(&self, column: ColumnRef) -> ColumnRef {
         let is_plain_text =
             *column.data_type() == DataType::Utf8 && column.clone().readable().is_ok();
-        if self.table().is_text() && !is_plain_text { column.written() } else { column }
+        let is_nested = self.table().schema().field(column.stored_in().0).data_type().is_nested();
+        if self.table().is_text() && !is_plain_text && !is_nested {
+            column.written()
+        } else {
+            column
+        }
     }
 
     /// `column`, or its text if its values have no one reading. That is enough to tell nulls and

@@ -1,12 +1,11 @@
 //! The plan in words.
 
-use crate::scan::Selection;
 use dq_core::names::counted;
 use dq_core::{Form, Source};
 
 use super::Plan;
 use crate::Kind;
-use crate::scan::Schedule;
+use crate::scan::{Schedule, Selection};
 
 impl Plan {
     /// What a scan will read and compute, table by table.
@@ -25,6 +24,12 @@ impl Plan {
             let schema = table.schema();
             lines.push(format!("table {name}: {}", counted(table.parts() as u64, "part")));
             lines.extend(table.filters().map(|sql| format!("  only rows where {sql}")));
+            if table.skipped_parts() > 0 {
+                lines.push(format!(
+                    "  skip {}, where no row can match",
+                    counted(table.skipped_parts() as u64, "part")
+                ));
+            }
             if !schedule.from_footer.is_empty() {
                 lines.push("  from the footer (--read-all scans instead)".into());
                 lines.extend(states(&schedule.from_footer));

@@ -6,22 +6,18 @@ mod node;
 mod saved;
 mod states;
 
-use crate::scan::Selection;
-use dq_core::Analyzer;
-use dq_core::Metric;
-use dq_core::Value;
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
-use dq_core::{ColumnRef, Error, MemorySource, Predicate, Result, Source};
-
 pub use binder::Binder;
+use dq_core::{Analyzer, ColumnRef, Error, MemorySource, Metric, Predicate, Result, Source, Value};
 pub(crate) use node::{Fold, Node, NodeState, Update};
 pub use saved::StateId;
 pub use states::States;
 
 use crate::keys::{Encoder, Key, Memory};
+use crate::scan::Selection;
 use crate::states::Count;
 use crate::{Definition, Measure, Measurement, MetricSpec, Settings, Slot, StateView, Table, scan};
 

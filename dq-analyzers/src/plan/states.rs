@@ -1,13 +1,11 @@
 //! The states of a whole plan.
 
-use super::StateId;
-use crate::{Slot, StateView};
-use dq_core::State;
 use std::any::Any;
 
-use dq_core::{Error, Result};
+use dq_core::{Error, Result, State};
 
-use super::{NodeState, Plan};
+use super::{NodeState, Plan, StateId};
+use crate::{Slot, StateView};
 
 /// What a [`Plan`] has learnt from some rows.
 pub struct States {

@@ -8,9 +8,8 @@ use std::sync::Arc;
 use arrow::array::BooleanBufferBuilder;
 use arrow::buffer::BooleanBuffer;
 use dq_core::{ColumnRef, Error, Predicate, Result};
-use hashbrown::HashMap;
-
 pub use examples::{Example, Found, Search};
+use hashbrown::HashMap;
 pub use outcomes::Outcomes;
 
 use crate::keys::Encoder;

@@ -8,19 +8,19 @@ mod schedule;
 mod tally;
 mod unit;
 
-use self::merger::Merger;
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, PoisonError};
 
 use dq_core::{Error, Result, Source, Values};
-use rayon::prelude::*;
-
 pub(crate) use frame::{Frame, Projection};
 pub(crate) use groups::Groups;
 pub(crate) use lookup::{evaluate, trues};
+use rayon::prelude::*;
 pub(crate) use schedule::Schedule;
 
+use self::merger::Merger;
 use crate::plan::{MAIN, Update};
 use crate::{Plan, States, Table};
 

@@ -1,11 +1,10 @@
 //! Which states a footer answers, and how the rest divide into tasks over independent columns.
 
-use super::Selection;
 use std::collections::{BTreeMap, HashMap};
 
 use dq_core::{ColumnRef, Form, Source};
 
-use super::Projection;
+use super::{Projection, Selection};
 use crate::plan::{Node, Update};
 use crate::{Plan, Table};
 

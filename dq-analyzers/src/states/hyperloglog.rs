@@ -1,7 +1,7 @@
-use arrow::array::Array;
-use arrow::datatypes::i256;
 use std::collections::BTreeSet;
 
+use arrow::array::Array;
+use arrow::datatypes::i256;
 use dq_core::{Analyzer, Error, Result, State, Values};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;

@@ -1,13 +1,12 @@
 //! A constraint as a rule line or as a mapping.
 
-use crate::{Anomaly, Average};
 use dq_analyzers::{Arg, MetricSpec, ParameterKind};
 use dq_core::Error;
 
 use super::reader::{Keys, Reader};
 use super::yaml::{Content, Node};
 use crate::constraint::Origin;
-use crate::{Constraint, Expected, FailIf, OnEmpty, syntax};
+use crate::{Anomaly, Average, Constraint, Expected, FailIf, OnEmpty, syntax};
 
 pub(super) const TABLE_PLACEHOLDERS: &[&str] = &["src_table", "target_table"];
 

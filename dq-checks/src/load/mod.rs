@@ -32,6 +32,8 @@ pub struct Loader {
     table_options: &'static [&'static str],
     check_option: Box<CheckOption>,
     has_repository: bool,
+    /// Text outside the suite that may use variables.
+    other_uses: Vec<String>,
 }
 
 /// One mistake in a suite.
@@ -87,6 +89,7 @@ impl Loader {
             table_options: &[],
             check_option: Box::new(|_, _| Ok(())),
             has_repository: false,
+            other_uses: Vec::new(),
         }
     }
 
@@ -102,6 +105,11 @@ impl Loader {
     /// Says whether the caller has a repository for a suite that names none. Default: false.
     pub fn with_repository(self, has_repository: bool) -> Self {
         Self { has_repository, ..self }
+    }
+
+    /// Counts a variable as used if one of `texts` has it, as a filter from outside the suite may.
+    pub fn with_other_uses(self, texts: impl IntoIterator<Item = String>) -> Self {
+        Self { other_uses: texts.into_iter().collect(), ..self }
     }
 
     /// Reads a YAML or JSON file. The suite's default name is the file's stem.
@@ -174,7 +182,11 @@ impl Loader {
         }
         // A mistyped override would leave the default in force.
         let known = std::mem::take(&mut reader.used_vars);
-        for name in self.vars.keys().filter(|name| !known.contains(*name)) {
+        let is_used_outside = |name: &str| {
+            self.other_uses.iter().any(|text| text.contains(&format!("${{var.{name}}}")))
+        };
+        for name in self.vars.keys().filter(|name| !known.contains(*name) && !is_used_outside(name))
+        {
             if reader.problems.is_empty() {
                 reader.report(
                     0,

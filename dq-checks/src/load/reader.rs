@@ -1,8 +1,8 @@
 //! Taking values out of the tree while collecting every problem.
 
-use dq_core::text::without_passwords;
 use std::collections::BTreeSet;
 
+use dq_core::text::without_passwords;
 use dq_core::{Environment, Error, Result, names};
 
 use super::yaml::{Content, Node};

@@ -122,6 +122,7 @@ impl Reader<'_> {
                     item.text().map_or(vec!["null", "Null", "NULL"], |text| vec![text])
                 })
                 .collect();
+            values.iter().for_each(|value| _ = self.check_placeholders(node.line, value, &[]));
             self.attempt(node.line, (self.loader.check_option)(option, &values));
             table
                 .options

@@ -1,6 +1,5 @@
 //! Assertions, and the arithmetic of their bounds.
 
-use crate::baseline::Reducer;
 use dq_core::names::excerpt;
 use dq_core::text::unambiguous_time;
 use dq_core::{Comparison, Error, Result};
@@ -8,6 +7,7 @@ use dq_core::{Comparison, Error, Result};
 use super::scan::{DEEPEST, after_word, is_word_part, quoted};
 use crate::Assertion;
 use crate::assertion::{Bound, Test, literal};
+use crate::baseline::Reducer;
 
 const MOST_RUNS: usize = 100_000;
 

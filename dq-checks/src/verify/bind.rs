@@ -1,15 +1,14 @@
 //! From a suite's constraints to metrics in a plan.
 
-use super::history::{self, History};
-use dq_analyzers::{Measurement, States};
-use dq_repository::{Reuse, Series};
 use std::sync::Arc;
 
 use arrow::datatypes::Schema;
-use dq_analyzers::{MetricId, MetricSpec, Plan, Table};
+use dq_analyzers::{Measurement, MetricId, MetricSpec, Plan, States, Table};
 use dq_core::{ColumnRef, Error, Result, Source};
+use dq_repository::{Reuse, Series};
 
 use super::Verification;
+use super::history::{self, History};
 use super::quarantine::FAILED_ROW_SHARE;
 use crate::constraint::Judgement;
 use crate::{Assertion, Constraint, Expected, Level, TableSpec};

@@ -11,18 +11,18 @@ mod session;
 mod summarise;
 mod verified;
 
-use self::quarantine::UNREADABLE_ROW_COUNT;
-use dq_core::names::{counted, grouped};
-use dq_repository::{Incremental, Repository, Reuse, Run, Scanned};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
 use arrow::datatypes::Schema;
 use dq_analyzers::{Settings, States};
+use dq_core::names::{counted, grouped};
 use dq_core::{Error, MemorySource, Result, Source};
+use dq_repository::{Incremental, Repository, Reuse, Run, Scanned};
 
 use self::bind::Bound;
+use self::quarantine::UNREADABLE_ROW_COUNT;
 pub use self::quarantine::registry;
 pub use self::session::Session;
 pub use self::verified::{JudgedRows, Verified};
@@ -206,7 +206,7 @@ fn conclude(bound: Arc<Bound>, states: States, notes: Vec<String>) -> Result<Ver
         rows,
         elapsed: verification.started.elapsed(),
         notes: plan.table().notes().into_iter().chain(datasets).chain(notes).collect(),
-        rows_are_lines: plan.table().is_text(),
+        rows_are_lines: plan.table().rows_are_lines(),
         split: None,
     };
     let run = metrics.map(|metrics| record::run(&bound, &mut report, metrics, tests));

@@ -1,11 +1,11 @@
 //! Verifying batches as they arrive.
 
-use dq_repository::Scanned;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 use dq_analyzers::States;
 use dq_core::{Error, Result};
+use dq_repository::Scanned;
 
 use super::{Bound, Verified, conclude};
 

@@ -1,8 +1,5 @@
 //! A finished run, and the outcome of each of its rows.
 
-use super::quarantine::UNREADABLE_ROW_COUNT;
-use dq_core::Error;
-use dq_repository::Run;
 use std::io::Write;
 use std::sync::Arc;
 
@@ -10,10 +7,11 @@ use arrow::array::{ArrayRef, BooleanArray, RecordBatch};
 use arrow::buffer::BooleanBuffer;
 use arrow::compute::{and, not};
 use dq_analyzers::{Outcomes, States, Table};
-use dq_core::{Batch, Form, Result, Source};
+use dq_core::{Batch, Error, Form, Result, Source};
+use dq_repository::Run;
 
 use super::bind::Bound;
-use super::quarantine::SetAside;
+use super::quarantine::{SetAside, UNREADABLE_ROW_COUNT};
 use crate::Report;
 
 /// A finished run, which can still say which rows are to be set aside.

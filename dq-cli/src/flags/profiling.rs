@@ -23,8 +23,9 @@ pub struct Profiling {
 }
 
 impl Profiling {
-    pub(crate) fn table(&self, locations: &[PathBuf]) -> Result<Located> {
-        Located::new(locations.to_vec(), &self.reading.over(TableSpec::default()), self.zone()?)
+    pub(crate) fn table(&self, locations: &[PathBuf], mut settings: Settings) -> Result<Located> {
+        settings.environment.timezone = self.zone()?;
+        Located::new(locations.to_vec(), &self.reading.over(TableSpec::default()), &settings)
     }
 
     pub(crate) fn zone(&self) -> Result<Tz> {

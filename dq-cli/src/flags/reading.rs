@@ -16,6 +16,18 @@ pub struct Reading {
     /// A column's type, in place of the inferred one (repeatable)
     #[arg(long = "type", value_name = "COLUMN=TYPE", value_parser = pair::<String>)]
     pub types: Vec<(String, String)>,
+    /// In a database, the table or view, such as public.orders
+    #[arg(long, value_name = "NAME")]
+    pub table: Option<String>,
+    /// In a database, a SELECT in the server's own SQL
+    #[arg(long, value_name = "SQL", conflicts_with = "table")]
+    pub query: Option<String>,
+    /// The environment variable that holds the database's password
+    #[arg(long, value_name = "VARIABLE")]
+    pub password_env: Option<String>,
+    /// In a workbook, the sheet's name, or its number from 1
+    #[arg(long, value_name = "NAME")]
+    pub sheet: Option<String>,
     /// One character, `tab`, or `none` for a single column. Default: detected
     #[arg(long, value_name = "CHAR")]
     pub separator: Option<String>,
@@ -53,10 +65,17 @@ impl Reading {
             ("encoding", &self.encoding),
             ("date_format", &self.date_format),
             ("ragged", &self.ragged),
+            ("table", &self.table),
+            ("query", &self.query),
+            ("password_env", &self.password_env),
+            ("sheet", &self.sheet),
         ];
         let options =
             single.into_iter().map(|(name, value)| (name, value.clone().map(|value| vec![value])));
         let options = options.chain([("null_values", self.null_values.clone())]);
+        if self.table.is_some() || self.query.is_some() {
+            table.options.retain(|(name, _)| name != "table" && name != "query");
+        }
         table.options.extend(options.filter_map(|(name, values)| Some((name.to_owned(), values?))));
         table.filters.extend(self.filter.clone());
         table.types.extend(self.types.clone());

@@ -2,11 +2,17 @@
 
 mod command;
 mod csv_files;
+mod databases;
 mod docs;
 mod drift;
+mod everywhere;
 mod history;
+mod json_files;
+mod lakes;
 mod laws;
 mod metrics;
+mod object_store;
+mod other_files;
 mod profiles;
 mod properties;
 mod quarantine;

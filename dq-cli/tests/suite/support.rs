@@ -46,7 +46,7 @@ pub(crate) fn seeded(cases: u32) -> proptest::test_runner::Config {
     }
 }
 
-pub(crate) struct Scratch(tempfile::TempDir);
+pub(crate) struct Scratch(tempfile::TempDir, Vec<(String, String)>);
 
 pub(crate) struct Run {
     pub(crate) code: i32,
@@ -56,7 +56,13 @@ pub(crate) struct Run {
 
 impl Scratch {
     pub(crate) fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
+        Self(tempfile::tempdir().unwrap(), Vec::new())
+    }
+
+    /// Sets a variable for the commands that it runs.
+    pub(crate) fn env(mut self, name: &str, value: &str) -> Self {
+        self.1.push((name.into(), value.into()));
+        self
     }
 
     pub(crate) fn with(files: &[(&str, &str)]) -> Self {
@@ -101,6 +107,7 @@ impl Scratch {
             .current_dir(self.0.path())
             .env("PATH", path)
             .env_remove("CLICOLOR_FORCE")
+            .envs(self.1.clone())
             .output()
             .unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
@@ -136,6 +143,13 @@ impl Run {
     pub(crate) fn json(&self) -> Json {
         serde_json::from_str(&self.out)
             .unwrap_or_else(|_| panic!("no JSON: {}{}", self.out, self.err))
+    }
+
+    /// The value of every constraint, once none has ended in an error.
+    #[track_caller]
+    pub(crate) fn values(&self) -> Json {
+        assert!(self.code < 2, "{}{}", self.out, self.err);
+        self.each("value")
     }
 
     /// One field of every constraint.

@@ -1,11 +1,11 @@
 //! Random tables with the columns that the registry's examples name, and awkward values in them.
 
-use arrow::array::{
-    BinaryArray, BooleanArray, ListArray, NullArray, StructArray, TimestampNanosecondArray,
-};
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, Date32Array, Float64Array, Int64Array, RecordBatch, StringArray};
+use arrow::array::{
+    ArrayRef, BinaryArray, BooleanArray, Date32Array, Float64Array, Int64Array, ListArray,
+    NullArray, RecordBatch, StringArray, StructArray, TimestampNanosecondArray,
+};
 use arrow::compute::cast;
 use arrow::datatypes::{DataType, Int32Type};
 use rand::prelude::*;

@@ -1,6 +1,5 @@
 //! Reading a range of a file as blocks of whole rows.
 
-use std::fs::File;
 use std::ops::Range;
 
 use dq_core::{Error, Result};
@@ -8,7 +7,7 @@ use dq_core::{Error, Result};
 use super::file::{CsvFile, LONGEST_RECORD};
 use super::records::Records;
 use super::split::Split;
-use crate::input::append_from;
+use crate::input::Handle;
 
 /// Each column is a pass over the block, which therefore has to stay in the second-level cache.
 const BLOCK_BYTES: usize = 128 << 10;
@@ -17,7 +16,7 @@ const PADDING: usize = 32;
 
 pub(super) struct Blocks<'a> {
     file: &'a CsvFile,
-    handle: File,
+    handle: Handle,
     /// What is still to be read. It starts at a record.
     pub(super) rest: Range<u64>,
     buffer: Vec<u8>,
@@ -92,7 +91,7 @@ impl<'a> Blocks<'a> {
     pub(super) fn new(file: &'a CsvFile, range: Range<u64>) -> Result<Self> {
         Ok(Self {
             file,
-            handle: file.input.open()?,
+            handle: file.input.open(std::slice::from_ref(&range))?,
             rest: range,
             buffer: Vec::new(),
             split: Split::default(),
@@ -110,7 +109,8 @@ impl<'a> Blocks<'a> {
         loop {
             let end = self.rest.end.min(offset + size);
             self.buffer.clear();
-            append_from(&self.handle, offset, (end - offset) as usize, &mut self.buffer)
+            self.handle
+                .append(offset, (end - offset) as usize, &mut self.buffer)
                 .map_err(|error| self.file.input.failed(error))?;
             if end == self.file.data.end {
                 self.buffer.push(dialect.newline);

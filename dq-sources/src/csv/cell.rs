@@ -104,7 +104,7 @@ impl Plain<'_> {
 }
 
 /// With no `order`, only a time that reads the same in both. What fits `format` is read by it.
-pub(super) fn time(
+pub(crate) fn time(
     cell: &[u8],
     order: Option<DateOrder>,
     format: Option<&TimeFormat>,
@@ -122,8 +122,9 @@ pub(super) fn time(
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use DecimalMark::*;
+
+    use super::*;
 
     #[test]
     fn reads_local_spellings_of_numbers() {

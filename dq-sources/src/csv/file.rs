@@ -1,7 +1,6 @@
 //! One CSV file: its layout, the range of its rows, and where that range can be cut.
 
 use std::collections::BTreeMap;
-use std::io::Read;
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
@@ -35,7 +34,7 @@ pub(super) struct CsvFile {
 impl CsvFile {
     pub(super) fn open(input: Input, options: &TableOptions) -> Result<Self> {
         let input = in_utf8(input, options)?;
-        let (sample, newline) = sample(&input)?;
+        let (sample, newline) = sample(&input, options)?;
         let layout = Layout::of(&input, &sample, newline, options)?;
         let start = (layout.data_start as u64).min(input.len);
 
@@ -155,24 +154,22 @@ impl CsvFile {
 }
 
 /// `input`, or a copy in UTF-8 if it is in the encoding that was given or that its byte-order mark names.
-fn in_utf8(input: Input, options: &TableOptions) -> Result<Input> {
+pub(crate) fn in_utf8(input: Input, options: &TableOptions) -> Result<Input> {
     match Encoding::for_bom(&input.bytes(0, 3)?).map(|(encoding, _)| encoding).or(options.encoding)
     {
         Some(encoding) if encoding != UTF_8 => {
-            let text: Box<dyn Read> = Box::new(
-                DecodeReaderBytesBuilder::new()
-                    .encoding(Some(encoding))
-                    .strip_bom(true)
-                    .build(input.open()?),
-            );
-            input.decoded(text)
+            let mut text = DecodeReaderBytesBuilder::new()
+                .encoding(Some(encoding))
+                .strip_bom(true)
+                .build(input.reader()?);
+            input.decoded(|copy| std::io::copy(&mut text, copy).map(drop))
         }
         _ => Ok(input),
     }
 }
 
 /// The start of the file, ending with a line break, and the byte that its lines end with.
-fn sample(input: &Input) -> Result<(Vec<u8>, u8)> {
+fn sample(input: &Input, options: &TableOptions) -> Result<(Vec<u8>, u8)> {
     const FEWEST_LINES: usize = 20;
     let mut size = SAMPLE_BYTES;
     loop {
@@ -184,7 +181,9 @@ fn sample(input: &Input) -> Result<(Vec<u8>, u8)> {
         }
         let first_break = memchr::memchr2(b'\r', b'\n', &sample)
             .map(|at| (sample[at], sample[at..].iter().find(|byte| **byte != b'\r')));
-        let newline = if matches!(first_break, Some((b'\r', next)) if next != Some(&b'\n')) {
+        let newline = if options.is_from_workbook
+            || matches!(first_break, Some((b'\r', next)) if next != Some(&b'\n'))
+        {
             b'\r'
         } else {
             b'\n'

@@ -223,7 +223,12 @@ impl Layout {
                 let mut readings: Vec<_> =
                     present.rev().map(|separator| read(*separator)).collect();
                 readings.sort_by_key(Reading::score);
-                let is_tab_file = crate::locate::extension(input.name.as_ref()) == "tsv";
+                let is_tab_file = input
+                    .name
+                    .to_lowercase()
+                    .trim_end_matches(".gz")
+                    .trim_end_matches(".zst")
+                    .ends_with(".tsv");
                 let could_be_titled = |reading: &Reading| {
                     reading.dialect.separator != b','
                         && reading.width > 1

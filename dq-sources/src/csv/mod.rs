@@ -20,21 +20,22 @@ mod texts;
 mod typed;
 mod typing;
 
-use crate::input::describe_all;
-use dq_core::TableInput;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use arrow::datatypes::{Schema, SchemaRef};
-use dq_core::{Batches, Request, Result, Source};
+use dq_core::{Batches, Request, Result, Source, TableInput};
 use rayon::prelude::*;
 
+pub(crate) use self::cell::time as read_time;
 use self::file::CsvFile;
+pub(crate) use self::file::in_utf8;
 use self::survey::{Survey, guessed_range};
+pub(crate) use self::typed::read_texts;
 use self::typing::ColumnType;
 use crate::TableOptions;
-use crate::input::Input;
+use crate::input::{Input, describe_all, try_each};
 
 /// A table up to this size is settled at once, and of a larger one this much is sampled.
 const SAMPLE_BYTES: u64 = 128 << 10;
@@ -61,7 +62,7 @@ struct Part {
 }
 
 /// Whether a cell, without the spaces round it, is null in a column that is not text.
-fn is_null(cell: &[u8], options: &TableOptions) -> bool {
+pub(crate) fn is_null(cell: &[u8], options: &TableOptions) -> bool {
     cell.is_empty()
         || options.null_values.as_ref().map_or_else(
             || cell::is_null_word(cell),
@@ -75,9 +76,7 @@ impl CsvTable {
         notes: Vec<String>,
         options: &TableOptions,
     ) -> Result<Self> {
-        let files: Vec<_> =
-            inputs.into_par_iter().map(|input| CsvFile::open(input, options)).collect();
-        let files: Arc<[CsvFile]> = files.into_iter().collect::<Result<_>>()?;
+        let files: Arc<[CsvFile]> = try_each(inputs, |input| CsvFile::open(input, options))?.into();
         if files.iter().map(|file| file.input.len).sum::<u64>() > SAMPLE_BYTES
             && let Some(table) = Survey::new(&files, options)?.provisional(&notes)?
         {
@@ -111,6 +110,10 @@ impl Source for CsvTable {
 
     fn is_text(&self) -> bool {
         true
+    }
+
+    fn rows_are_lines(&self) -> bool {
+        !self.options.is_from_workbook
     }
 
     fn is_provisional(&self) -> bool {

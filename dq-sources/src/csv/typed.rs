@@ -7,7 +7,7 @@ use arrow::array::{
 };
 use arrow::buffer::NullBuffer;
 use arrow::compute::cast;
-use arrow::datatypes::{DataType, i256};
+use arrow::datatypes::{DataType, Field, i256};
 use dq_core::text::{self, DAY};
 use dq_core::{Numbers, Result, Value};
 
@@ -120,6 +120,43 @@ impl<'a> TypedBuilder<'a> {
             cast(&array, data_type)?
         })
     }
+}
+
+/// Text from any source as `data_type`, read as a CSV column of that declared type is. Also gives
+/// the rows that do not fit.
+pub(crate) fn read_texts<'t>(
+    texts: impl Iterator<Item = Option<&'t str>>,
+    data_type: &DataType,
+    options: &TableOptions,
+) -> Result<(ArrayRef, Vec<usize>)> {
+    let field = Field::new("", data_type.clone(), true);
+    let column = ColumnType {
+        field,
+        mark: options.decimal.or(Some(DecimalMark::Point)),
+        order: None,
+        is_declared: true,
+    };
+    let (mut builder, mut misfits, mut rows) = (TypedBuilder::new(&column, options), Vec::new(), 0);
+    for text in texts {
+        let (cell, reader) = (
+            text.map(|text| text.trim_ascii().as_bytes()).filter(|cell| !is_null(cell, options)),
+            builder.reader,
+        );
+        fn push<T: Default>(values: &mut Vec<T>, value: Option<T>) -> bool {
+            let fits = value.is_some();
+            values.push(value.unwrap_or_default());
+            fits
+        }
+        let fits = match &mut builder.values {
+            Storage::Integers(values) => push(values, cell.and_then(|cell| reader.integer(cell))),
+            Storage::Floats(values) => push(values, cell.and_then(|cell| reader.float(cell))),
+            Storage::Wide(values) => push(values, cell.and_then(|cell| reader.wide(cell))),
+        };
+        builder.null_rows.extend((!fits).then_some(rows));
+        misfits.extend((!fits && cell.is_some()).then_some(rows));
+        rows += 1;
+    }
+    Ok((builder.finish(rows)?, misfits))
 }
 
 struct Cells<'a> {

@@ -1,9 +1,8 @@
 //! The bytes of one column chunk, for the parquet crate's page reader.
 
-use std::fs::File;
 use std::io::{BufReader, Read};
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use bytes::Bytes;
 use parquet::errors::{ParquetError, Result};
@@ -11,7 +10,6 @@ use parquet::file::reader::{ChunkReader, Length};
 use parquet::file::serialized_reader::SerializedPageReader;
 
 use super::file::ParquetFile;
-use crate::input::append_from;
 
 /// A chunk up to this size is read at once. A larger one is read page by page, so that memory does
 /// not grow with the row group.
@@ -20,7 +18,7 @@ const LARGEST_PRELOADED: u64 = 512 << 10;
 const HEADER_BYTES: usize = 256;
 
 /// One open file, shared by the columns of a unit of work.
-pub(super) type Handle = Arc<Mutex<File>>;
+pub(super) type Handle = Arc<crate::input::Handle>;
 
 #[derive(Clone)]
 pub(super) struct Chunk {
@@ -38,11 +36,7 @@ pub(super) fn pages(
 ) -> Result<SerializedPageReader<Chunk>> {
     let metadata = file.metadata.row_group(row_group).column(leaf);
     let (start, length) = metadata.byte_range();
-    let mut chunk = Chunk {
-        handle: handle.clone(),
-        range: start..start.saturating_add(length),
-        preloaded: None,
-    };
+    let mut chunk = Chunk::new(handle.clone(), start..start.saturating_add(length));
     if chunk.range.end > file.input.len {
         return Err(ParquetError::EOF("a column runs past the end of the file".into()));
     }
@@ -50,6 +44,12 @@ pub(super) fn pages(
         chunk.preloaded = Some(chunk.get_bytes(start, length as usize)?);
     }
     SerializedPageReader::new(Arc::new(chunk), metadata, file.row_counts[row_group] as usize, None)
+}
+
+impl Chunk {
+    pub(super) fn new(handle: Handle, range: Range<u64>) -> Self {
+        Self { handle, range, preloaded: None }
+    }
 }
 
 impl Length for Chunk {
@@ -73,14 +73,7 @@ impl ChunkReader for Chunk {
             let offset = (start - self.range.start) as usize;
             return Ok(all.slice(offset..offset + length));
         }
-        let mut bytes = Vec::new();
-        append_from(
-            &self.handle.lock().unwrap_or_else(PoisonError::into_inner),
-            start,
-            length,
-            &mut bytes,
-        )?;
-        Ok(bytes.into())
+        Ok(self.handle.bytes(start, length)?)
     }
 }
 

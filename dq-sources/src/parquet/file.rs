@@ -1,17 +1,20 @@
 //! One Parquet file's footer.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::datatypes::{DataType, Field, Fields, Schema, SchemaRef, TimeUnit};
+use dq_core::Result;
 use dq_core::schema::{canonical_schema, canonical_type};
-use dq_core::{Error, Result};
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
 use parquet::basic::Type as PhysicalType;
 use parquet::errors::ParquetError;
 use parquet::file::metadata::ParquetMetaData;
 
+use super::chunk::Chunk;
 use crate::input::Input;
+
+const FORMAT: &str = "Parquet";
 
 pub(super) struct ParquetFile {
     pub(super) input: Input,
@@ -30,9 +33,13 @@ impl ParquetFile {
         if input.len == 0 {
             return Err(input.error("the file is empty; check the job that writes it"));
         }
-        let handle = input.open()?;
-        let footer =
-            guarded(&input, || ArrowReaderMetadata::load(&handle, ArrowReaderOptions::new()))?;
+        // One request to an object store is enough for most footers.
+        let handle = Arc::new(
+            input.open(std::slice::from_ref(&(input.len.saturating_sub(64 << 10)..input.len)))?,
+        );
+        let footer = input.guarded(FORMAT, || {
+            ArrowReaderMetadata::load(&Chunk::new(handle, 0..input.len), ArrowReaderOptions::new())
+        })?;
         let (metadata, leaves) = (footer.metadata().clone(), footer.parquet_schema());
 
         let mut flat_leaves = vec![None; footer.schema().fields().len()];
@@ -68,7 +75,7 @@ impl ParquetFile {
         };
         let row_counts = row_counts
             .filter(adds_up)
-            .ok_or_else(|| damaged(&input, "its row counts do not add up"))?;
+            .ok_or_else(|| input.damaged(FORMAT, "its row counts do not add up"))?;
         let schema = Arc::new(canonical_schema(&Schema::new(hints.clone())));
         Ok(Self { input, metadata, schema, hints, flat_leaves, row_counts })
     }
@@ -86,24 +93,21 @@ impl ParquetFile {
     }
 
     pub(super) fn guarded<T>(&self, read: impl FnOnce() -> Result<T, ParquetError>) -> Result<T> {
-        guarded(&self.input, read)
+        self.input.guarded(FORMAT, read)
     }
-}
 
-/// Runs `read`, naming the file in its error. The parquet crate panics on some damaged files.
-fn guarded<T>(input: &Input, read: impl FnOnce() -> Result<T, ParquetError>) -> Result<T> {
-    match catch_unwind(AssertUnwindSafe(read)) {
-        Ok(Ok(value)) => Ok(value),
-        Ok(Err(error)) => {
-            Err(damaged(input, error.to_string().trim_start_matches("Parquet error: ")))
+    /// Where top-level `columns` are stored in a row group.
+    pub(super) fn ranges(&self, row_group: usize, columns: &[usize]) -> Vec<Range<u64>> {
+        if !self.input.is_remote() {
+            return Vec::new();
         }
-        Err(_) => Err(damaged(input, "its content is inconsistent")),
+        let leaves = self.metadata.file_metadata().schema_descr();
+        let chunks = self.metadata.row_group(row_group).columns().iter().enumerate();
+        let wanted =
+            chunks.filter(|(leaf, _)| columns.contains(&leaves.get_column_root_idx(*leaf)));
+        wanted
+            .map(|(_, chunk)| chunk.byte_range())
+            .map(|(start, length)| start..start.saturating_add(length))
+            .collect()
     }
-}
-
-fn damaged(input: &Input, cause: &str) -> Error {
-    let problem = format!(
-        "cannot be read as Parquet ({cause}); it may be truncated or damaged, so write or copy it again"
-    );
-    input.verify().err().unwrap_or_else(|| input.error(problem))
 }

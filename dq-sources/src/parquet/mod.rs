@@ -5,28 +5,26 @@ mod chunk;
 mod cursor;
 mod file;
 mod hybrid;
+mod statistics;
 mod unpack;
 
-use crate::input::describe_all;
-use dq_core::TableInput;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, new_null_array};
-use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
-use dq_core::schema::{UNREADABLE, describe};
-use dq_core::unify::{common_type, widen};
-use dq_core::{BATCH_ROWS, Batch, Batches, Column, Error, Request, Result, Source, TypeName};
+use arrow::array::new_null_array;
+use arrow::datatypes::SchemaRef;
+use dq_core::{BATCH_ROWS, Batch, Batches, Column, Request, Result, Source, TableInput, Zone};
 use rayon::prelude::*;
 
 use self::cursor::Cursor;
 use self::file::ParquetFile;
 use crate::TableOptions;
-use crate::columns::Columns;
-use crate::input::Input;
+use crate::conform::{Joined, conformed};
+use crate::input::{Input, describe_all, try_each};
 
 pub(crate) struct ParquetTable {
     files: Vec<ParquetFile>,
-    columns: Columns,
+    /// For each file, the position there of each column.
+    positions: Vec<Vec<Option<usize>>>,
     schema: SchemaRef,
     parts: Vec<Part>,
     notes: Vec<String>,
@@ -47,19 +45,11 @@ impl ParquetTable {
         mut notes: Vec<String>,
         options: &TableOptions,
     ) -> Result<Self> {
-        let files: Vec<_> = inputs.into_par_iter().map(ParquetFile::open).collect();
-        let files = files.into_iter().collect::<Result<Vec<_>>>()?;
-        let names: Vec<Vec<&str>> = files
-            .iter()
-            .map(|file| file.schema.fields().iter().map(|field| field.name().as_str()).collect())
-            .collect();
-        let columns = Columns::of(&names);
-        notes.extend(columns.note(|file| files[file].input.name.clone()));
-        let declared = columns.declared(options)?.into_iter().enumerate();
-        let fields = declared
-            .map(|(column, declared)| field(&files, &columns, column, declared))
-            .collect::<Result<Vec<_>>>()?;
-
+        let files = try_each(inputs, ParquetFile::open)?;
+        let schemas: Vec<_> =
+            files.iter().map(|file| (file.input.name.as_str(), file.schema.as_ref())).collect();
+        let Joined { schema, positions, notes: more } = Joined::of(&schemas, options)?;
+        notes.extend(more);
         let mut parts = Vec::new();
         for (index, file) in files.iter().enumerate() {
             let mut before: u64 = 0;
@@ -70,73 +60,8 @@ impl ParquetTable {
                 before += rows;
             }
         }
-        Ok(Self {
-            files,
-            columns,
-            schema: Arc::new(Schema::new(fields)),
-            parts,
-            notes,
-            options: options.clone(),
-        })
+        Ok(Self { files, positions, schema, parts, notes, options: options.clone() })
     }
-
-    /// `column` of `file` in the table's type.
-    fn conformed(&self, file: &ParquetFile, field: &Field, column: Column) -> Result<Column> {
-        let wanted = field.data_type();
-        if column.data_type() == wanted {
-            return Ok(column);
-        }
-        let convert = |array: &ArrayRef| {
-            let converted = widen(array, wanted)?;
-            // A declared type may be narrower than the stored one, and a cast rounds in silence.
-            let may_round = *array.data_type() != DataType::Utf8
-                && *wanted != DataType::Utf8
-                && !wanted.is_floating()
-                && common_type(array.data_type(), wanted).as_ref() != Some(wanted);
-            if may_round && &widen(&converted, array.data_type())? != array {
-                return Err(Error::Invalid("a value would be changed".into()));
-            }
-            Ok(converted)
-        };
-        column.map_values("conformed", convert).map_err(|error| {
-            let cause =
-                if self.options.quote_cells { format!(" ({error})") } else { String::new() };
-            file.input.error(format!(
-                "column `{}` does not fit {}{cause}; mend the data or `types`",
-                field.name(),
-                describe(wanted)
-            ))
-        })
-    }
-}
-
-/// A column in the type that holds the values of all the files.
-fn field(
-    files: &[ParquetFile],
-    columns: &Columns,
-    column: usize,
-    declared: Option<TypeName>,
-) -> Result<Field> {
-    let stored = files.iter().zip(&columns.positions).filter_map(|(file, positions)| {
-        Some((file, file.schema.field(positions[column]?).data_type()))
-    });
-    let (mut common, mut conflict) = (DataType::Null, None);
-    for (file, data_type) in stored {
-        match common_type(&common, data_type) {
-            Some(wider) => common = wider,
-            None => {
-                let (here, elsewhere) = (describe(data_type), describe(&common));
-                conflict.get_or_insert(format!("is {here} in {} but {elsewhere} in earlier files; declare its type under `types`", file.input.name));
-            }
-        }
-    }
-    let field = |data_type| Field::new(&columns.names[column], data_type, true);
-    Ok(match (declared, conflict) {
-        (Some(declared), None) if declared.matches(&common) => field(common),
-        (Some(declared), _) => field(declared.data_type()?),
-        (None, Some(conflict)) => field(common).with_metadata([(UNREADABLE.to_owned(), conflict)]),
-        (None, None) => field(common),
-    })
 }
 
 impl Source for ParquetTable {
@@ -151,9 +76,15 @@ impl Source for ParquetTable {
     fn read(&self, part: usize, request: &Request) -> Result<Batches<'_>> {
         let (part, request) = (&self.parts[part], request.clone());
         let file = &self.files[part.file];
-        let handle = Arc::new(std::sync::Mutex::new(file.input.open()?));
+        let wanted: Vec<_> = request
+            .columns
+            .iter()
+            .filter_map(|(column, _)| self.positions[part.file][*column])
+            .collect();
+        let handle =
+            Arc::new(file.input.open(&file.guarded(|| Ok(file.ranges(part.row_group, &wanted)))?)?);
         let cursor = |(column, _): &(usize, _)| {
-            let position = self.columns.positions[part.file][*column];
+            let position = self.positions[part.file][*column];
             position
                 .map(|position| {
                     file.guarded(|| {
@@ -184,9 +115,12 @@ impl Source for ParquetTable {
             }
             let columns = cursors.iter_mut().zip(&request.columns).map(|(cursor, (column, _))| {
                 match (cursor, self.schema.field(*column)) {
-                    (Some(cursor), field) => {
-                        self.conformed(file, field, file.guarded(|| cursor.take(rows))?)
-                    }
+                    (Some(cursor), field) => conformed(
+                        file.guarded(|| cursor.take(rows))?,
+                        field,
+                        &file.input.name,
+                        &self.options,
+                    ),
                     (None, field) => Ok(Column::Plain(new_null_array(field.data_type(), rows))),
                 }
             });
@@ -199,7 +133,12 @@ impl Source for ParquetTable {
     }
 
     fn column_sets(&self) -> usize {
-        usize::MAX
+        // In an object store, the columns of a row group are fetched together.
+        if self.files.iter().any(|file| file.input.is_remote()) { 1 } else { usize::MAX }
+    }
+
+    fn zone(&self, column: usize) -> Option<Zone> {
+        statistics::zone(self, column)
     }
 
     fn row_count(&self) -> Option<u64> {
@@ -207,7 +146,7 @@ impl Source for ParquetTable {
     }
 
     fn null_count(&self, column: usize) -> Option<u64> {
-        let of_part = |part: &Part| match self.columns.positions[part.file][column] {
+        let of_part = |part: &Part| match self.positions[part.file][column] {
             Some(position) => self.files[part.file]
                 .null_count(part.row_group, position)
                 .filter(|nulls| *nulls <= part.rows),

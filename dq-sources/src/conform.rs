@@ -1,0 +1,134 @@
+//! Giving one type to each column of a table whose files, or whose server, have types of their own.
+
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray};
+use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
+use dq_core::schema::{UNREADABLE, describe};
+use dq_core::unify::{common_type, widen};
+use dq_core::{Column, Error, Result, TypeName};
+
+use crate::TableOptions;
+use crate::columns::Columns;
+
+/// The columns of all the files, each in the type that holds all its values or that was declared.
+pub(crate) struct Joined {
+    pub(crate) schema: SchemaRef,
+    /// For each file, the position there of each of the table's columns.
+    pub(crate) positions: Vec<Vec<Option<usize>>>,
+    pub(crate) notes: Vec<String>,
+}
+
+impl Joined {
+    /// `files` are the name and the canonical schema of each.
+    pub(crate) fn of(files: &[(&str, &Schema)], options: &TableOptions) -> Result<Self> {
+        let names: Vec<Vec<&str>> = files
+            .iter()
+            .map(|(_, schema)| schema.fields().iter().map(|field| field.name().as_str()).collect())
+            .collect();
+        let columns = Columns::of(&names);
+        let mut notes = Vec::from_iter(columns.note(|file| files[file].0.to_owned()));
+        let (mut fields, mut widened) = (Vec::new(), Vec::new());
+        for (column, declared) in columns.declared(options)?.into_iter().enumerate() {
+            let stored = files.iter().zip(&columns.positions);
+            let stored: Vec<_> = stored
+                .filter_map(|((name, schema), positions)| {
+                    Some((*name, schema.field(positions[column]?)))
+                })
+                .collect();
+            let field = field(&columns.names[column], &stored, declared.as_ref())?;
+            let differs = |(_, other): &(&str, &Field)| {
+                !other.data_type().is_null()
+                    && describe(other.data_type()) != describe(field.data_type())
+            };
+            if declared.is_none() && field.metadata().is_empty() && stored.iter().any(differs) {
+                widened.push(field.name().clone());
+            }
+            fields.push(field);
+        }
+        if !widened.is_empty() {
+            notes.push(format!(
+                "the files differ in the type of {}; the widest is used",
+                dq_core::names::list(&widened)
+            ));
+        }
+        Ok(Self { schema: Arc::new(Schema::new(fields)), positions: columns.positions, notes })
+    }
+}
+
+fn field(name: &str, stored: &[(&str, &Field)], declared: Option<&TypeName>) -> Result<Field> {
+    let (mut common, mut problem) = (DataType::Null, None);
+    for (file, field) in stored {
+        problem = problem.or_else(|| field.metadata().get(UNREADABLE).cloned());
+        match common_type(&common, field.data_type()) {
+            Some(wider) => common = wider,
+            None => {
+                let (here, elsewhere) = (describe(field.data_type()), describe(&common));
+                problem.get_or_insert(format!("is {here} in {file} but {elsewhere} in earlier files; declare its type under `types`"));
+            }
+        }
+    }
+    let field = |data_type| Field::new(name, data_type, true);
+    Ok(match (declared, problem) {
+        (Some(declared), None) if declared.matches(&common) => field(common),
+        (Some(declared), _) => field(declared.data_type()?),
+        (None, Some(problem)) => field(common).with_metadata([(UNREADABLE.to_owned(), problem)]),
+        (None, None) => field(common),
+    })
+}
+
+/// A `column` from `place` in the type of `field`.
+pub(crate) fn conformed(
+    column: Column,
+    field: &Field,
+    place: &str,
+    options: &TableOptions,
+) -> Result<Column> {
+    let wanted = field.data_type();
+    if column.data_type() == wanted {
+        return Ok(column);
+    }
+    let convert = |array: &ArrayRef| {
+        if let Some(texts) = array
+            .as_string_opt::<i32>()
+            .filter(|_| wanted.is_primitive() || *wanted == DataType::Boolean)
+        {
+            return match crate::csv::read_texts(texts.iter(), wanted, options)? {
+                (values, misfits)
+                    if misfits.is_empty() && values.null_count() == texts.null_count() =>
+                {
+                    Ok(values)
+                }
+                (values, misfits) => {
+                    let row = misfits.first().copied().or_else(|| {
+                        (0..texts.len()).find(|row| values.is_null(*row) && texts.is_valid(*row))
+                    });
+                    Err(Error::Invalid(format!(
+                        "it holds {}",
+                        options.quote(texts.value(row.unwrap_or(0)).as_bytes())
+                    )))
+                }
+            };
+        }
+        let converted = widen(array, wanted)?;
+        // A declared type may be narrower than the stored one, and a cast rounds in silence.
+        let may_round = *wanted != DataType::Utf8
+            && !wanted.is_floating()
+            && common_type(array.data_type(), wanted).as_ref() != Some(wanted);
+        if may_round && &widen(&converted, array.data_type())? != array {
+            return Err(Error::Invalid("a value would be changed".into()));
+        }
+        Ok(converted)
+    };
+    column.map_values("conformed", convert).map_err(|error| {
+        let cause = if options.quote_cells { format!(" ({error})") } else { String::new() };
+        Error::input(
+            place,
+            format!(
+                "column `{}` does not fit {}{cause}; mend the data or `types`",
+                field.name(),
+                describe(wanted)
+            ),
+        )
+    })
+}

@@ -1,0 +1,100 @@
+//! A table or a query in a database as a [`Source`]. The server only sends rows: every rule is
+//! computed here, so that it means the same as on a file, whatever the server's collation.
+
+mod builder;
+#[cfg(feature = "mysql")]
+pub(crate) mod mysql;
+#[cfg(feature = "postgres")]
+pub(crate) mod postgres;
+mod table;
+mod target;
+
+use std::sync::Arc;
+
+use arrow::array::ArrayRef;
+use arrow::datatypes::{DataType, Field};
+use dq_connect::Address;
+use dq_core::schema::UNREADABLE;
+use dq_core::{Result, Source};
+
+use self::table::DatabaseTable;
+use self::target::Target;
+use crate::TableOptions;
+
+/// How a column is fetched.
+#[derive(Clone)]
+pub(crate) struct Fetched {
+    field: Field,
+    /// In the server's SQL.
+    expression: String,
+    /// Whether a value may yet disprove the type.
+    is_guess: bool,
+    /// What a user should know about the type.
+    note: Option<String>,
+}
+
+impl Fetched {
+    fn new(name: &str, data_type: DataType, expression: String) -> Self {
+        Self { field: Field::new(name, data_type, true), expression, is_guess: false, note: None }
+    }
+
+    /// Only its nulls can be checked, and its values shown.
+    fn unreadable(mut self, problem: &str) -> Self {
+        self.field = self
+            .field
+            .with_metadata([(UNREADABLE.to_owned(), format!("{problem}; cast it in a `query`"))]);
+        self
+    }
+}
+
+/// Consecutive rows.
+pub(crate) struct Rows {
+    count: usize,
+    arrays: Vec<ArrayRef>,
+    /// For each array, whether a date that no calendar has was replaced.
+    has_stand_ins: Vec<bool>,
+}
+
+type Stream<'a> = Box<dyn Iterator<Item = Result<Rows>> + 'a>;
+
+/// One snapshot of one table or query.
+pub(crate) trait Driver: Send + Sync {
+    fn parts(&self) -> usize;
+
+    /// The rows come in the same order whichever `columns` are asked for. A value that disproves a
+    /// guess gives [`Error::Provisional`](dq_core::Error::Provisional).
+    fn read(&self, part: usize, columns: Vec<Fetched>) -> Result<Stream<'_>>;
+
+    /// `columns` with each guess checked against all the rows.
+    fn settle(&self, columns: &[Fetched]) -> Result<Vec<Fetched>>;
+
+    /// The end of a note on a column that had stand-ins.
+    fn stand_ins(&self) -> &'static str;
+}
+
+/// What a driver found.
+pub(crate) struct Opened {
+    driver: Arc<dyn Driver>,
+    columns: Vec<Fetched>,
+    /// The table's full name, or the query with its variables filled in.
+    subject: String,
+}
+
+pub(crate) fn open(
+    driver: fn(&Address, &Target) -> Result<Opened>,
+    address: &str,
+    options: &TableOptions,
+) -> Result<Arc<dyn Source>> {
+    let mut address = Address::parse(address)?;
+    let target = Target::of(&mut address, options)?;
+    options.password_env.iter().try_for_each(|variable| address.password_from(variable))?;
+    let Opened { driver, columns, subject } = driver(&address, &target)?;
+    let name = match target {
+        Target::Table(_) => format!("{address}?table={subject}"),
+        // A query's text may hold what its results do not.
+        Target::Query(_) => {
+            format!("{address} (query {:016x})", xxhash_rust::xxh3::xxh3_64(subject.as_bytes()))
+        }
+    };
+    Ok(Arc::new(DatabaseTable::new(driver, columns, name, options)?))
+}

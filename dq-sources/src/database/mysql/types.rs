@@ -1,0 +1,131 @@
+//! The Arrow type of each of MySQL's, and the values in it.
+
+use arrow::compute::kernels::cast_utils::parse_decimal;
+use arrow::datatypes::{DataType, Decimal128Type, Decimal256Type, TimeUnit};
+use chrono::NaiveDate;
+use mysql::consts::{ColumnFlags, ColumnType};
+use mysql::{Column, Value};
+
+use crate::database::Fetched;
+use crate::database::builder::{Builder, Values, decimal};
+
+/// The character set of bytes that are not text.
+const BINARY: u16 = 63;
+
+/// `reference` is how SQL names the column.
+pub(super) fn fetched(column: &Column, reference: String) -> Fetched {
+    use ColumnType::*;
+    let (name, length) = (column.name_str(), i64::from(column.column_length()));
+    let is_unsigned = column.flags().contains(ColumnFlags::UNSIGNED_FLAG);
+    let by_sign = |signed, unsigned| if is_unsigned { unsigned } else { signed };
+    let data_type = match column.column_type() {
+        // BOOLEAN is another name for TINYINT(1), which can hold other numbers too.
+        MYSQL_TYPE_TINY if length == 1 => {
+            return Fetched { is_guess: true, ..Fetched::new(&name, DataType::Boolean, reference) };
+        }
+        MYSQL_TYPE_TINY => by_sign(DataType::Int8, DataType::UInt8),
+        MYSQL_TYPE_SHORT => by_sign(DataType::Int16, DataType::UInt16),
+        MYSQL_TYPE_YEAR => DataType::Int16,
+        MYSQL_TYPE_INT24 | MYSQL_TYPE_LONG => by_sign(DataType::Int32, DataType::UInt32),
+        MYSQL_TYPE_LONGLONG => by_sign(DataType::Int64, DataType::UInt64),
+        MYSQL_TYPE_BIT => {
+            return Fetched::new(
+                &name,
+                if length == 1 { DataType::Boolean } else { DataType::UInt64 },
+                format!("CAST({reference} AS UNSIGNED)"),
+            );
+        }
+        MYSQL_TYPE_FLOAT => DataType::Float32,
+        MYSQL_TYPE_DOUBLE => DataType::Float64,
+        MYSQL_TYPE_DECIMAL | MYSQL_TYPE_NEWDECIMAL => {
+            let places = i64::from(column.decimals());
+            let digits = length - i64::from(places > 0) - i64::from(!is_unsigned);
+            decimal(digits.clamp(places.clamp(1, 76), 76), places).unwrap_or(DataType::Utf8)
+        }
+        MYSQL_TYPE_DATE | MYSQL_TYPE_NEWDATE => DataType::Date32,
+        MYSQL_TYPE_DATETIME | MYSQL_TYPE_DATETIME2 => {
+            DataType::Timestamp(TimeUnit::Microsecond, None)
+        }
+        MYSQL_TYPE_TIMESTAMP | MYSQL_TYPE_TIMESTAMP2 => {
+            DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into()))
+        }
+        MYSQL_TYPE_TIME | MYSQL_TYPE_TIME2 => {
+            return Fetched::new(&name, DataType::Utf8, format!("CAST({reference} AS CHAR)"));
+        }
+        MYSQL_TYPE_GEOMETRY | MYSQL_TYPE_VECTOR => {
+            return Fetched::new(&name, DataType::Utf8, format!("HEX({reference})"))
+                .unreadable("is a geometry or a vector, which dq cannot read");
+        }
+        MYSQL_TYPE_JSON | MYSQL_TYPE_NULL => DataType::Utf8,
+        _ if column.character_set() == BINARY => DataType::Binary,
+        _ => DataType::Utf8,
+    };
+    Fetched::new(&name, data_type, reference)
+}
+
+/// Settles the type of a TINYINT(1).
+pub(super) fn fit_flag(column: &mut Fetched, has_other_numbers: bool) {
+    column.is_guess = false;
+    if has_other_numbers {
+        column.field.set_data_type(DataType::Int16);
+        column.note = Some("holds numbers other than 0 and 1, so it is read as integers".into());
+    }
+}
+
+/// Gives the bytes that it takes up, or `None` if `value` does not fit.
+pub(super) fn push(value: &Value, builder: &mut Builder) -> Option<usize> {
+    let mut size = 8;
+    match (value, &mut builder.values, &builder.data_type) {
+        (Value::NULL, ..) => {
+            builder.push_null();
+            return Some(0);
+        }
+        (Value::Int(..0 | 2..) | Value::UInt(2..), _, DataType::Boolean) => return None,
+        (Value::Int(value), Values::Integers(values), _) => values.push(*value),
+        (Value::UInt(value), Values::Integers(values), _) => values.push(value.cast_signed()),
+        (Value::Float(value), Values::Floats(values), _) => values.push((*value).into()),
+        (Value::Double(value), Values::Floats(values), _) => values.push(*value),
+        (Value::Bytes(text), Values::Decimals(values), DataType::Decimal128(digits, places)) => {
+            values.push(
+                parse_decimal::<Decimal128Type>(str::from_utf8(text).ok()?, *digits, *places)
+                    .ok()?,
+            );
+        }
+        (
+            Value::Bytes(text),
+            Values::WideDecimals(values),
+            DataType::Decimal256(digits, places),
+        ) => {
+            values.push(
+                parse_decimal::<Decimal256Type>(str::from_utf8(text).ok()?, *digits, *places)
+                    .ok()?,
+            );
+        }
+        (Value::Bytes(bytes), Values::Bytes(all, lengths), _) => {
+            all.extend_from_slice(bytes);
+            lengths.push(bytes.len());
+            size += bytes.len();
+        }
+        (
+            &Value::Date(year, month, day, hour, minute, second, microsecond),
+            Values::Integers(values),
+            data_type,
+        ) => {
+            let date = NaiveDate::from_ymd_opt(year.into(), month.into(), day.into());
+            let Some(time) = date.and_then(|date| {
+                date.and_hms_micro_opt(hour.into(), minute.into(), second.into(), microsecond)
+            }) else {
+                builder.has_stand_ins = true;
+                return push(&Value::NULL, builder);
+            };
+            values.push(if *data_type == DataType::Date32 {
+                time.date().to_epoch_days().into()
+            } else {
+                time.and_utc().timestamp_micros()
+            });
+        }
+        _ => return None,
+    }
+    builder.end_value();
+    Some(size)
+}

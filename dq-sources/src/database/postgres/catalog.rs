@@ -1,0 +1,157 @@
+//! Finding a table or checking a query, and the SQL that selects from it.
+
+use dq_connect::{Address, Postgres};
+use dq_core::Result;
+use tokio_postgres::Statement;
+
+use crate::database::target::{Relation, Target};
+
+/// Each part has a session while it is read.
+const MOST_PARTS: i64 = 8;
+
+/// 32 MB in the usual size of page.
+const FEWEST_PAGES: i64 = 4096;
+
+const RELATIONS: &str = "SELECT nspname::text, relname::text, pg_table_is_visible(c.oid) \
+    FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace \
+    WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND (nspname NOT IN ('pg_catalog', 'information_schema') OR strpos($1, relname) > 0)";
+
+/// Whether the rows are stored, and on how many pages if they can be fetched by ranges of those.
+const STORAGE: &str = "SELECT relkind IN ('r', 'p', 'm'), CASE WHEN relkind IN ('r', 'm') AND NOT relhassubclass AND amname = 'heap' \
+    AND has_table_privilege(c.oid, 'SELECT') AND current_setting('server_version_num')::int >= 140000 \
+    THEN pg_relation_size(c.oid) / current_setting('block_size')::int8 ELSE 0 END \
+    FROM pg_class c LEFT JOIN pg_am a ON a.oid = relam WHERE c.oid = $1::text::regclass";
+
+pub(super) enum Rowset {
+    /// Rows in the order in which they are stored. The names are quoted.
+    Table { name: String, columns: Vec<String>, pages: i64 },
+    /// Computed whole, since its order could otherwise depend on the columns that are asked for.
+    Query { sql: String, width: usize },
+}
+
+fn quoted(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\""))
+}
+
+pub(super) fn literal(text: &str) -> String {
+    format!("E'{}'", text.replace('\\', "\\\\").replace('\'', "''"))
+}
+
+impl Rowset {
+    /// Also gives what to call it, and a statement that has its columns.
+    pub(super) fn find(
+        session: &Postgres,
+        address: &Address,
+        target: &Target,
+    ) -> Result<(Self, String, Statement)> {
+        let client = session.client();
+        let prepare = |sql: &str| session.wait(client.prepare(sql));
+        let wanted = match target {
+            Target::Table(wanted) => wanted,
+            Target::Query(query) => {
+                let sql = query.sql(
+                    |index| format!("${}", index + 1),
+                    literal,
+                    |sql| Ok(prepare(sql)?.params().len()),
+                )?;
+                let described = prepare(&sql)?;
+                if described.columns().is_empty() {
+                    return Err(address.error("`query` must be a SELECT; dq only reads"));
+                }
+                return Ok((
+                    Self::Query { sql: sql.clone(), width: described.columns().len() },
+                    sql,
+                    described,
+                ));
+            }
+        };
+        let known = session.wait(async {
+            let rows = client.query(RELATIONS, &[wanted]).await?;
+            rows.iter()
+                .map(|row| {
+                    Ok(Relation {
+                        schema: row.try_get(0)?,
+                        name: row.try_get(1)?,
+                        is_at_hand: row.try_get(2)?,
+                    })
+                })
+                .collect()
+        })?;
+        let table = Relation::find(wanted, known, address)?;
+        let name = format!("{}.{}", quoted(&table.schema), quoted(&table.name));
+        let (is_stored, pages) = session.wait(async {
+            let row = client.query_one(STORAGE, &[&name]).await?;
+            Ok((row.try_get(0)?, row.try_get(1)?))
+        })?;
+        let sql = format!("SELECT * FROM {name}");
+        let described = prepare(&sql)?;
+        let columns: Vec<_> =
+            described.columns().iter().map(|column| quoted(column.name())).collect();
+        let rowset = if is_stored {
+            Self::Table { name, columns, pages }
+        } else {
+            Self::Query { sql, width: columns.len() }
+        };
+        Ok((rowset, table.full_name(), described))
+    }
+
+    pub(super) fn column(&self, index: usize) -> String {
+        match self {
+            Self::Table { columns, .. } => columns[index].clone(),
+            Self::Query { .. } => format!("c{index}"),
+        }
+    }
+
+    pub(super) fn parts(&self) -> usize {
+        match self {
+            Self::Table { pages, .. } => (pages / FEWEST_PAGES).clamp(1, MOST_PARTS) as usize,
+            Self::Query { .. } => 1,
+        }
+    }
+
+    /// An index would give a table's rows in its own order.
+    pub(super) fn settings(&self) -> &'static str {
+        match self {
+            Self::Table { .. } => {
+                "SET LOCAL enable_indexscan = off; SET LOCAL enable_indexonlyscan = off; SET LOCAL jit = off"
+            }
+            Self::Query { .. } => "",
+        }
+    }
+
+    fn names(&self, width: usize) -> String {
+        (0..width).map(|index| self.column(index)).collect::<Vec<_>>().join(", ")
+    }
+
+    /// Selects `list` from all the rows.
+    pub(super) fn unordered(&self, list: &str) -> String {
+        match self {
+            Self::Table { name, .. } => format!("SELECT {list} FROM {name}"),
+            Self::Query { sql, width } => {
+                format!("SELECT {list} FROM (\n{sql}\n) dq_rows({})", self.names(*width))
+            }
+        }
+    }
+
+    /// Selects `list` from the rows of one part, in a fixed order.
+    pub(super) fn select(&self, part: usize, list: &str) -> String {
+        match self {
+            Self::Table { .. } if self.parts() == 1 => self.unordered(list),
+            Self::Table { pages, .. } => {
+                let first = |part: usize| pages * part as i64 / self.parts() as i64;
+                let end = if part + 1 < self.parts() {
+                    format!("AND ctid < '({},0)'", first(part + 1))
+                } else {
+                    String::new()
+                };
+                format!("{} WHERE ctid >= '({},0)' {end}", self.unordered(list), first(part))
+            }
+            Self::Query { sql, width } => {
+                format!(
+                    "WITH dq_rows({}) AS MATERIALIZED (SELECT * FROM (\n{sql}\n) dq_query) SELECT {list} FROM dq_rows",
+                    self.names(*width)
+                )
+            }
+        }
+    }
+}

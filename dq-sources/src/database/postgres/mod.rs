@@ -1,0 +1,127 @@
+//! PostgreSQL, through binary `COPY` in one read-only snapshot that several sessions share.
+
+mod catalog;
+mod decode;
+mod sessions;
+mod types;
+
+use std::sync::Arc;
+
+use dq_connect::Address;
+use dq_core::Result;
+use futures::StreamExt;
+
+use self::catalog::Rowset;
+use self::sessions::Sessions;
+use super::builder::Builders;
+use super::target::Target;
+use super::{Driver, Fetched, Opened, Stream};
+
+/// The rows that a `numeric` with no stated digits gets its first type from.
+const SAMPLE_ROWS: usize = 1000;
+
+/// The most rows that are taken from the driver at a time.
+const CHUNK_ROWS: usize = 1024;
+
+struct Snapshot {
+    sessions: Sessions,
+    rowset: Rowset,
+}
+
+pub(crate) fn open(address: &Address, target: &Target) -> Result<Opened> {
+    let sessions = Sessions::begin(address)?;
+    let (rowset, subject, described) = Rowset::find(&sessions.leader(), address, target)?;
+    let mut columns: Vec<_> = described
+        .columns()
+        .iter()
+        .enumerate()
+        .map(|(index, column)| types::fetched(column, &rowset.column(index)))
+        .collect();
+    let snapshot = Snapshot { sessions, rowset };
+    let undecided = columns
+        .iter_mut()
+        .zip(described.columns())
+        .filter(|(_, column)| types::lacks_digits(column));
+    snapshot.measure(undecided.map(|(column, _)| column).collect(), Some(SAMPLE_ROWS))?;
+    Ok(Opened { driver: Arc::new(snapshot), columns, subject })
+}
+
+impl Snapshot {
+    /// Gives numerics the types that the first rows, or all of them, need.
+    fn measure(&self, numerics: Vec<&mut Fetched>, sample: Option<usize>) -> Result<()> {
+        if numerics.is_empty() {
+            return Ok(());
+        }
+        let named = numerics
+            .iter()
+            .enumerate()
+            .map(|(index, column)| format!("{} AS n{index}", column.expression));
+        let rows = self.rowset.unordered(&named.collect::<Vec<_>>().join(", "));
+        let measures: Vec<_> =
+            (0..numerics.len()).map(|index| types::measures(&format!("n{index}"))).collect();
+        let limit = sample.map(|rows| format!("LIMIT {rows}")).unwrap_or_default();
+        let (sql, leader) = (
+            format!("SELECT {} FROM ({rows} {limit}) numerics", measures.join(", ")),
+            self.sessions.leader(),
+        );
+        let row = leader.wait(leader.client().query_one(&sql, &[]))?;
+        for (index, column) in numerics.into_iter().enumerate() {
+            types::fit_numeric(
+                column,
+                leader.wait(async { row.try_get(index) })?,
+                sample.is_some(),
+            );
+        }
+        Ok(())
+    }
+}
+
+impl Driver for Snapshot {
+    fn parts(&self) -> usize {
+        self.rowset.parts()
+    }
+
+    fn read(&self, part: usize, columns: Vec<Fetched>) -> Result<Stream<'_>> {
+        let list: Vec<_> = columns.iter().map(|column| column.expression.as_str()).collect();
+        let sql = format!(
+            "COPY ({}) TO STDOUT (FORMAT binary)",
+            self.rowset.select(part, &list.join(", "))
+        );
+        let session = self.sessions.take(self.rowset.settings())?;
+        let mut messages =
+            Box::pin(session.wait(session.client().copy_out(&sql))?.ready_chunks(CHUNK_ROWS));
+        // A session that is left in mid-stream is closed, and not used again.
+        let (mut session, mut copy) = (Some(session), decode::Copy::default());
+        let mut next = move || {
+            let mut builders = Builders::new(&columns);
+            while let Some(open) = session.as_ref().filter(|_| !builders.is_full()) {
+                let chunk = open.wait(async {
+                    messages
+                        .next()
+                        .await
+                        .map(|chunk| chunk.into_iter().collect::<Result<Vec<_>, _>>())
+                        .transpose()
+                })?;
+                match chunk {
+                    Some(chunk) => chunk
+                        .iter()
+                        .try_for_each(|message| copy.decode(message, &columns, &mut builders))?,
+                    None if copy.has_ended => self.sessions.give_back(session.take()),
+                    None => return Err(self.sessions.error("the connection was lost")),
+                }
+            }
+            (builders.rows > 0).then(|| builders.finish()).transpose()
+        };
+        Ok(Box::new(std::iter::from_fn(move || next().transpose())))
+    }
+
+    fn settle(&self, columns: &[Fetched]) -> Result<Vec<Fetched>> {
+        let mut columns = columns.to_vec();
+        self.measure(columns.iter_mut().filter(|column| column.is_guess).collect(), None)?;
+        Ok(columns)
+    }
+
+    fn stand_ins(&self) -> &'static str {
+        "holds infinite dates, which are read as 9999-12-31 and 0001-01-01"
+    }
+}

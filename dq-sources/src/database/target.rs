@@ -1,0 +1,170 @@
+//! Which rows of a database are meant: a table by its name, or a query.
+
+use dq_connect::Address;
+use dq_core::text::{expand, number_shape};
+use dq_core::{Error, Result};
+
+use crate::TableOptions;
+
+pub(crate) enum Target {
+    Table(String),
+    Query(Query),
+}
+
+/// SQL with places for values.
+pub(crate) struct Query {
+    /// One more than there are values.
+    pieces: Vec<String>,
+    /// Each with whether the query has quotes round it.
+    values: Vec<(String, bool)>,
+}
+
+/// A table or view in the server's catalogue.
+pub(super) struct Relation {
+    pub(super) schema: String,
+    pub(super) name: String,
+    /// Whether the server finds it without its schema.
+    pub(super) is_at_hand: bool,
+}
+
+impl Target {
+    /// An option takes the place of a parameter in the address.
+    pub(super) fn of(address: &mut Address, options: &TableOptions) -> Result<Self> {
+        let in_address = (address.take("table"), address.take("query"));
+        let given = match (options.table.clone(), options.query.clone()) {
+            (None, None) => in_address,
+            options => options,
+        };
+        match given {
+            _ if options.sheet.is_some() => Err(address.error("is not a workbook, so it has no `sheet`")),
+            (Some(table), None) => Ok(Self::Table(options.fill(table.trim())?)),
+            (None, Some(query)) => Query::new(&query, options).map(Self::Query),
+            (None, None) => Err(address.error("say what to read, with `table` (--table, or ?table=NAME in the address) or with `query`")),
+            (Some(_), Some(_)) => Err(address.error("give `table` or `query`, not both")),
+        }
+    }
+}
+
+impl Query {
+    fn new(sql: &str, options: &TableOptions) -> Result<Self> {
+        let mut values = Vec::new();
+        let marked = expand(
+            sql.replace('\0', "").trim_end_matches(|c: char| c == ';' || c.is_whitespace()),
+            |placeholder| {
+                if placeholder.starts_with("env.") {
+                    return Err(Error::Invalid(
+                        "`query` cannot hold ${env.NAME}; pass the value with --var".into(),
+                    ));
+                }
+                let value = placeholder
+                    .starts_with("var.")
+                    .then(|| options.fill(&format!("${{{placeholder}}}")))
+                    .transpose()?;
+                Ok(value.map(|value| values.push((value, false))).map(|()| "\0".to_owned()))
+            },
+        )?;
+        let mut pieces: Vec<String> = marked.split('\0').map(str::to_owned).collect();
+        for (index, (_, is_quoted)) in values.iter_mut().enumerate() {
+            *is_quoted = pieces[index].ends_with('\'') && pieces[index + 1].starts_with('\'');
+            if *is_quoted {
+                pieces[index].pop();
+                pieces[index + 1].remove(0);
+            }
+        }
+        Ok(Self { pieces, values })
+    }
+
+    fn joined(&self, fill: impl Fn(usize) -> String) -> String {
+        let filled = self.pieces[1..]
+            .iter()
+            .enumerate()
+            .map(|(index, piece)| format!(" {} {piece}", fill(index)));
+        self.pieces[0].clone() + &filled.collect::<String>()
+    }
+
+    /// The query with its values as literals.
+    ///
+    /// First the server prepares it with a `marker` for each, and says how many `parameters` it sees.
+    /// That proves it to be one whole statement, and each place to be outside quotes and comments.
+    pub(super) fn sql(
+        &self,
+        marker: fn(usize) -> String,
+        text: fn(&str) -> String,
+        parameters: impl FnOnce(&str) -> Result<usize>,
+    ) -> Result<String> {
+        if parameters(&self.joined(marker))? != self.values.len() {
+            return Err(Error::Invalid("in `query`, each ${var.NAME} must stand for a whole value, and there can be no other parameters".into()));
+        }
+        Ok(self.joined(|index| match &self.values[index] {
+            (number, false)
+                if number_shape(number.as_bytes()).is_some_and(|shape| !shape.has_leading_zero) =>
+            {
+                format!("({number})")
+            }
+            (value, _) => text(value),
+        }))
+    }
+}
+
+impl Relation {
+    pub(super) fn full_name(&self) -> String {
+        format!("{}.{}", self.schema, self.name)
+    }
+
+    /// The one that `wanted` names: as it is written, else without its SQL quotes, else in any letter case.
+    pub(super) fn find(wanted: &str, known: Vec<Self>, address: &Address) -> Result<Self> {
+        let unquoted = |quote: char| {
+            let steps = wanted.split(quote).collect::<Vec<_>>();
+            let doubled = |(index, step): (usize, &&str)| {
+                if step.is_empty() && index % 2 == 0 && (1..steps.len() - 1).contains(&index) {
+                    quote.to_string()
+                } else {
+                    (*step).to_owned()
+                }
+            };
+            steps.iter().enumerate().map(doubled).collect::<String>()
+        };
+        let spellings = [wanted.to_owned(), unquoted('"'), unquoted('`')];
+        for (exactly, spelling) in [true, false]
+            .into_iter()
+            .flat_map(|exactly| spellings.iter().map(move |spelling| (exactly, spelling)))
+        {
+            let same = |name: &str| {
+                if exactly {
+                    name == spelling
+                } else {
+                    name.to_lowercase() == spelling.to_lowercase()
+                }
+            };
+            let found: Vec<_> = known
+                .iter()
+                .filter(|table| same(&table.full_name()) || (table.is_at_hand && same(&table.name)))
+                .collect();
+            match found.as_slice() {
+                [] => {}
+                [only] => {
+                    return Ok(Self {
+                        schema: only.schema.clone(),
+                        name: only.name.clone(),
+                        ..**only
+                    });
+                }
+                several => {
+                    let names: Vec<_> = several.iter().map(|table| table.full_name()).collect();
+                    return Err(address.error(format!(
+                        "`{wanted}` could be any of {}; write it exactly",
+                        dq_core::names::list(&names)
+                    )));
+                }
+            }
+        }
+        let as_written = |table: &Self| {
+            if table.is_at_hand && !wanted.contains('.') {
+                table.name.clone()
+            } else {
+                table.full_name()
+            }
+        };
+        Err(address.error(Error::unknown("table", wanted, known.iter().map(as_written))))
+    }
+}

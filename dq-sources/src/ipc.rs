@@ -1,0 +1,189 @@
+//! Arrow IPC files (Feather) and streams as a table whose parts are runs of record batches.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use arrow::array::{RecordBatch, new_null_array};
+use arrow::datatypes::SchemaRef;
+use arrow::error::ArrowError;
+use arrow::ipc::reader::{FileReader, StreamReader};
+use dq_core::schema::canonical_schema;
+use dq_core::{BATCH_ROWS, Batch, Batches, Column, Request, Result, Source, TableInput};
+use rayon::prelude::*;
+
+use crate::TableOptions;
+use crate::conform::{Joined, conformed};
+use crate::input::{Input, describe_all, try_each};
+
+const FORMAT: &str = "Arrow";
+const PART_BYTES: u64 = 32 << 20;
+
+/// Without it, a stream that was cut between two batches would look whole.
+const END_OF_STREAM: [u8; 8] = [0xFF, 0xFF, 0xFF, 0xFF, 0, 0, 0, 0];
+
+pub(crate) struct ArrowTable {
+    files: Vec<ArrowFile>,
+    joined: Joined,
+    parts: Vec<Part>,
+    options: TableOptions,
+}
+
+struct ArrowFile {
+    input: Input,
+    schema: SchemaRef,
+    /// A stream does not say.
+    batches: Option<usize>,
+}
+
+struct Part {
+    file: usize,
+    batches: Range<usize>,
+    rows: OnceLock<u64>,
+}
+
+impl ArrowFile {
+    fn open(input: Input) -> Result<Self> {
+        let reader = input.reader()?;
+        let (schema, batches) = if input.bytes(0, 6)? == b"ARROW1" {
+            input.guarded(FORMAT, || {
+                FileReader::try_new(reader, None)
+                    .map(|file| (file.schema(), Some(file.num_batches())))
+            })?
+        } else if input.bytes(input.len.saturating_sub(8), 8)? == END_OF_STREAM {
+            (input.guarded(FORMAT, || StreamReader::try_new(reader, None))?.schema(), None)
+        } else {
+            return Err(input.damaged(FORMAT, "it has neither a footer nor an end mark"));
+        };
+        Ok(Self { input, schema: Arc::new(canonical_schema(&schema)), batches })
+    }
+
+    fn read(
+        &self,
+        batches: Range<usize>,
+        columns: Vec<usize>,
+    ) -> Result<impl Iterator<Item = Result<RecordBatch>>> {
+        let reader = self.input.reader()?;
+        let mut all =
+            self.input.guarded(FORMAT, || -> Result<Box<dyn Iterator<Item = _>>, ArrowError> {
+                if self.batches.is_none() {
+                    return Ok(Box::new(StreamReader::try_new(reader, Some(columns))?));
+                }
+                let mut file = FileReader::try_new(reader, Some(columns))?;
+                file.set_index(batches.start)?;
+                Ok(Box::new(file.take(batches.len())))
+            })?;
+        Ok(std::iter::from_fn(move || {
+            let batch = self.input.guarded(FORMAT, || all.next().transpose());
+            self.input.verify().and(batch).transpose()
+        }))
+    }
+}
+
+impl ArrowTable {
+    pub(crate) fn open(
+        inputs: Vec<Input>,
+        notes: Vec<String>,
+        options: &TableOptions,
+    ) -> Result<Self> {
+        let files = try_each(inputs, ArrowFile::open)?;
+        let schemas: Vec<_> =
+            files.iter().map(|file| (file.input.name.as_str(), file.schema.as_ref())).collect();
+        let mut joined = Joined::of(&schemas, options)?;
+        joined.notes.splice(0..0, notes);
+        let mut parts = Vec::new();
+        for (index, file) in files.iter().enumerate() {
+            let batches = file.batches.unwrap_or(1);
+            let step = batches.div_ceil(file.input.len.div_ceil(PART_BYTES) as usize).max(1);
+            let part = |first: usize| Part {
+                file: index,
+                batches: first..batches.min(first + step),
+                rows: OnceLock::new(),
+            };
+            parts.extend((0..batches).step_by(step).map(part));
+        }
+        Ok(Self { files, joined, parts, options: options.clone() })
+    }
+
+    /// The rows of a part's file that come before it.
+    fn rows_before(&self, part: usize) -> Result<u64> {
+        let earlier =
+            self.parts[..part].iter().rev().take_while(|other| other.file == self.parts[part].file);
+        let rows = |part: &Part| match part.rows.get() {
+            Some(rows) => Ok(*rows),
+            None => {
+                let batches = self.files[part.file].read(part.batches.clone(), Vec::new())?;
+                let rows =
+                    batches.map(|batch| Ok(batch?.num_rows() as u64)).sum::<Result<u64>>()?;
+                Ok(*part.rows.get_or_init(|| rows))
+            }
+        };
+        earlier.map(rows).sum()
+    }
+}
+
+impl Source for ArrowTable {
+    fn schema(&self) -> SchemaRef {
+        self.joined.schema.clone()
+    }
+
+    fn parts(&self) -> usize {
+        self.parts.len()
+    }
+
+    fn read(&self, part: usize, request: &Request) -> Result<Batches<'_>> {
+        let mut done = if request.positions { self.rows_before(part)? } else { 0 };
+        let (part, request) = (&self.parts[part], request.clone());
+        let (file, positions) = (&self.files[part.file], &self.joined.positions[part.file]);
+        let mut stored: Vec<_> =
+            request.columns.iter().filter_map(|(column, _)| positions[*column]).collect();
+        stored.sort_unstable();
+        stored.dedup();
+        let batches = file.read(part.batches.clone(), stored.clone())?;
+        let mut convert = move |batch: &RecordBatch| {
+            let column = |(column, _): &(usize, _)| {
+                let field = self.joined.schema.field(*column);
+                match positions[*column].and_then(|position| stored.binary_search(&position).ok()) {
+                    Some(at) => conformed(
+                        Column::from_array(batch.column(at))?,
+                        field,
+                        &file.input.name,
+                        &self.options,
+                    ),
+                    None => Ok(Column::Plain(new_null_array(field.data_type(), batch.num_rows()))),
+                }
+            };
+            let converted = Batch::new(
+                request.columns.iter().map(column).collect::<Result<_>>()?,
+                batch.num_rows(),
+            )
+            .numbered_from(done + 1, &request);
+            done += batch.num_rows() as u64;
+            Ok(converted)
+        };
+        let slices = batches.flat_map(|batch| match batch {
+            Ok(batch) => (0..batch.num_rows())
+                .step_by(BATCH_ROWS)
+                .map(|start| Ok(batch.slice(start, BATCH_ROWS.min(batch.num_rows() - start))))
+                .collect(),
+            Err(error) => vec![Err(error)],
+        });
+        Ok(Box::new(slices.map(move |slice| convert(&slice?))))
+    }
+
+    fn file(&self, part: usize) -> Option<&str> {
+        Some(&self.files[self.parts[part].file].input.name)
+    }
+
+    fn file_schemas(&self) -> Vec<(String, SchemaRef)> {
+        self.files.iter().map(|file| (file.input.name.clone(), file.schema.clone())).collect()
+    }
+
+    fn inputs(&self) -> Result<Vec<TableInput>> {
+        let files: Vec<_> = self.parts.iter().map(|part| part.file).collect();
+        describe_all(self.files.par_iter().map(|file| &file.input), &files, &self.options.reading())
+    }
+
+    fn notes(&self) -> Vec<String> {
+        self.joined.notes.clone()
+    }
+}

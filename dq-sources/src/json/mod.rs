@@ -1,0 +1,203 @@
+//! JSON Lines and arrays of JSON objects as a table. Every row is surveyed for the columns and their
+//! types, so a key that first appears on the last line is a column too.
+
+mod build;
+mod records;
+mod shape;
+mod survey;
+mod value;
+
+use std::collections::BTreeMap;
+
+use arrow::array::{Array, BooleanArray};
+use arrow::compute::nullif;
+use arrow::datatypes::{DataType, SchemaRef};
+use dq_core::schema::describe;
+use dq_core::{Batch, Batches, Column, Form, Rejected, Request, Result, Source, TableInput};
+use rayon::prelude::*;
+
+use self::records::{Cut, Record, fault};
+use self::value::{Json, Members};
+use crate::TableOptions;
+use crate::input::{Input, describe_all};
+
+pub(crate) struct JsonTable {
+    /// Each with the columns that it has.
+    files: Vec<(Input, SchemaRef)>,
+    /// Each with its file.
+    parts: Vec<(usize, Cut)>,
+    schema: SchemaRef,
+    /// The columns whose type was declared, and which a value may not fit.
+    declared: Vec<usize>,
+    rows_are_lines: bool,
+    notes: Vec<String>,
+    options: TableOptions,
+}
+
+/// Whether a file with no telling name starts as JSON rows do.
+pub(crate) fn starts(start: &[u8]) -> bool {
+    let mut marks = start
+        .strip_prefix("\u{feff}".as_bytes())
+        .unwrap_or(start)
+        .iter()
+        .filter(|byte| !byte.is_ascii_whitespace());
+    matches!(
+        (marks.next(), marks.next()),
+        (Some(b'{'), Some(b'"' | b'}')) | (Some(b'['), Some(b'{' | b']'))
+    )
+}
+
+fn members<'a>(input: &Input, record: &'a Record) -> Result<Members<'a>> {
+    serde_json::from_slice(&record.text).map_err(|error| {
+        let line = record.line + (error.line() as u64).saturating_sub(1);
+        let problem = match str::from_utf8(&record.text) {
+            Ok(_) => format!(
+                "this is not valid JSON ({}); mend it",
+                error.to_string().split(" at line ").next().unwrap_or_default()
+            ),
+            Err(_) => {
+                "the text is not UTF-8; set `encoding` (--encoding), or save the file as UTF-8"
+                    .to_owned()
+            }
+        };
+        fault(input, line, problem)
+    })
+}
+
+impl JsonTable {
+    /// `first` is the number in its file of the first of the `records`.
+    fn batch(
+        &self,
+        input: &Input,
+        records: &[Record],
+        first: u64,
+        request: &Request,
+    ) -> Result<Batch> {
+        let objects =
+            records.iter().map(|record| members(input, record)).collect::<Result<Vec<_>>>()?;
+        let name = |column: usize| self.schema.field(column).name().as_str();
+        let position =
+            |row: usize| if self.rows_are_lines { records[row].line } else { first + row as u64 };
+        let mut misfits = BTreeMap::new();
+        let mut typed = |column: usize, cells: &build::Cells| {
+            let data_type = self.schema.field(column).data_type();
+            let (array, rows) = build::array(cells, data_type, &self.options)
+                .map_err(|error| input.error(format!("in column `{}`, {error}", name(column))))?;
+            for row in rows {
+                let value = self
+                    .options
+                    .quote(cells[row].and_then(Json::text).unwrap_or_default().as_bytes());
+                misfits.entry(row).or_insert(format!(
+                    "column `{}` holds {value}, which does not fit {}",
+                    name(column),
+                    describe(data_type)
+                ));
+            }
+            Ok::<_, dq_core::Error>(array)
+        };
+
+        // Rows that are set aside are the same whichever columns are asked for.
+        let checked = self
+            .declared
+            .iter()
+            .filter(|_| self.options.set_aside_misfits)
+            .map(|column| (*column, Form::Typed));
+        let wanted: Vec<_> = request.columns.iter().copied().chain(checked).collect();
+        let mut columns = Vec::new();
+        for ((column, form), cells) in wanted.iter().zip(build::by_name(
+            &objects,
+            &wanted.iter().map(|(column, _)| name(*column)).collect::<Vec<_>>(),
+        )) {
+            let text =
+                || build::array(&cells, &DataType::Utf8, &self.options).map(|(text, _)| text);
+            columns.push(Column::Plain(match form {
+                Form::Verbatim => text()?,
+                Form::Written => match typed(*column, &cells)?.logical_nulls() {
+                    Some(nulls) => nullif(&text()?, &BooleanArray::new(!nulls.inner(), None))?,
+                    None => text()?,
+                },
+                _ => typed(*column, &cells)?,
+            }));
+        }
+        columns.truncate(request.columns.len());
+
+        let Some((row, problem)) = misfits.first_key_value() else {
+            let mut batch = Batch::new(columns, records.len());
+            batch.positions =
+                (0..records.len()).filter(|_| request.positions).map(position).collect();
+            return Ok(batch);
+        };
+        if !self.options.set_aside_misfits || self.declared.is_empty() {
+            return Err(fault(input, records[*row].line, format!("{problem}; mend it or `types`")));
+        }
+        let keep = (0..records.len()).map(|row| !misfits.contains_key(&row)).collect();
+        let mut batch = Batch::new(
+            columns.iter().map(|column| column.filter(&keep)).collect::<Result<_>>()?,
+            records.len() - misfits.len(),
+        );
+        batch.positions = keep.set_indices().filter(|_| request.positions).map(position).collect();
+        let names: Vec<_> = (0..self.schema.fields().len()).map(name).collect();
+        for (row, reason) in misfits {
+            let fields = build::by_name(&objects[row..=row], &names)
+                .into_iter()
+                .map(|cells| cells[0].and_then(Json::text).map(String::from));
+            batch.rejected.push(Rejected {
+                position: position(row),
+                fields: fields.collect(),
+                reason,
+            });
+        }
+        Ok(batch)
+    }
+}
+
+impl Source for JsonTable {
+    fn schema(&self) -> SchemaRef {
+        self.schema.clone()
+    }
+
+    fn parts(&self) -> usize {
+        self.parts.len()
+    }
+
+    fn read(&self, part: usize, request: &Request) -> Result<Batches<'_>> {
+        /// Fewer than usual, since each is taken apart whole.
+        const ROWS: usize = 4096;
+        let (file, cut) = &self.parts[part];
+        let (input, _) = &self.files[*file];
+        let batches = cut.read(input, |records| {
+            let firsts = (cut.start.rows + 1..).step_by(ROWS);
+            Ok(records
+                .chunks(ROWS)
+                .zip(firsts)
+                .map(|(records, first)| self.batch(input, records, first, request))
+                .collect::<Vec<_>>())
+        })?;
+        Ok(Box::new(batches.into_iter()))
+    }
+
+    fn is_text(&self) -> bool {
+        true
+    }
+
+    fn rows_are_lines(&self) -> bool {
+        self.rows_are_lines
+    }
+
+    fn file(&self, part: usize) -> Option<&str> {
+        Some(&self.files[self.parts[part].0].0.name)
+    }
+
+    fn file_schemas(&self) -> Vec<(String, SchemaRef)> {
+        self.files.iter().map(|(input, schema)| (input.name.clone(), schema.clone())).collect()
+    }
+
+    fn inputs(&self) -> Result<Vec<TableInput>> {
+        let files: Vec<_> = self.parts.iter().map(|(file, _)| *file).collect();
+        describe_all(self.files.par_iter().map(|(input, _)| input), &files, &self.options.reading())
+    }
+
+    fn notes(&self) -> Vec<String> {
+        self.notes.clone()
+    }
+}

@@ -1,0 +1,215 @@
+//! Finding the objects that are a file's rows: one on each line, pretty-printed, or in an array.
+//!
+//! Only their ends are found here. serde_json reads what is inside.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use dq_core::{Error, Result};
+
+use crate::input::Input;
+
+const PART_BYTES: usize = 4 << 20;
+const LONGEST_RECORD: usize = 64 << 20;
+const DEEPEST: usize = 64;
+
+/// Python writes these words, which JSON lacks. Each is swapped for a number that nobody writes.
+pub(super) const NOT_FINITE: [(&str, &str); 3] =
+    [("NaN", "0e999999"), ("Infinity", "1e999999"), ("-Infinity", "-1e999999")];
+
+/// What may come between rows.
+#[derive(Clone, Copy, PartialEq, Eq, Default)]
+enum Within {
+    #[default]
+    Nothing,
+    Array,
+}
+
+/// A position between rows.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Mark {
+    offset: u64,
+    /// Line breaks before it.
+    lines: u64,
+    /// Rows before it.
+    pub(super) rows: u64,
+    within: Within,
+}
+
+pub(super) struct Record<'a> {
+    pub(super) text: Cow<'a, [u8]>,
+    pub(super) line: u64,
+}
+
+/// Whole rows of one file.
+pub(super) struct Cut {
+    pub(super) start: Mark,
+    end: u64,
+}
+
+pub(super) struct Layout {
+    pub(super) cuts: Vec<Cut>,
+    /// Whether no two rows start on one line.
+    pub(super) has_line_for_each: bool,
+    /// Whether the file is one object and nothing else.
+    pub(super) is_one_object: bool,
+}
+
+pub(super) fn fault(input: &Input, line: u64, problem: impl ToString) -> Error {
+    Error::input(format!("{}, line {line}", input.name), problem)
+}
+
+impl Layout {
+    pub(super) fn of(input: &Input) -> Result<Self> {
+        let mut layout = Self { cuts: Vec::new(), has_line_for_each: true, is_one_object: false };
+        let mut mark = Mark {
+            offset: if input.bytes(0, 3)? == "\u{feff}".as_bytes() { 3 } else { 0 },
+            ..Mark::default()
+        };
+        let (mut size, mut last_line) = (PART_BYTES, 0);
+        while mark.offset < input.len {
+            let (start, bytes) = (mark, input.bytes(mark.offset, size)?);
+            let records = split(input, &bytes, &mut mark)?;
+            for record in &records {
+                layout.has_line_for_each &=
+                    std::mem::replace(&mut last_line, record.line) != record.line;
+            }
+            layout.is_one_object = mark.rows == 1
+                && records
+                    .first()
+                    .map_or(layout.is_one_object, |_| !bytes.trim_ascii_start().starts_with(b"["));
+            layout.cuts.extend((!records.is_empty()).then_some(Cut { start, end: mark.offset }));
+            let is_last = start.offset + bytes.len() as u64 == input.len;
+            size = match mark.offset {
+                end if is_last && end < input.len => {
+                    return Err(fault(
+                        input,
+                        mark.lines + 1,
+                        "the row that starts here never ends; the file may be truncated, or lack a quote or a brace",
+                    ));
+                }
+                end if end > start.offset => PART_BYTES,
+                _ if size < LONGEST_RECORD => size * 2,
+                _ => {
+                    return Err(fault(
+                        input,
+                        mark.lines + 1,
+                        format!(
+                            "the row that starts here is longer than the limit of {} MB; the rows must be the objects at the top of the file",
+                            LONGEST_RECORD >> 20
+                        ),
+                    ));
+                }
+            };
+        }
+        match mark.within {
+            Within::Array => Err(input.error("its array never ends; the file may be truncated")),
+            Within::Nothing => Ok(layout),
+        }
+    }
+}
+
+impl Cut {
+    /// Gives its rows to `work`.
+    pub(super) fn read<T>(
+        &self,
+        input: &Input,
+        work: impl FnOnce(&[Record]) -> Result<T>,
+    ) -> Result<T> {
+        let bytes = input.bytes(self.start.offset, (self.end - self.start.offset) as usize)?;
+        input.verify()?;
+        work(&split(input, &bytes, &mut { self.start })?)
+    }
+}
+
+/// The whole rows in `bytes`, which start at `mark`. That is moved past them.
+fn split<'a>(input: &Input, bytes: &'a [u8], mark: &mut Mark) -> Result<Vec<Record<'a>>> {
+    let (mut records, mut at) = (Vec::new(), 0);
+    while let Some(byte) = bytes.get(at) {
+        let mut length = 1;
+        match (byte, mark.within) {
+            (b'\n', _) => mark.lines += 1,
+            (b' ' | b'\t' | b'\r' | b',' | 0x1E, _) => {}
+            (b'[', Within::Nothing) => mark.within = Within::Array,
+            (b']', Within::Array) => mark.within = Within::Nothing,
+            (b'{', _) => {
+                let line = mark.lines + 1;
+                let Some((end, words)) =
+                    object(&bytes[at..]).map_err(|problem| fault(input, line, problem))?
+                else {
+                    break;
+                };
+                let text = &bytes[at..at + end];
+                records.push(Record { text: with_finite_numbers(text, &words), line });
+                mark.lines += memchr::memchr_iter(b'\n', text).count() as u64;
+                mark.rows += 1;
+                length = end;
+            }
+            _ => {
+                return Err(fault(
+                    input,
+                    mark.lines + 1,
+                    "a row must be a JSON object, as in {\"id\": 1}; remove or mend what is here",
+                ));
+            }
+        }
+        at += length;
+    }
+    mark.offset += at as u64;
+    Ok(records)
+}
+
+type Words = Vec<(Range<usize>, &'static str)>;
+
+/// The length of the object that `bytes` start with, if it ends there, and its [`NOT_FINITE`] words.
+fn object(bytes: &[u8]) -> Result<Option<(usize, Words)>, String> {
+    let (mut depth, mut at, mut words) = (0, 0, Words::new());
+    while let Some(byte) = bytes.get(at) {
+        match byte {
+            b'"' => loop {
+                let Some(skip) =
+                    bytes.get(at + 1..).and_then(|rest| memchr::memchr3(b'"', b'\\', b'\n', rest))
+                else {
+                    return Ok(None);
+                };
+                at += skip + 1;
+                match bytes[at] {
+                    b'"' => break,
+                    b'\\' => at += 1,
+                    _ => return Err("the row that starts here has text with no closing quote; it may be cut short".into()),
+                }
+            },
+            b'{' | b'[' if depth == DEEPEST => {
+                return Err(format!(
+                    "the row that starts here lacks a closing brace, or is nested deeper than the limit of {DEEPEST}"
+                ));
+            }
+            b'{' | b'[' => depth += 1,
+            b'}' | b']' if depth == 1 => return Ok(Some((at + 1, words))),
+            b'}' | b']' => depth -= 1,
+            b'N' | b'I' => {
+                let found =
+                    NOT_FINITE.iter().find(|(word, _)| bytes[at..].starts_with(word.as_bytes()));
+                words.extend(found.map(|(word, number)| (at..at + word.len(), *number)));
+                at += found.map_or(0, |(word, _)| word.len() - 1);
+            }
+            _ => {}
+        }
+        at += 1;
+    }
+    Ok(None)
+}
+
+fn with_finite_numbers<'a>(text: &'a [u8], words: &Words) -> Cow<'a, [u8]> {
+    if words.is_empty() {
+        return text.into();
+    }
+    let (mut mended, mut done) = (Vec::new(), 0);
+    for (word, number) in words {
+        mended.extend_from_slice(&text[done..word.start]);
+        mended.extend_from_slice(number.as_bytes());
+        done = word.end;
+    }
+    mended.extend_from_slice(&text[done..]);
+    mended.into()
+}

@@ -1,0 +1,92 @@
+//! One JSON value, taken apart only as far as it is needed, so that numbers keep every digit.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::Deserialize;
+use serde::de::{Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::records::NOT_FINITE;
+
+/// A well-formed value, as it was written.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(transparent)]
+pub(super) struct Json<'a>(#[serde(borrow)] &'a RawValue);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Null,
+    Boolean,
+    Number,
+    Text,
+    Array,
+    Object,
+}
+
+/// The members of an object, in order and with any repeats.
+#[derive(Default)]
+pub(super) struct Members<'a>(pub(super) Vec<(Name<'a>, Json<'a>)>);
+
+#[derive(Deserialize)]
+#[serde(transparent)]
+pub(super) struct Name<'a>(#[serde(borrow)] pub(super) Cow<'a, str>);
+
+impl<'a> Json<'a> {
+    pub(super) fn kind(self) -> Kind {
+        match self.0.get().as_bytes().first() {
+            Some(b'n') | None => Kind::Null,
+            Some(b't' | b'f') => Kind::Boolean,
+            Some(b'"') => Kind::Text,
+            Some(b'[') => Kind::Array,
+            Some(b'{') => Kind::Object,
+            Some(_) => Kind::Number,
+        }
+    }
+
+    /// Text without its quotes and escapes, and anything else as it was written. So is text with an
+    /// escape that stands for no character.
+    pub(super) fn text(self) -> Option<Cow<'a, str>> {
+        let written = self.0.get();
+        Some(match self.kind() {
+            Kind::Null => return None,
+            Kind::Text if written.contains('\\') => serde_json::from_str::<String>(written)
+                .map_or(written[1..written.len() - 1].into(), Cow::from),
+            Kind::Text => written[1..written.len() - 1].into(),
+            _ => NOT_FINITE
+                .iter()
+                .find(|(_, number)| *number == written)
+                .map_or(written, |(word, _)| word)
+                .into(),
+        })
+    }
+
+    pub(super) fn items(self) -> serde_json::Result<Vec<Json<'a>>> {
+        serde_json::from_str(self.0.get())
+    }
+
+    pub(super) fn members(self) -> serde_json::Result<Members<'a>> {
+        serde_json::from_str(self.0.get())
+    }
+}
+
+impl<'a> Deserialize<'a> for Members<'a> {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self::default())
+    }
+}
+
+impl<'a> Visitor<'a> for Members<'a> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(member) = map.next_entry()? {
+            self.0.push(member);
+        }
+        Ok(self)
+    }
+}

@@ -1,0 +1,67 @@
+//! The bounds that footers give for the values of each row group.
+
+use arrow::array::{Array, ArrayRef, new_null_array};
+use arrow::compute::concat;
+use arrow::datatypes::DataType;
+use dq_core::Zone;
+use dq_core::unify::{common_type, widen};
+use parquet::arrow::arrow_reader::statistics::StatisticsConverter;
+use parquet::basic::Type as PhysicalType;
+
+use super::{ParquetTable, Part};
+
+pub(super) fn zone(table: &ParquetTable, column: usize) -> Option<Zone> {
+    let data_type = table.schema.field(column).data_type();
+    // Writers leave NaN, the greatest float, out of the bounds.
+    let is_bounded = data_type.is_integer()
+        || data_type.is_decimal()
+        || matches!(data_type, DataType::Utf8 | DataType::Date32 | DataType::Timestamp(..));
+    if !is_bounded {
+        return None;
+    }
+    let unknown = || [new_null_array(data_type, 1), new_null_array(data_type, 1)];
+    let bounds: Vec<_> = table
+        .parts
+        .iter()
+        .map(|part| bounds(table, part, column).unwrap_or_else(unknown))
+        .collect();
+    let joined = |side: usize| {
+        concat(&bounds.iter().map(|pair| pair[side].as_ref()).collect::<Vec<&dyn Array>>()).ok()
+    };
+    let nulls = |part: &Part| {
+        table.files[part.file].null_count(part.row_group, table.positions[part.file][column]?)
+    };
+    Some(Zone::Range {
+        least: joined(0)?,
+        greatest: joined(1)?,
+        may_have_nulls: table.parts.iter().map(|part| nulls(part) != Some(0)).collect(),
+    })
+}
+
+fn bounds(table: &ParquetTable, part: &Part, column: usize) -> Option<[ArrayRef; 2]> {
+    let (file, position) = (&table.files[part.file], table.positions[part.file][column]?);
+    let (stored, wanted) = (&file.hints[position], table.schema.field(column).data_type());
+    let (leaf, group) = (file.flat_leaves[position]?, file.metadata.row_group(part.row_group));
+    let chunk = group.columns().get(leaf)?;
+    // Old writers compared everything as signed numbers.
+    let is_signed = matches!(chunk.column_type(), PhysicalType::INT32 | PhysicalType::INT64)
+        && !stored.data_type().is_unsigned_integer();
+    let is_ordered = chunk.column_type() != PhysicalType::INT96
+        && (is_signed || !chunk.statistics()?.is_min_max_deprecated());
+    if !is_ordered
+        || common_type(file.schema.field(position).data_type(), wanted).as_ref() != Some(wanted)
+    {
+        return None;
+    }
+    let [least, greatest] = file
+        .guarded(|| {
+            let converter = StatisticsConverter::from_column_index(
+                leaf,
+                stored,
+                file.metadata.file_metadata().schema_descr(),
+            )?;
+            Ok([converter.row_group_mins([group])?, converter.row_group_maxes([group])?])
+        })
+        .ok()?;
+    Some([widen(&least, wanted).ok()?, widen(&greatest, wanted).ok()?])
+}

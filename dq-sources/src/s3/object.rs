@@ -1,0 +1,113 @@
+//! Ranged reads of one object, all from the version that was listed.
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use bytes::Bytes;
+use dq_core::Result;
+use object_store::{GetOptions, ObjectMeta, ObjectStore, coalesce_ranges};
+
+use super::bucket::Bucket;
+
+/// The most that is held of each range that a unit of work wants.
+const WINDOW_BYTES: u64 = 8 << 20;
+
+/// Ranges that are closer than this are fetched as one.
+const GAP_BYTES: u64 = 16 << 10;
+
+pub(crate) struct Object {
+    bucket: Arc<Bucket>,
+    pub(crate) name: String,
+    meta: ObjectMeta,
+}
+
+impl Object {
+    pub(super) fn new(bucket: Arc<Bucket>, name: String, meta: ObjectMeta) -> Self {
+        Self { bucket, name, meta }
+    }
+
+    pub(crate) fn size(&self) -> u64 {
+        self.meta.size
+    }
+
+    pub(crate) fn version(&self) -> String {
+        let tag = self.meta.e_tag.as_deref().map(|tag| tag.trim_matches('"').to_owned());
+        tag.unwrap_or_else(|| format!("{} {}", self.meta.size, self.meta.last_modified))
+    }
+
+    /// Fails if a request has, so that a reader which got no bytes does not blame the content.
+    pub(crate) fn verify(&self) -> Result<()> {
+        self.bucket.failure.get().cloned().map_or(Ok(()), Err)
+    }
+
+    fn fetch(&self, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
+        let get = |range: Range<u64>| async move {
+            if range.is_empty() {
+                return Ok(Bytes::new());
+            }
+            let options = GetOptions {
+                range: Some(range.into()),
+                if_match: self.meta.e_tag.clone(),
+                ..GetOptions::default()
+            };
+            self.bucket.store.get_opts(&self.meta.location, options).await?.bytes().await
+        };
+        let fetched = self.bucket.wait(&self.name, coalesce_ranges(ranges, get, GAP_BYTES))?;
+        let is_whole = fetched
+            .iter()
+            .zip(ranges)
+            .all(|(bytes, range)| bytes.len() as u64 == range.end - range.start);
+        if is_whole { Ok(fetched) } else { Err(crate::input::changed(&self.name)) }
+    }
+}
+
+/// For each range of an object that is being read through, the stretch that is at hand.
+pub(crate) struct Windows {
+    object: Arc<Object>,
+    windows: Mutex<Vec<Window>>,
+}
+
+struct Window {
+    wanted: Range<u64>,
+    start: u64,
+    bytes: Bytes,
+}
+
+impl Windows {
+    pub(crate) fn fetch(object: Arc<Object>, wanted: &[Range<u64>]) -> Result<Self> {
+        let wanted: Vec<_> = wanted
+            .iter()
+            .filter(|range| !range.is_empty() && range.end <= object.size())
+            .cloned()
+            .collect();
+        let firsts: Vec<_> = wanted
+            .iter()
+            .map(|range| range.start..range.end.min(range.start + WINDOW_BYTES))
+            .collect();
+        let windows = wanted
+            .into_iter()
+            .zip(object.fetch(&firsts)?)
+            .map(|(wanted, bytes)| Window { start: wanted.start, wanted, bytes });
+        Ok(Self { windows: Mutex::new(windows.collect()), object })
+    }
+
+    pub(crate) fn bytes(&self, range: Range<u64>) -> Result<Bytes> {
+        let fetch = |range: Range<u64>| {
+            Ok::<_, dq_core::Error>(self.object.fetch(&[range])?.pop().unwrap_or_default())
+        };
+        let mut windows = self.windows.lock().unwrap_or_else(PoisonError::into_inner);
+        let Some(window) = windows.iter_mut().find(|window| window.wanted.contains(&range.start))
+        else {
+            return fetch(range);
+        };
+        if range.start < window.start || range.end > window.start + window.bytes.len() as u64 {
+            window.bytes = fetch(
+                range.start..window.wanted.end.min(range.start + WINDOW_BYTES).max(range.end),
+            )?;
+            window.start = range.start;
+        }
+        Ok(window
+            .bytes
+            .slice((range.start - window.start) as usize..(range.end - window.start) as usize))
+    }
+}

@@ -1,0 +1,136 @@
+//! Finding the parts of a table that a filter cannot match.
+//!
+//! A term is compiled just as it is for rows, and evaluated on a part's one value or on its bounds.
+//! So skipping and filtering cannot disagree on what a comparison means.
+
+use arrow::array::{Array, ArrayRef, BooleanArray};
+use arrow::buffer::BooleanBuffer;
+use arrow::datatypes::{DataType, Schema};
+use datafusion::sql::sqlparser::ast::{BinaryOperator as Operator, Expr};
+use dq_core::{ColumnRef, Zone, Zones};
+
+use crate::catalog::Catalog;
+use crate::predicate::compile;
+
+/// Past this, `IN` is not worth a comparison for each value.
+const LONGEST_LIST: usize = 100;
+
+pub(crate) struct Pruner<'a> {
+    pub(crate) schema: &'a Schema,
+    pub(crate) zones: &'a Zones<'a>,
+    pub(crate) catalog: &'a Catalog<'a>,
+}
+
+impl Pruner<'_> {
+    pub(crate) fn may_match(&self, filter: &Expr) -> BooleanBuffer {
+        match filter {
+            Expr::Nested(inner) => self.may_match(inner),
+            Expr::BinaryOp { left, op: Operator::And, right } => {
+                &self.may_match(left) & &self.may_match(right)
+            }
+            Expr::BinaryOp { left, op: Operator::Or, right } => {
+                &self.may_match(left) | &self.may_match(right)
+            }
+            term => {
+                self.by_value(term).or_else(|| self.by_bounds(term)).unwrap_or_else(|| self.all())
+            }
+        }
+    }
+
+    fn all(&self) -> BooleanBuffer {
+        BooleanBuffer::new_set(self.zones.parts)
+    }
+
+    fn zone(&self, column: &ColumnRef) -> Option<Zone> {
+        let (index, _) = column.stored_in();
+        (self.zones.of_column)(index).filter(|_| !self.schema.field(index).data_type().is_nested())
+    }
+
+    /// Any term, if each of its columns has one value in each part.
+    fn by_value(&self, term: &Expr) -> Option<BooleanBuffer> {
+        let predicate = compile(term.clone(), self.schema, self.catalog).ok()?;
+        let values = predicate.columns().iter().map(|column| match self.zone(column)? {
+            Zone::Exact(values) => Some(values),
+            _ => None,
+        });
+        let outcomes =
+            predicate.evaluate(&values.collect::<Option<Vec<_>>>()?, self.zones.parts).ok()?;
+        Some(outcomes.iter().map(|outcome| outcome == Some(true)).collect())
+    }
+
+    fn by_bounds(&self, term: &Expr) -> Option<BooleanBuffer> {
+        match term {
+            Expr::BinaryOp { left, op, right } => self
+                .compared(left, op, right)
+                .or_else(|| self.compared(right, &mirrored(op)?, left)),
+            Expr::Between { expr, negated: false, low, high } => Some(
+                &self.compared(expr, &Operator::GtEq, low)?
+                    & &self.compared(expr, &Operator::LtEq, high)?,
+            ),
+            Expr::InList { expr, list, negated: false } if list.len() <= LONGEST_LIST => {
+                let none = BooleanBuffer::new_unset(self.zones.parts);
+                list.iter().try_fold(none, |any, value| {
+                    Some(&any | &self.compared(expr, &Operator::Eq, value)?)
+                })
+            }
+            Expr::IsNull(subject) => match self.zone(&self.column(subject)?)? {
+                Zone::Range { may_have_nulls, .. } => Some(may_have_nulls),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    fn column(&self, expr: &Expr) -> Option<ColumnRef> {
+        let Expr::Identifier(name) = expr else { return None };
+        ColumnRef::find(self.schema, &name.value).ok()
+    }
+
+    /// `subject` is a column, and `value` names none.
+    fn compared(&self, subject: &Expr, op: &Operator, value: &Expr) -> Option<BooleanBuffer> {
+        let column = self.column(subject)?;
+        let Zone::Range { least, greatest, .. } = self.zone(&column)? else { return None };
+        // Text that is compared with a number or a date is converted, and so changes its order.
+        let is_text =
+            matches!(value, Expr::Value(value) if value.value.clone().into_string().is_some());
+        let is_constant = compile(Expr::IsNull(Box::new(value.clone())), self.schema, self.catalog)
+            .ok()?
+            .columns()
+            .is_empty();
+        if !is_constant || (*column.data_type() == DataType::Utf8 && !is_text) {
+            return None;
+        }
+        let holds = |op: Operator, bounds: &ArrayRef| {
+            let term = Expr::BinaryOp {
+                left: Box::new(subject.clone()),
+                op,
+                right: Box::new(value.clone()),
+            };
+            let outcomes: BooleanArray = compile(term, self.schema, self.catalog)
+                .ok()?
+                .evaluate(std::slice::from_ref(bounds), bounds.len())
+                .ok()?;
+            Some(outcomes.iter().map(|outcome| outcome != Some(false)).collect::<BooleanBuffer>())
+        };
+        match op {
+            Operator::Lt | Operator::LtEq => holds(op.clone(), &least),
+            Operator::Gt | Operator::GtEq => holds(op.clone(), &greatest),
+            Operator::Eq => {
+                Some(&holds(Operator::LtEq, &least)? & &holds(Operator::GtEq, &greatest)?)
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The operator that means the same with its sides swapped.
+fn mirrored(op: &Operator) -> Option<Operator> {
+    Some(match op {
+        Operator::Lt => Operator::Gt,
+        Operator::LtEq => Operator::GtEq,
+        Operator::Gt => Operator::Lt,
+        Operator::GtEq => Operator::LtEq,
+        Operator::Eq => Operator::Eq,
+        _ => return None,
+    })
+}

@@ -10,8 +10,10 @@ use crate::{Binder, Measure, MetricSpec, Parameter};
 pub struct Definition {
     /// The name in suites.
     pub name: &'static str,
-    /// What it measures, and what nulls count as.
+    /// What it measures.
     pub summary: &'static str,
+    /// What a null counts as.
+    pub nulls: &'static str,
     /// Its parameters, in the order that a rule line gives them.
     pub parameters: &'static [Parameter],
     /// How it is computed.
@@ -22,7 +24,11 @@ pub struct Definition {
     pub defaults_to_one: bool,
     /// Other names that work.
     pub aliases: &'static [&'static str],
-    /// Names from other tools, which are answered with this one.
+    /// Its methods or analyzers in Deequ.
+    pub deequ: &'static [&'static str],
+    /// Its rules in DolphinScheduler.
+    pub dolphinscheduler: &'static [&'static str],
+    /// Other names that people try, which are answered with this one.
     pub elsewhere: &'static [&'static str],
     pub(crate) bind: fn(&mut Binder) -> Result<Measure>,
 }
@@ -60,6 +66,9 @@ impl Definition {
             defaults_to_one: false,
             aliases: &[],
             elsewhere: &[],
+            nulls: "",
+            deequ: &[],
+            dolphinscheduler: &[],
             bind,
         }
     }
@@ -82,6 +91,21 @@ impl Definition {
     /// Sets [`aliases`](Self::aliases).
     pub const fn also(self, aliases: &'static [&'static str]) -> Self {
         Self { aliases, ..self }
+    }
+
+    /// Sets [`nulls`](Self::nulls).
+    pub const fn with_nulls(self, nulls: &'static str) -> Self {
+        Self { nulls, ..self }
+    }
+
+    /// Sets [`deequ`](Self::deequ).
+    pub const fn in_deequ(self, deequ: &'static [&'static str]) -> Self {
+        Self { deequ, ..self }
+    }
+
+    /// Sets [`dolphinscheduler`](Self::dolphinscheduler).
+    pub const fn in_dolphinscheduler(self, dolphinscheduler: &'static [&'static str]) -> Self {
+        Self { dolphinscheduler, ..self }
     }
 
     /// Sets [`elsewhere`](Self::elsewhere).

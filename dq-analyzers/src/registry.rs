@@ -102,14 +102,29 @@ impl Registry {
         &self.0
     }
 
+    /// The metric that someone who wrote `name` most likely meant, perhaps by its name in another tool.
+    pub fn nearest(&self, name: &str) -> Option<&Definition> {
+        let own = self.0.iter().map(|definition| (definition.name, definition));
+        let others = self.0.iter().flat_map(|d| {
+            [d.aliases, d.deequ, d.dolphinscheduler, d.elsewhere]
+                .concat()
+                .into_iter()
+                .map(move |spelling| (spelling, d))
+        });
+        let spellings: Vec<_> = own.chain(others).collect();
+        let near = names::nearest(name, spellings.iter().map(|(spelling, _)| spelling))?;
+        spellings
+            .into_iter()
+            .find(|(spelling, _)| *spelling == near)
+            .map(|(_, definition)| definition)
+    }
+
     /// The metric called `name`, in any letter case.
     pub fn get(&self, name: &str) -> Result<&Definition> {
         let is_name = |known: &&str| known.eq_ignore_ascii_case(name);
         self.0.iter().find(|d| is_name(&d.name) || d.aliases.iter().any(is_name)).ok_or_else(|| {
-            let spellings = |d: &Definition| [&[d.name], d.aliases, d.elsewhere].concat();
-            let advice = names::nearest(name, self.0.iter().flat_map(spellings))
-                .and_then(|near| self.0.iter().find(|d| spellings(d).contains(&near.as_str())))
-                .map(|meant| format!("; did you mean `{}`?", meant.name));
+            let advice =
+                self.nearest(name).map(|meant| format!("; did you mean `{}`?", meant.name));
             Error::Unknown {
                 kind: "metric",
                 name: name.to_owned(),

@@ -26,7 +26,8 @@ pub enum Average {
 }
 
 impl Average {
-    pub(crate) const ALL: [(&str, Self); 5] = [
+    /// Each by its name in suites.
+    pub const ALL: [(&str, Self); 5] = [
         ("daily_average", Self::Daily),
         ("weekly_average", Self::Weekly),
         ("monthly_average", Self::Monthly),

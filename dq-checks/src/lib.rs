@@ -33,6 +33,7 @@ mod baseline;
 mod constraint;
 mod fail_if;
 mod load;
+mod notification;
 mod report;
 mod show;
 mod suite;
@@ -47,8 +48,10 @@ pub use constraint::{Constraint, OnEmpty};
 pub use dq_analyzers::{Arg, Example, MetricSpec, Registry, Settings};
 pub use fail_if::{Expected, FailIf, Formula};
 pub use load::{Loader, Problem, SuiteError};
+pub use notification::{Notification, Service, When};
 pub use report::{
     Change, CheckResult, ConstraintResult, GroupResult, Outcome, Report, RowSplit, Status,
+    TrendPoint,
 };
 pub use show::{percentage, rounded, shown};
 pub use suite::{Check, Level, Suite, TableSpec};

@@ -32,6 +32,10 @@ pub struct Report {
     pub rows_are_lines: bool,
     /// Where rows were written, if they were.
     pub split: Option<RowSplit>,
+    /// How the run before ended, if runs are kept and there is one.
+    pub previous_status: Option<Status>,
+    /// Whether the suite was only checked against the schema, and no row was read.
+    pub is_dry_run: bool,
 }
 
 /// The failed and the valid rows that a run wrote.
@@ -74,6 +78,8 @@ pub struct ConstraintResult {
     pub origin: Option<String>,
     /// The metric's name.
     pub metric: String,
+    /// What is measured, as a rule line with no assertion. It stays the same when a threshold is tuned.
+    pub series: String,
     /// The columns that it is about.
     pub columns: Vec<String>,
     /// How it ended.
@@ -98,12 +104,16 @@ pub struct ConstraintResult {
     pub range: [Option<f64>; 2],
     /// How it compares with the run before, if runs are kept.
     pub change: Option<Change>,
+    /// Its earlier values and then this one, if [`Verified::add_trends`](crate::Verified::add_trends) found any.
+    pub trend: Vec<TrendPoint>,
     /// The rows in its scope.
     pub rows: Option<u64>,
     /// The rows that offend it, where single rows can.
     pub failing_rows: Option<u64>,
     /// The verdict in words.
     pub message: String,
+    /// The same with no cell of the table quoted, beyond the value and the keys of groups.
+    pub discreet_message: String,
     /// The suite's advice for a failure.
     pub hint: Option<String>,
     /// The columns that it is grouped by.
@@ -132,6 +142,32 @@ pub struct GroupResult {
     pub failing_rows: Option<u64>,
     /// The verdict in words.
     pub message: String,
+}
+
+/// How a constraint ended in one run.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct TrendPoint {
+    /// The run's time.
+    pub at: DateTime<Utc>,
+    /// The value that was judged.
+    pub value: Value,
+    /// The least and the greatest value that would have passed, where those are numbers.
+    pub range: [Option<f64>; 2],
+    /// Whether it failed, or could not run.
+    pub has_failed: bool,
+}
+
+impl TrendPoint {
+    /// A stored verdict of the run at `at`.
+    pub fn of(at: DateTime<Utc>, verdict: &dq_repository::Verdict) -> Self {
+        Self {
+            at,
+            value: verdict.actual.clone(),
+            range: verdict.range,
+            has_failed: matches!(verdict.status.as_str(), "failure" | "error"),
+        }
+    }
 }
 
 /// How a result compares with that of the run before. A constraint that could not run counts as failing.
@@ -174,6 +210,41 @@ pub enum Status {
 }
 
 impl Report {
+    /// The report of a run that reached no verdict, for the views that would otherwise go on showing
+    /// the last one. It has one constraint, which could not run.
+    pub fn of_error(name: &str, at: DateTime<Utc>, error: &dq_core::Error) -> Self {
+        let (message, discreet_message) = (error.to_string(), error.without_cells());
+        let result = ConstraintResult {
+            rule: "the run".into(),
+            series: "the run".into(),
+            judged: true,
+            message,
+            discreet_message,
+            ..ConstraintResult::default()
+        };
+        Self::new(
+            name,
+            at,
+            vec![CheckResult { name: "dq".into(), level: Level::Error, constraints: vec![result] }],
+        )
+    }
+
+    pub(crate) fn new(name: &str, at: DateTime<Utc>, checks: Vec<CheckResult>) -> Self {
+        Self {
+            name: name.into(),
+            at,
+            tags: BTreeMap::new(),
+            checks,
+            rows: 0,
+            elapsed: Duration::ZERO,
+            notes: Vec::new(),
+            rows_are_lines: false,
+            split: None,
+            previous_status: None,
+            is_dry_run: false,
+        }
+    }
+
     /// The worst status of its checks.
     pub fn status(&self) -> Status {
         self.checks.iter().map(CheckResult::status).max().unwrap_or(Status::Error)

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use dq_analyzers::{MetricSpec, Registry};
-use dq_core::{Result, Tz, Value};
+use dq_core::{Error, Result, Tz, Value};
 
-use crate::Constraint;
+use crate::{Constraint, Notification};
 
 /// Checks on one table.
 #[derive(Debug, Clone, PartialEq)]
@@ -23,6 +23,8 @@ pub struct Suite {
     pub datasets: BTreeMap<String, TableSpec>,
     /// Where runs are kept, as written. Opening it is left to the caller.
     pub repository: Option<String>,
+    /// Who is told of the result.
+    pub notify: Vec<Notification>,
     /// In the order that they are reported.
     pub checks: Vec<Check>,
 }
@@ -73,6 +75,7 @@ impl Suite {
             data: TableSpec::default(),
             datasets: BTreeMap::new(),
             repository: None,
+            notify: Vec::new(),
             checks: Vec::new(),
         }
     }
@@ -81,6 +84,24 @@ impl Suite {
     pub fn check(mut self, check: Check) -> Self {
         self.checks.push(check);
         self
+    }
+
+    /// Keeps only the checks with these names, in any letter case. A name that none has is an error.
+    pub fn only(mut self, names: &[impl AsRef<str>]) -> Result<Self> {
+        let is_called =
+            |check: &Check, name: &str| check.name.to_lowercase() == name.trim().to_lowercase();
+        let names = names.iter().map(AsRef::as_ref);
+        if let Some(unknown) =
+            names.clone().find(|name| !self.checks.iter().any(|check| is_called(check, name)))
+        {
+            return Err(Error::unknown(
+                "check",
+                unknown,
+                self.checks.iter().map(|check| &check.name),
+            ));
+        }
+        self.checks.retain(|check| names.clone().any(|name| is_called(check, name)));
+        Ok(self)
     }
 
     /// Narrows the table for the whole suite.

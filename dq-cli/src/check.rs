@@ -6,14 +6,14 @@ use std::time::Instant;
 
 use dq_checks::{Report, Settings, Suite, Verification, Verified};
 use dq_core::Error as RunError;
-use dq_repository::Repository;
+use dq_repository::{MemoryRepository, Repository};
 
 use crate::flags::{open_repository, pair, tag_map};
 use crate::outputs::{self, Outputs};
 use crate::suites::{self, DEFAULT_SUITE};
-use crate::tables::Tables;
+use crate::tables::{Located, Tables};
 use crate::unusable::Unusable;
-use crate::{Engine, Error, FailOn, Reading, Recording, States};
+use crate::{Engine, Error, FailOn, Reading, Recording, States, alerts};
 
 /// What `dq check` is asked to do. Each field is the flag of the same name.
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -33,10 +33,19 @@ pub struct CheckJob {
     /// The value of ${var.NAME} (repeatable)
     #[arg(long = "var", value_name = "NAME=VALUE", value_parser = pair::<String>)]
     pub vars: Vec<(String, String)>,
+    /// Run only the check of this name (repeatable). Such a run is not recorded
+    #[arg(long, value_name = "CHECK")]
+    pub only: Vec<String>,
+    /// Check the suite against the table's columns, and scan, write, record and send nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Send none of the suite's alerts
+    #[arg(long)]
+    pub no_notify: bool,
     /// What gives exit code 1
     #[arg(long, value_enum, default_value_t, value_name = "LEVEL", ignore_case = true)]
     pub fail_on: FailOn,
-    /// Also write the report to a .json or .txt file (repeatable)
+    /// Also write the report to an .html, .json, .md, .prom, .txt or JUnit .xml file (repeatable)
     #[arg(long = "output", short, value_name = "FILE", help_heading = "Output")]
     pub outputs: Vec<PathBuf>,
     /// Offending rows to show for each failure; with 0, no cell is quoted anywhere. Default: 5
@@ -54,6 +63,9 @@ pub struct CheckJob {
     /// Also tell what is read and computed
     #[arg(long, help_heading = "Output")]
     pub explain: bool,
+    /// Whether the report gets its trends even if no output is HTML.
+    #[arg(skip)]
+    pub trends: bool,
     /// How to read the table.
     #[command(flatten, next_help_heading = "Reading the table")]
     pub reading: Reading,
@@ -79,89 +91,174 @@ pub struct Checked {
     /// Why the outputs could not be written, or the run not recorded. If there is any, the job has
     /// failed whatever the verdict.
     pub unwritten: Vec<RunError>,
+    /// Why alerts were not delivered. That does not change the verdict.
+    pub undelivered: Vec<RunError>,
 }
 
+/// The earlier runs that a chart shows.
+const TREND_RUNS: usize = 100;
+
 impl CheckJob {
-    /// Opens, verifies, writes and records.
+    /// Opens, verifies, writes, records and alerts. A run that reaches no verdict says so in its
+    /// outputs and alerts too.
     pub fn run(&self) -> Result<Checked, Error> {
         self.engine.run(|| self.run_here())
     }
 
     fn run_here(&self) -> Result<Checked, Error> {
-        let (started, mut settings) = (Instant::now(), self.engine.settings());
+        let mut settings = self.engine.settings();
         settings.environment.vars.extend(self.vars.clone());
-        let suite = self.load(&settings)?;
-        settings.environment.now = self.recording.time(suite.timezone)?;
-        (settings.environment.timezone, settings.environment.vars) =
-            (suite.timezone, suite.vars.clone());
+        let mut suite = match self.load(&settings) {
+            Ok(suite) => suite,
+            Err(error) => {
+                let mut known = Suite::new(suites::default_name(&self.data));
+                if let Error::Suite(mistakes) = &error {
+                    (known.name, known.notify) = (mistakes.name.clone(), mistakes.notify.clone());
+                }
+                known.vars = settings.environment.vars;
+                return Err(self.tell_of(error, &known, None));
+            }
+        };
+        suite.name = self.recording.name.clone().unwrap_or(suite.name);
+        let mut outputs = None;
+        match self.run_suite(suite.clone(), settings, &mut outputs) {
+            Ok(checked) => {
+                Ok(Checked { undelivered: self.alert(&suite, &checked.report), ..checked })
+            }
+            Err(error) => Err(self.tell_of(error.into(), &suite, outputs)),
+        }
+    }
+
+    /// Sets `outputs` once they are known to harm no input.
+    fn run_suite<'a>(
+        &'a self,
+        mut suite: Suite,
+        mut settings: Settings,
+        outputs: &mut Option<Outputs<'a>>,
+    ) -> dq_core::Result<Checked> {
+        let started = Instant::now();
+        if !self.only.is_empty() {
+            suite = suite.only(&self.only)?;
+        }
+        suite.timezone = self.reading.zone(suite.timezone)?;
+        suite.data = self.reading.over(suite.data);
+        let environment = &mut settings.environment;
+        (environment.now, environment.timezone, environment.vars) =
+            (self.recording.time(suite.timezone)?, suite.timezone, suite.vars.clone());
         let (tables, location) =
             (Tables::locate(self, &suite, &settings)?, self.repository(&suite)?);
-        let outputs = Outputs::check(self, &tables, location.as_deref())?;
+        if self.dry_run {
+            let repository: Arc<dyn Repository> = Arc::new(MemoryRepository::default());
+            let report = self
+                .verification(&suite, settings, &tables, Some(repository))?
+                .dry_run(tables.main.open()?)?;
+            return Ok(Checked {
+                report,
+                plan: None,
+                unwritten: Vec::new(),
+                undelivered: Vec::new(),
+            });
+        }
+        let outputs = outputs.insert(Outputs::check(self, &tables, location.as_deref())?);
+
         let repository = location.as_deref().map(open_repository);
         let unopened = repository.clone().and_then(Result::err);
         let repository =
             repository.map(|opened| opened.unwrap_or_else(|error| Arc::new(Unusable(error))));
+        let verified =
+            self.verify(self.verification(&suite, settings, &tables, repository)?, &tables.main)?;
 
-        let verified = self.verify(&suite, settings, &tables, repository).inspect_err(|error| {
-            // No rule ran, so valid rows from an earlier run must not pass for today's.
-            if !matches!(error, RunError::Cancelled) {
-                _ = outputs::withdraw(self.valid_rows.as_deref());
-            }
-        })?;
-        let (mut report, is_trial) = (verified.report().clone(), self.reading.filter.is_some());
-        if location.is_some() && is_trial && !self.recording.no_record {
-            report.notes.push("with --where this is a trial, so it is not recorded".into());
+        let mut report = verified.report().clone();
+        let trial = [("--where", self.reading.filter.is_some()), ("--only", !self.only.is_empty())]
+            .into_iter()
+            .find(|(_, is_given)| *is_given);
+        if let Some((flag, _)) = trial.filter(|_| location.is_some() && !self.recording.no_record) {
+            report.notes.push(format!("with {flag} this is a trial, so it is not recorded"));
+        }
+        if (self.trends || outputs.show_trends())
+            && unopened.is_none()
+            && let Err(error) = verified.add_trends(&mut report, TREND_RUNS)
+        {
+            report.notes.push(format!("there are no charts: {error}"));
         }
         let unwritten = outputs.write(&verified, &mut report, started).err();
         self.engine.progress.check()?;
-        let unrecorded = match self.recording.no_record || is_trial {
-            true => unopened,
-            false => {
-                let failed_rows =
-                    report.split.as_ref().and_then(|split| split.failed_file.as_deref());
-                let failed_rows = failed_rows.map(|file| {
-                    std::path::absolute(file).unwrap_or(file.into()).display().to_string()
-                });
-                let unrecorded = verified.record(failed_rows.as_deref()).err();
-                unrecorded
-                    .map(|error| RunError::Invalid(format!("the run was not recorded: {error}")))
-            }
+        let unrecorded = if self.recording.no_record || trial.is_some() {
+            unopened
+        } else {
+            record(&verified, &report).err()
         };
         let unwritten = unwritten.into_iter().chain(unrecorded).collect();
-        Ok(Checked { report, plan: self.explain.then(|| verified.explain()), unwritten })
+        Ok(Checked {
+            report,
+            plan: self.explain.then(|| verified.explain()),
+            unwritten,
+            undelivered: Vec::new(),
+        })
     }
 
-    fn verify(
+    /// Puts `error` where the verdict would have gone, so that an earlier one cannot pass for today's.
+    fn tell_of(&self, error: Error, suite: &Suite, outputs: Option<Outputs>) -> Error {
+        let cause = match &error {
+            Error::Run(RunError::Cancelled) => return error,
+            _ if self.dry_run => return error,
+            Error::Run(cause) => cause.clone(),
+            other => RunError::Invalid(other.to_string()),
+        };
+        let at = self.recording.time(suite.timezone).unwrap_or_else(|_| chrono::Utc::now());
+        let mut report =
+            Report::of_error(self.recording.name.as_ref().unwrap_or(&suite.name), at, &cause);
+        report.tags = tag_map(&self.recording.tags).unwrap_or_default();
+        outputs::void(self, &report, outputs.is_some());
+        match self.alert(suite, &report) {
+            undelivered if undelivered.is_empty() => error,
+            undelivered => Error::Untold { cause: Box::new(error), undelivered },
+        }
+    }
+
+    fn alert(&self, suite: &Suite, report: &Report) -> Vec<RunError> {
+        if self.no_notify || self.dry_run {
+            Vec::new()
+        } else {
+            alerts::send(&suite.notify, &suite.vars, report)
+        }
+    }
+
+    fn verification(
         &self,
         suite: &Suite,
         settings: Settings,
         tables: &Tables,
         repository: Option<Arc<dyn Repository>>,
-    ) -> dq_core::Result<Verified> {
+    ) -> dq_core::Result<Verification> {
         let tags = tag_map(&self.recording.tags)?;
         let mut verification = Verification::new(suite, settings)
             .examples(self.examples())
-            .warnings_block(self.fail_on == FailOn::Warning)
-            .reuse(self.recording.reuse.unwrap_or_default())
-            .incremental(self.states.incremental(&format!("check {:?} {tags:?}", suite.name))?);
+            .warnings_block(self.fail_on == FailOn::Warning);
+        if !self.dry_run {
+            // Part of a suite must not evict the states of the whole.
+            let owner = format!("check {:?} {tags:?}{}", suite.name, self.only.join(" "));
+            verification = verification
+                .reuse(self.recording.reuse.unwrap_or_default())
+                .incremental(self.states.incremental(&owner)?);
+        }
         verification = repository.into_iter().fold(verification, Verification::repository);
         verification = tags
             .into_iter()
             .fold(verification, |verification, (name, value)| verification.tag(name, value));
-        let source = match &tables.main {
-            main if main.locations.is_empty() => None,
+        tables.datasets.iter().try_fold(verification, |verification, (name, table)| {
+            Ok(verification.dataset(name, table.open()?))
+        })
+    }
+
+    fn verify(&self, verification: Verification, main: &Located) -> dq_core::Result<Verified> {
+        match main {
+            main if main.locations.is_empty() => verification.run_without_data(),
             // Every column will be read or stored, so no type may be a guess.
             main if self.writes_rows() || self.states.need_settled_types() => {
-                Some(main.open_settled()?)
+                verification.run(main.open_settled()?)
             }
-            main => Some(main.open()?),
-        };
-        for (name, table) in &tables.datasets {
-            verification = verification.dataset(name, table.open()?);
-        }
-        match source {
-            Some(source) => verification.run(source),
-            None => verification.run_without_data(),
+            main => verification.run(main.open()?),
         }
     }
 
@@ -186,7 +283,7 @@ impl CheckJob {
         let loader = suites::loader(settings)
             .with_repository(self.recording.repository.is_some())
             .with_other_uses(flags);
-        let mut suite = match self.suite_file() {
+        Ok(match self.suite_file() {
             Some(path) if self.suite.is_none() && !path.exists() => {
                 let remedy = "name a suite with --suite, or give rules as in --rule 'size > 0'";
                 return Err(RunError::Invalid(format!(
@@ -199,11 +296,7 @@ impl CheckJob {
                 self.recording.require_name()?;
                 loader.from_rules(suites::default_name(&self.data), &self.rules)?
             }
-        };
-        suite.name = self.recording.name.clone().unwrap_or(suite.name);
-        suite.timezone = self.reading.zone(suite.timezone)?;
-        suite.data = self.reading.over(suite.data);
-        Ok(suite)
+        })
     }
 
     fn repository(&self, suite: &Suite) -> dq_core::Result<Option<PathBuf>> {
@@ -215,4 +308,13 @@ impl CheckJob {
             (given, _) => Ok(given.clone()),
         }
     }
+}
+
+fn record(verified: &Verified, report: &Report) -> dq_core::Result<()> {
+    let failed_rows = report.split.as_ref().and_then(|split| split.failed_file.as_deref());
+    let failed_rows = failed_rows
+        .map(|file| std::path::absolute(file).unwrap_or(file.into()).display().to_string());
+    verified
+        .record(failed_rows.as_deref())
+        .map_err(|error| RunError::Invalid(format!("the run was not recorded: {error}")))
 }

@@ -18,7 +18,7 @@ pub struct DiffJob {
     pub old: PathBuf,
     /// Another
     pub new: PathBuf,
-    /// Also write the differences to a .json or .txt file (repeatable)
+    /// Also write the differences to an .html, .json or .txt file (repeatable)
     #[arg(long = "output", short, value_name = "FILE")]
     pub outputs: Vec<PathBuf>,
     /// What to compare.
@@ -60,7 +60,7 @@ impl DiffJob {
         let files = self
             .outputs
             .iter()
-            .map(|path| staged(path, &PageView::of_file(path)?.diff(&diff, false)));
+            .map(|path| staged(path, &PageView::of_file(path)?.diff(&diff, false)?));
         files.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(StagedFile::commit)?;
         Ok(diff)
     }

@@ -9,10 +9,12 @@ use dq_core::text::DAY;
 use dq_core::{Error as RunError, Result, Tz, names};
 use dq_report::History;
 use dq_repository::{Query, Repository, RunKey};
+use dq_sources::StagedFile;
 
-use crate::Error;
 use crate::flags::{instant, open_repository, pair, tag_map, written_time};
+use crate::outputs::{check_apart, staged};
 use crate::suites::{self, DEFAULT_SUITE};
+use crate::{Error, HistoryView};
 
 /// Which stored runs a job is about.
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -42,9 +44,12 @@ pub struct HistoryJob {
     /// Show this metric over time, as in 'mean(total)'
     #[arg(long, value_name = "LINE")]
     pub metric: Option<String>,
-    /// Only the newest runs. Default: 30 on a terminal, and otherwise all
+    /// Only the newest runs. Default: 30 on a terminal, and in a file or any other format all
     #[arg(long, value_name = "N")]
     pub limit: Option<usize>,
+    /// Also write the runs to a .csv, .html, .json or .txt file (repeatable)
+    #[arg(long = "output", short, value_name = "FILE")]
+    pub outputs: Vec<PathBuf>,
     /// The zone of times that name none. Default: the suite's, or UTC
     #[arg(long, value_name = "ZONE", global = true)]
     pub timezone: Option<String>,
@@ -52,14 +57,20 @@ pub struct HistoryJob {
 
 struct Opened {
     repository: Arc<dyn Repository>,
+    location: PathBuf,
     zone: Tz,
     query: Query,
 }
 
 impl HistoryJob {
-    /// The runs, with their verdicts.
+    /// The runs, with their verdicts. They are also written to the outputs.
     pub fn list(&self) -> Result<History, Error> {
-        let Opened { repository, mut query, .. } = self.open()?;
+        let Opened { repository, mut query, location, .. } = self.open()?;
+        self.outputs.iter().try_for_each(|path| HistoryView::of_file(path).map(drop))?;
+        check_apart(
+            self.outputs.iter(),
+            self.suite.as_deref().into_iter().chain([location.as_path()]),
+        )?;
         // One more than is shown tells whether there are more.
         (query.limit, query.verdicts) = (self.limit.map(|limit| limit.saturating_add(1)), true);
         if let Some(line) = &self.metric {
@@ -81,12 +92,18 @@ impl HistoryJob {
         }
         let has_more = self.limit.is_some_and(|limit| runs.len() > limit);
         runs.truncate(self.limit.unwrap_or(usize::MAX));
-        Ok(History::new(runs, self.metric.is_some(), has_more))
+        let history = History::new(runs, self.metric.is_some(), has_more);
+        let files = self
+            .outputs
+            .iter()
+            .map(|path| staged(path, &HistoryView::of_file(path)?.render(&history, false)?));
+        files.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(StagedFile::commit)?;
+        Ok(history)
     }
 
     /// Removes the run with this name, these very tags and the time `at`.
     pub fn forget(&self, at: &str) -> Result<(), Error> {
-        let Opened { repository, zone, query } = self.open()?;
+        let Opened { repository, zone, query, .. } = self.open()?;
         let name = query
             .name
             .ok_or_else(|| RunError::Invalid("say whose run to forget with --name".into()))?;
@@ -109,7 +126,7 @@ impl HistoryJob {
 
     /// Removes the runs from before a time, and gives their number.
     pub fn prune(&self, before: &str) -> Result<u64, Error> {
-        let Opened { repository, zone, mut query } = self.open()?;
+        let Opened { repository, zone, mut query, .. } = self.open()?;
         query.until =
             Some(instant(written_time("--before", before)?, zone) - TimeDelta::microseconds(1));
         Ok(repository.forget(&query)?)
@@ -155,7 +172,7 @@ impl HistoryJob {
             .transpose()?
             .map(|time| instant(time, zone));
         query.until = self.until.as_deref().map(|text| end_of(text, zone)).transpose()?;
-        Ok(Opened { repository: open_repository(&location)?, zone, query })
+        Ok(Opened { repository: open_repository(&location)?, location, zone, query })
     }
 }
 

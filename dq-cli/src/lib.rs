@@ -15,6 +15,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod alerts;
 mod check;
 mod diff;
 mod error;
@@ -23,6 +24,7 @@ mod history;
 mod outputs;
 mod profile;
 mod rows;
+mod rules;
 mod suggest;
 mod suites;
 mod tables;
@@ -36,6 +38,7 @@ pub use error::Error;
 pub use flags::{Engine, Profiling, Reading, Recording, States};
 pub use history::HistoryJob;
 pub use profile::{Described, ProfileJob};
+pub use rules::{RulesJob, RulesView};
 pub use suggest::{SuggestJob, Suggested};
 pub use verdict::FailOn;
 pub use views::{HistoryView, PageView, View};

@@ -41,6 +41,8 @@ fn main() -> ExitCode {
         Command::Suggest(job) => command::profile::suggest(*job),
         Command::Diff(arguments) => command::profile::diff(*arguments),
         Command::History(arguments) => command::history::run(*arguments),
+        Command::Rules(job) => command::reference::rules(&job),
+        Command::Completions { shell } => command::reference::completions(shell),
     };
     match std::panic::catch_unwind(AssertUnwindSafe(run)) {
         Ok(Ok(code)) => code.into(),

@@ -30,6 +30,10 @@ impl<'a> Outputs<'a> {
         Ok(Self { job })
     }
 
+    pub(crate) fn show_trends(&self) -> bool {
+        self.job.outputs.iter().any(|path| View::of_file(path).is_ok_and(|view| view == View::Html))
+    }
+
     /// Also fills in what the report says of them, and of the time taken.
     pub(crate) fn write(
         &self,
@@ -60,7 +64,7 @@ impl<'a> Outputs<'a> {
             }
         }
         for path in &self.job.outputs {
-            files.push(staged(path, &View::of_file(path)?.render(&complete, false))?);
+            files.push(staged(path, &View::of_file(path)?.render(&complete, false)?)?);
         }
         self.job.engine.progress.check()?;
         files.into_iter().try_for_each(StagedFile::commit)?;
@@ -100,8 +104,27 @@ pub(crate) fn check_apart<'a>(
     Ok(())
 }
 
+/// Puts the `report` of a run that reached no verdict in place of earlier ones, and withdraws earlier
+/// valid rows. Unless the outputs `are_checked`, whatever could be an input is left alone. What
+/// fails here goes unsaid, since the run's own error matters more.
+pub(crate) fn void(job: &CheckJob, report: &Report, are_checked: bool) {
+    _ = withdraw(job.valid_rows.as_deref().filter(|_| are_checked));
+    for path in &job.outputs {
+        let could_be_input = |view: &View| {
+            matches!(view, View::Json | View::Terminal)
+                || job.data.contains(path)
+                || job.suite.as_ref() == Some(path)
+        };
+        if let Some(view) =
+            View::of_file(path).ok().filter(|view| are_checked || !could_be_input(view))
+        {
+            _ = view.render(report, false).and_then(|content| staged(path, &content)?.commit());
+        }
+    }
+}
+
 /// Removes the valid rows of an earlier run.
-pub(crate) fn withdraw(path: Option<&Path>) -> Result<()> {
+fn withdraw(path: Option<&Path>) -> Result<()> {
     match path.map(|path| (path, std::fs::remove_file(path))) {
         Some((path, Err(error))) if error.kind() != std::io::ErrorKind::NotFound => {
             Err(Error::io(format!("remove the earlier {}", path.display()), error))

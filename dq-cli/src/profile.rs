@@ -17,7 +17,7 @@ use crate::{Engine, Error, PageView, Profiling, Recording, States, suites};
 pub struct ProfileJob {
     /// Files, folders, globs or s3:// prefixes, read as one table; a database's address; or -
     pub data: Vec<PathBuf>,
-    /// Also write the profile to a .json or .txt file (repeatable)
+    /// Also write the profile to an .html, .json or .txt file (repeatable)
     #[arg(long = "output", short, value_name = "FILE")]
     pub outputs: Vec<PathBuf>,
     /// Add buckets and percentiles to numbers
@@ -118,7 +118,7 @@ impl ProfileJob {
 
     fn write(&self, profiled: &Profiled) -> Result<()> {
         let view = |path: &PathBuf| {
-            staged(path, &PageView::of_file(path)?.profile(profiled.profile(), false))
+            staged(path, &PageView::of_file(path)?.profile(profiled.profile(), false)?)
         };
         let states = |path: &Path| {
             let mut file = StagedFile::create(path)?;

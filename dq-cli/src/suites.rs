@@ -1,5 +1,6 @@
 //! Finding and loading a job's suite, and the locations in it.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use dq_checks::{Loader, Settings, Suite};
@@ -16,19 +17,24 @@ pub(crate) fn loader(settings: &Settings) -> Loader {
     })
 }
 
-/// A location in `suite`, filled in. A path is relative to the suite's `file`.
-pub(crate) fn resolve(location: &str, suite: &Suite, file: Option<&Path>) -> Result<PathBuf> {
-    let location = expand(location, |placeholder| match placeholder.split_once('.') {
-        Some(("var", name)) => Ok(suite.vars.get(name).cloned()),
+/// `text` with `${var.NAME}` and `${env.NAME}` filled in. The error calls it `what`.
+pub(crate) fn filled(text: &str, what: &str, vars: &BTreeMap<String, String>) -> Result<String> {
+    expand(text, |placeholder| match placeholder.split_once('.') {
+        Some(("var", name)) => Ok(vars.get(name).cloned()),
         Some(("env", name)) => match std::env::var(name) {
             Ok(value) if !value.is_empty() => Ok(Some(value)),
             _ => Err(Error::Invalid(format!(
-                "the location `{}` needs the environment variable {name}, which is not set",
-                without_passwords(location)
+                "{what} needs the environment variable {name}, which is not set"
             ))),
         },
         _ => Ok(None),
-    })?;
+    })
+}
+
+/// A location in `suite`, filled in. A path is relative to the suite's `file`.
+pub(crate) fn resolve(location: &str, suite: &Suite, file: Option<&Path>) -> Result<PathBuf> {
+    let location =
+        filled(location, &format!("the location `{}`", without_passwords(location)), &suite.vars)?;
     Ok(match file.and_then(Path::parent) {
         Some(folder) if !location.contains("://") && location != "-" => folder.join(location),
         _ => location.into(),

@@ -22,7 +22,7 @@ impl FailOn {
             (Status::Error, _) => 2,
             (_, Self::Never) => 0,
             (Status::Failure, _) | (Status::Warning, Self::Warning) => 1,
-            (_, Self::Skipped) => {
+            (_, Self::Skipped) if !report.is_dry_run => {
                 report.results().any(|(_, result)| result.outcome == Outcome::Skipped).into()
             }
             _ => 0,

@@ -31,18 +31,43 @@ pub enum View {
     Terminal,
     /// JSON for programs
     Json,
+    /// One page that works offline
+    Html,
+    /// JUnit XML for CI servers
+    #[value(alias = "xml")]
+    Junit,
+    /// For a pull request or a job summary
+    #[value(alias = "md")]
+    Markdown,
+    /// For the node exporter
+    #[value(alias = "prom")]
+    Prometheus,
 }
 
 impl View {
     pub(crate) fn of_file(path: &Path) -> Result<Self> {
-        by_extension(path, &[("json", Self::Json), ("txt", Self::Terminal)])
+        by_extension(
+            path,
+            &[
+                ("html", Self::Html),
+                ("json", Self::Json),
+                ("md", Self::Markdown),
+                ("prom", Self::Prometheus),
+                ("txt", Self::Terminal),
+                ("xml", Self::Junit),
+            ],
+        )
     }
 
     /// `report` in this view.
-    pub fn render(self, report: &Report, in_colour: bool) -> String {
+    pub fn render(self, report: &Report, in_colour: bool) -> Result<String> {
         match self {
-            Self::Terminal => dq_report::terminal(report, in_colour),
-            Self::Json => dq_report::json(report),
+            Self::Terminal => Ok(dq_report::terminal(report, in_colour)),
+            Self::Json => Ok(dq_report::json(report)),
+            Self::Html => dq_report::html(report),
+            Self::Junit => dq_report::junit(report),
+            Self::Markdown => Ok(dq_report::markdown(report)),
+            Self::Prometheus => Ok(dq_report::prometheus(report)),
         }
     }
 }
@@ -57,26 +82,30 @@ pub enum PageView {
     Terminal,
     /// JSON for programs
     Json,
+    /// One page that works offline
+    Html,
 }
 
 impl PageView {
     pub(crate) fn of_file(path: &Path) -> Result<Self> {
-        by_extension(path, &[("json", Self::Json), ("txt", Self::Terminal)])
+        by_extension(path, &[("html", Self::Html), ("json", Self::Json), ("txt", Self::Terminal)])
     }
 
     /// `profile` in this view.
-    pub fn profile(self, profile: &Profile, in_colour: bool) -> String {
+    pub fn profile(self, profile: &Profile, in_colour: bool) -> Result<String> {
         match self {
-            Self::Terminal => dq_report::profile_terminal(profile, in_colour),
-            Self::Json => dq_report::profile_json(profile),
+            Self::Terminal => Ok(dq_report::profile_terminal(profile, in_colour)),
+            Self::Json => Ok(dq_report::profile_json(profile)),
+            Self::Html => dq_report::profile_html(profile),
         }
     }
 
     /// `diff` in this view.
-    pub fn diff(self, diff: &Diff, in_colour: bool) -> String {
+    pub fn diff(self, diff: &Diff, in_colour: bool) -> Result<String> {
         match self {
-            Self::Terminal => dq_report::diff_terminal(diff, in_colour),
-            Self::Json => dq_report::diff_json(diff),
+            Self::Terminal => Ok(dq_report::diff_terminal(diff, in_colour)),
+            Self::Json => Ok(dq_report::diff_json(diff)),
+            Self::Html => dq_report::diff_html(diff),
         }
     }
 }
@@ -93,15 +122,30 @@ pub enum HistoryView {
     Json,
     /// A row for each verdict, or for each value of the metric
     Csv,
+    /// One page that works offline
+    Html,
 }
 
 impl HistoryView {
+    pub(crate) fn of_file(path: &Path) -> Result<Self> {
+        by_extension(
+            path,
+            &[
+                ("csv", Self::Csv),
+                ("html", Self::Html),
+                ("json", Self::Json),
+                ("txt", Self::Terminal),
+            ],
+        )
+    }
+
     /// `history` in this view.
     pub fn render(self, history: &History, in_colour: bool) -> Result<String> {
         match self {
             Self::Terminal => Ok(history.terminal(in_colour)),
             Self::Json => Ok(history.json()),
             Self::Csv => dq_sources::csv_text(&history.table()?),
+            Self::Html => history.html(),
         }
     }
 }

@@ -100,6 +100,14 @@ impl Error {
         Self::Server { place: place.to_string(), problem: problem.to_string() }
     }
 
+    /// The message with no cell quoted in it, for readers who were not given the data.
+    pub fn without_cells(&self) -> String {
+        match self {
+            Self::Evaluation(_) | Self::Arrow(_) => "an expression failed on the data".into(),
+            other => crate::text::without_cells(&other.to_string()).into_owned(),
+        }
+    }
+
     /// `action` was refused by the operating system.
     pub fn io(action: impl Into<String>, source: std::io::Error) -> Self {
         Self::Io { action: action.into(), source: Arc::new(source) }

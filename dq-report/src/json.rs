@@ -19,6 +19,8 @@ pub fn json(report: &Report) -> String {
         at: time(report.at),
         tags: &report.tags,
         status: report.status().to_string(),
+        previous_status: report.previous_status.map(|status| status.to_string()),
+        dry_run: report.is_dry_run,
         rows: report.rows,
         seconds: report.elapsed.as_secs_f64(),
         notes: &report.notes,
@@ -63,6 +65,10 @@ struct Run<'a> {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     tags: &'a BTreeMap<String, String>,
     status: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    previous_status: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    dry_run: bool,
     rows: u64,
     seconds: f64,
     notes: &'a [String],
@@ -114,7 +120,7 @@ impl<'a> Check<'a> {
 }
 
 #[derive(Serialize)]
-struct Constraint<'a> {
+pub(crate) struct Constraint<'a> {
     rule: &'a str,
     name: &'a Option<String>,
     metric: &'a str,
@@ -152,7 +158,7 @@ struct FailIf {
 }
 
 impl<'a> Constraint<'a> {
-    fn of(result: &'a ConstraintResult) -> Self {
+    pub(crate) fn of(result: &'a ConstraintResult) -> Self {
         // Any other range is in the rule, with all its digits.
         let has_range = result.uses_history || result.anomaly.is_some();
         Self {

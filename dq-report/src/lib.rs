@@ -1,5 +1,5 @@
 //! Views of a [`Report`](dq_checks::Report), a profile, a diff and the history of runs, a file for
-//! each. They add nothing and judge nothing.
+//! each. They add nothing and judge nothing. With the feature `alerts`, a report can be sent to a webhook.
 //!
 //! ```
 //! use dq_checks::arrow::array::{Int64Array, RecordBatch};
@@ -16,18 +16,36 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#[cfg(feature = "alerts")]
+mod alert;
 mod columns;
 mod diff;
+mod dolphinscheduler;
 mod history;
+mod html;
 mod json;
+mod junit;
+mod markdown;
+mod marks;
 mod profile;
+mod prometheus;
+mod rules;
 mod table;
+mod templates;
 mod terminal;
 mod text;
 
+#[cfg(feature = "alerts")]
+pub use alert::send_alert;
 pub use diff::{diff_json, diff_terminal};
+pub use dolphinscheduler::set_values;
 pub use history::History;
+pub use html::{diff_html, html, profile_html};
 pub use json::json;
+pub use junit::junit;
+pub use markdown::markdown;
 pub use profile::{profile_json, profile_terminal};
+pub use prometheus::prometheus;
+pub use rules::{rule_terminal, rules_markdown, rules_terminal, suite_schema};
 pub use terminal::terminal;
 pub use text::printable;

@@ -35,12 +35,79 @@ impl Column {
 }
 
 /// Text is quoted where it could not otherwise be seen, or told from a null.
-fn cell(value: &Value) -> String {
+pub(crate) fn cell(value: &Value) -> String {
     match value {
         Value::Text(text) if text.is_empty() || text.trim() != text || text == "null" => {
             format!("\"{text}\"")
         }
         other => other.to_string(),
+    }
+}
+
+/// Whether the rule is about the column called `name`.
+pub(crate) fn is_subject(result: &ConstraintResult, name: &str) -> bool {
+    result
+        .columns
+        .iter()
+        .chain(&result.group_by)
+        .any(|column| column == name || column.starts_with(&format!("{name}.")))
+}
+
+/// Example rows for a view that has tables of its own. The first column says where each row is.
+#[derive(serde::Serialize)]
+pub(crate) struct Grid {
+    /// The file, if all the rows are in one.
+    pub(crate) file: Option<String>,
+    pub(crate) headings: Vec<String>,
+    /// Whether the rule is about each column.
+    pub(crate) is_subject: Vec<bool>,
+    pub(crate) rows: Vec<Vec<String>>,
+}
+
+impl Grid {
+    /// The rule's own columns come first, so that a narrow screen shows them.
+    pub(crate) fn of(result: &ConstraintResult, rows_are_lines: bool) -> Option<Self> {
+        const WIDEST_CELL: usize = 200;
+        let first = result.examples.first()?;
+        let file = first
+            .file
+            .clone()
+            .filter(|_| result.examples.iter().all(|example| example.file == first.file));
+        let mut columns: Vec<_> = first
+            .values
+            .iter()
+            .enumerate()
+            .map(|(index, (name, _))| (index, name, is_subject(result, name)))
+            .collect();
+        columns.sort_by_key(|(.., is_subject)| !is_subject);
+        let row = |example: &Example| {
+            let place = example
+                .file
+                .as_ref()
+                .filter(|_| file.is_none())
+                .map_or(example.row.to_string(), |file| format!("{file}:{}", example.row));
+            let cells = columns.iter().map(|(index, ..)| {
+                example
+                    .values
+                    .get(*index)
+                    .map(|(_, value)| fitted(&cell(value), WIDEST_CELL))
+                    .unwrap_or_default()
+            });
+            [place].into_iter().chain(cells).collect()
+        };
+        let unit = if rows_are_lines { "line" } else { "row" };
+        Some(Self {
+            headings: [unit.to_owned()]
+                .into_iter()
+                .chain(columns.iter().map(|(_, name, _)| (*name).clone()))
+                .collect(),
+            is_subject: [false]
+                .into_iter()
+                .chain(columns.iter().map(|(.., is_subject)| *is_subject))
+                .collect(),
+            rows: result.examples.iter().map(row).collect(),
+            file,
+        })
     }
 }
 
@@ -63,11 +130,7 @@ pub(crate) fn examples(
     let mut columns = vec![Column { cells: places.collect(), is_subject: false }];
 
     let all = first.values.iter().enumerate().map(|(index, (name, _))| {
-        let is_subject = result
-            .columns
-            .iter()
-            .chain(&result.group_by)
-            .any(|column| column == name || column.starts_with(&format!("{name}.")));
+        let is_subject = is_subject(result, name);
         Column::new(
             name,
             result.examples.iter().map(|example| {

@@ -1,10 +1,11 @@
 //! The report for people: what went wrong first, with its evidence, and the verdict last.
 
 use anstyle::{AnsiColor, Style};
-use dq_checks::{CheckResult, ConstraintResult, Level, Outcome, Report, RowSplit, Status};
-use dq_core::names::{counted, grouped};
+use dq_checks::{CheckResult, ConstraintResult, Report, RowSplit};
+use dq_core::names::counted;
 use unicode_width::UnicodeWidthStr;
 
+use crate::marks::{self, Mark};
 use crate::table;
 use crate::text::{fitted, padding, printable};
 
@@ -12,39 +13,15 @@ const INDENT: &str = "       ";
 /// Rules up to this width have their values lined up.
 const RULE_WIDTH: usize = 64;
 
-/// What a result comes to, in the order that they are listed.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Mark {
-    Error,
-    Failed,
-    Warning,
-    Skipped,
-    Passed,
-    Measured,
-}
-
-impl Mark {
-    fn of(check: &CheckResult, result: &ConstraintResult) -> Self {
-        match (result.outcome, check.level) {
-            (Outcome::Error, _) => Self::Error,
-            (Outcome::Failure, Level::Error) => Self::Failed,
-            (Outcome::Failure, Level::Warning) => Self::Warning,
-            (Outcome::Skipped, _) => Self::Skipped,
-            (Outcome::Success, _) if result.judged => Self::Passed,
-            (Outcome::Success, _) => Self::Measured,
-        }
-    }
-
-    /// The tag on a result's line, the word in the closing count, and the colour of both.
-    fn looks(self) -> (&'static str, &'static str, Style) {
-        match self {
-            Self::Error => ("ERROR", "could not run", AnsiColor::Magenta.on_default().bold()),
-            Self::Failed => ("FAIL", "failed", AnsiColor::Red.on_default().bold()),
-            Self::Warning => ("WARN", "warned", AnsiColor::Yellow.on_default().bold()),
-            Self::Skipped => ("skip", "skipped", AnsiColor::Yellow.on_default()),
-            Self::Passed => ("pass", "passed", AnsiColor::Green.on_default()),
-            Self::Measured => ("value", "measured", AnsiColor::Cyan.on_default()),
-        }
+/// The tag on a result's line, and its colour.
+fn looks(mark: Mark) -> (&'static str, Style) {
+    match mark {
+        Mark::Error => ("ERROR", AnsiColor::Magenta.on_default().bold()),
+        Mark::Failed => ("FAIL", AnsiColor::Red.on_default().bold()),
+        Mark::Warning => ("WARN", AnsiColor::Yellow.on_default().bold()),
+        Mark::Skipped => ("skip", AnsiColor::Yellow.on_default()),
+        Mark::Passed => ("pass", AnsiColor::Green.on_default()),
+        Mark::Measured => ("value", AnsiColor::Cyan.on_default()),
     }
 }
 
@@ -56,11 +33,9 @@ struct Page<'a> {
 
 /// `report` as text, with colour codes if `in_colour`.
 pub fn terminal(report: &Report, in_colour: bool) -> String {
-    let mut results: Vec<_> =
-        report.results().map(|(check, result)| (Mark::of(check, result), check, result)).collect();
-    results.sort_by_key(|(mark, ..)| *mark);
+    let results = marks::marked(report);
     let (problems, others) =
-        results.split_at(results.partition_point(|(mark, ..)| *mark <= Mark::Warning));
+        results.split_at(results.partition_point(|(mark, ..)| mark.is_problem()));
 
     let mut page = Page { report, in_colour, lines: Vec::new() };
     problems.iter().for_each(|(mark, check, result)| page.problem(*mark, check, result));
@@ -74,7 +49,11 @@ pub fn terminal(report: &Report, in_colour: bool) -> String {
         page.lines.push(String::new());
     }
     report.split.iter().for_each(|split| page.split(split));
-    page.verdict(&results.iter().map(|(mark, ..)| *mark).collect::<Vec<_>>());
+    page.lines.extend(
+        marks::fixed(report)
+            .map(|result| format!("fixed: {}", fitted(&printable(result.label()), 200))),
+    );
+    page.verdict();
     page.lines.join("\n") + "\n"
 }
 
@@ -89,7 +68,7 @@ impl Page<'_> {
     }
 
     fn tag(&self, mark: Mark) -> String {
-        let (tag, _, style) = mark.looks();
+        let (tag, style) = looks(mark);
         self.painted(tag, style) + &padding(tag, INDENT.len())
     }
 
@@ -97,8 +76,11 @@ impl Page<'_> {
         let (bold, dim) = (Style::new().bold(), Style::new().dimmed());
         let origin = result.origin.as_ref().map(|origin| format!(", {origin}")).unwrap_or_default();
         let place = self.painted(&format!("({}{origin})", check.name), dim);
+        let change = marks::change(result)
+            .map(|change| format!("  {}", self.painted(&change, looks(mark).1)))
+            .unwrap_or_default();
         self.lines.push(format!(
-            "{}{}  {place}",
+            "{}{}  {place}{change}",
             self.tag(mark),
             self.painted(&fitted(result.label(), 200), bold)
         ));
@@ -148,29 +130,13 @@ impl Page<'_> {
         self.lines.extend(lines.iter().flatten().map(|line| printable(line)));
     }
 
-    /// `marks` are sorted.
-    fn verdict(&mut self, marks: &[Mark]) {
-        let (word, mark) = match self.report.status() {
-            Status::Success if marks.contains(&Mark::Passed) => ("PASSED", Mark::Passed),
-            Status::Success => ("NOTHING JUDGED", Mark::Skipped),
-            Status::Warning => ("WARNING", Mark::Warning),
-            Status::Failure => ("FAILED", Mark::Failed),
-            Status::Error => ("ERROR", Mark::Error),
-        };
-        let counts: Vec<_> = marks
-            .chunk_by(Mark::eq)
-            .map(|same| format!("{} {}", grouped(same.len() as u64), same[0].looks().1))
-            .collect();
-        let time = match self.report.elapsed.as_millis() {
-            milliseconds @ ..1000 => format!("{milliseconds} ms"),
-            _ => format!("{:.1} s", self.report.elapsed.as_secs_f64()),
-        };
-        let (word, name) =
-            (self.painted(word, mark.looks().2.bold()), printable(&self.report.name));
+    fn verdict(&mut self) {
+        let (word, mark) = marks::verdict(self.report);
+        let (word, name) = (self.painted(word, looks(mark).1.bold()), printable(&self.report.name));
         self.lines.push(format!(
-            "{word} {name}: {} · {} in {time}",
-            counts.join(", "),
-            counted(self.report.rows, "row")
+            "{word} {name}: {} · {}",
+            marks::counts(self.report),
+            marks::effort(self.report)
         ));
     }
 }

@@ -102,6 +102,21 @@ impl TableOptions {
         "password_env",
     ];
 
+    /// What each of the [`NAMES`](Self::NAMES) is for.
+    pub const SUMMARIES: [&str; 11] = [
+        "One character, `tab`, or `none` for a single column.",
+        "`point` or `comma`.",
+        "`true`, `false` or the header's line.",
+        "Such as windows-1252.",
+        "Such as dd/MM/yyyy.",
+        "Words that are null in every column.",
+        "`error`, or `quarantine` to set aside rows with the wrong number of fields.",
+        "In a workbook, the sheet's name or number.",
+        "In a database, the table or view.",
+        "In a database, a SELECT in the server's own SQL.",
+        "The environment variable that holds the database's password.",
+    ];
+
     /// Sets an option. Only `null_values` takes other than one value.
     pub fn set(&mut self, name: &str, values: &[&str]) -> Result<()> {
         if name == "null_values" {

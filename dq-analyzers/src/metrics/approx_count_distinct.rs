@@ -5,7 +5,7 @@ use crate::{Definition, Measure, Parameter};
 
 pub(crate) const APPROX_COUNT_DISTINCT: Definition = Definition::new(
     "approx_count_distinct",
-    "The number of distinct values, within 3% and in bounded memory. Null is not one.",
+    "The number of distinct values, within 3% and in bounded memory.",
     &[Parameter::COLUMN],
     |binder| {
         let column = binder.readable_or_written(binder.any_column()?)?;
@@ -15,4 +15,5 @@ pub(crate) const APPROX_COUNT_DISTINCT: Definition = Definition::new(
     },
 )
 .with_example("approx_count_distinct(customer_id) > 5")
-.known_elsewhere_as(&["has_approx_count_distinct"]);
+.with_nulls("Nulls are skipped.")
+.in_deequ(&["hasApproxCountDistinct"]);

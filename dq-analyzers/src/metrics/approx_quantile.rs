@@ -43,7 +43,8 @@ pub(crate) const APPROX_QUANTILE: Definition = Definition::new(
     },
 )
 .with_example("approx_quantile(total, 0.99) < 5000")
-.known_elsewhere_as(&["has_approx_quantile"]);
+.with_nulls("Nulls are skipped.")
+.in_deequ(&["hasApproxQuantile"]);
 
 pub(crate) const KLL_SKETCH: Definition = Definition::new(
     "kll_sketch",
@@ -74,7 +75,9 @@ pub(crate) const KLL_SKETCH: Definition = Definition::new(
     kll_sketch,
 )
 .with_example("kll_sketch(total, bins=10, pick={share=0}) > 10%")
-.known_elsewhere_as(&["kll_sketch_satisfies", "kll"]);
+.known_elsewhere_as(&["kll"])
+.with_nulls("Nulls are skipped.")
+.in_deequ(&["kllSketchSatisfies"]);
 
 fn kll_sketch(binder: &mut Binder) -> Result<Measure> {
     let default = SketchQuantiles::default();

@@ -9,12 +9,14 @@ use crate::{Binder, Definition, Measure, Nulls, Offence, Parameter};
 
 pub(crate) const COMPLETENESS: Definition = Definition::new(
     "completeness",
-    "The share of rows that are not null. NaN and empty text are values. Takes nested columns too.",
+    "The share of rows that are not null. NaN and empty text are values. Takes nested columns \
+     too.",
     &[Parameter::COLUMN],
     completeness,
 )
 .with_example("completeness(email) >= 98%")
-.known_elsewhere_as(&["has_completeness"]);
+.with_nulls("A null is a miss.")
+.in_deequ(&["hasCompleteness"]);
 
 pub(crate) const IS_COMPLETE: Definition = Definition::new(
     "is_complete",
@@ -24,7 +26,9 @@ pub(crate) const IS_COMPLETE: Definition = Definition::new(
 )
 .ready_made()
 .with_example("is_complete(id)")
-.known_elsewhere_as(&["not_null", "is_not_null"]);
+.known_elsewhere_as(&["not_null", "is_not_null"])
+.with_nulls("A null is a miss.")
+.in_deequ(&["isComplete"]);
 
 pub(crate) const ARE_COMPLETE: Definition = Definition::new(
     "are_complete",
@@ -34,7 +38,8 @@ pub(crate) const ARE_COMPLETE: Definition = Definition::new(
 )
 .ready_made()
 .with_example("are_complete(id, status)")
-.known_elsewhere_as(&["have_completeness"]);
+.with_nulls("A null in any column is a miss.")
+.in_deequ(&["areComplete", "haveCompleteness"]);
 
 pub(crate) const ARE_ANY_COMPLETE: Definition = Definition::new(
     "are_any_complete",
@@ -44,7 +49,8 @@ pub(crate) const ARE_ANY_COMPLETE: Definition = Definition::new(
 )
 .ready_made()
 .with_example("are_any_complete(email, zip)")
-.known_elsewhere_as(&["have_any_completeness"]);
+.with_nulls("Nulls in all the columns are a miss.")
+.in_deequ(&["areAnyComplete", "haveAnyCompleteness"]);
 
 pub(crate) const NULL_OR_EMPTY_COUNT: Definition = Definition::new(
     "null_or_empty_count",
@@ -62,7 +68,9 @@ pub(crate) const NULL_OR_EMPTY_COUNT: Definition = Definition::new(
     },
 )
 .with_example("null_or_empty_count(email) <= 10")
-.known_elsewhere_as(&["null_check", "null_count"]);
+.known_elsewhere_as(&["null_count"])
+.with_nulls("A null is counted.")
+.in_dolphinscheduler(&["null_check"]);
 
 fn completeness(binder: &mut Binder) -> Result<Measure> {
     let column = binder.readable_or_written(binder.any_column()?)?;

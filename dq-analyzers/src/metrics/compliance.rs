@@ -2,7 +2,7 @@ use crate::{Definition, Nulls, Parameter, ParameterKind};
 
 pub(crate) const COMPLIANCE: Definition = Definition::new(
     "compliance",
-    "The share of rows for which a SQL predicate is true. By default a null result fails.",
+    "The share of rows for which a SQL predicate is true.",
     &[
         Parameter::required("predicate", ParameterKind::Predicate, "The SQL expression."),
         Parameter::NULLS,
@@ -16,4 +16,6 @@ pub(crate) const COMPLIANCE: Definition = Definition::new(
 )
 .ready_made()
 .also(&["satisfies"])
-.with_example("compliance(shipped >= ordered) >= 90%");
+.with_example("compliance(shipped >= ordered) >= 90%")
+.with_nulls("By default a null result fails.")
+.in_deequ(&["satisfies"]);

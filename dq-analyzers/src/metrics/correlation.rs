@@ -5,7 +5,8 @@ use crate::{Definition, Measure, Parameter};
 
 pub(crate) const CORRELATION: Definition = Definition::new(
     "correlation",
-    "Pearson's correlation, over the rows that have both values; NaN if either column is constant.",
+    "Pearson's correlation, over the rows that have both values; NaN if either column is \
+     constant.",
     &[Parameter::PAIR],
     |binder| {
         let columns = binder.numeric_columns()?;
@@ -15,4 +16,5 @@ pub(crate) const CORRELATION: Definition = Definition::new(
     },
 )
 .with_example("correlation(qty, total) > 0")
-.known_elsewhere_as(&["has_correlation"]);
+.with_nulls("A row with a null is skipped.")
+.in_deequ(&["hasCorrelation"]);

@@ -8,13 +8,20 @@ use crate::{Binder, Definition, Kind, Measure, Parameter, ParameterKind};
 
 pub(crate) const CUSTOM_SQL: Definition = Definition::new(
     "custom_sql",
-    "The one value that a query returns. Its tables are `data` (or `${src_table}`), `${target_table}` and the datasets \
-     by name. It can read those and do nothing else.",
-    &[Parameter::required("sql", ParameterKind::Query, "The query."), Parameter::TARGET, Parameter::TARGET_WHERE],
+    "The one value that a query returns. Its tables are `data` (or `${src_table}`), \
+     `${target_table}` and the datasets by name. It can read those and do nothing else.",
+    &[
+        Parameter::required("sql", ParameterKind::Query, "The query."),
+        Parameter::TARGET,
+        Parameter::TARGET_WHERE,
+    ],
     custom_sql,
 )
 .of_kind(Kind::Query)
-.with_example("custom_sql('select count(*) from data where shipped < ordered') = 0");
+.with_example("custom_sql('select count(*) from data where shipped < ordered') = 0")
+.with_nulls("As in SQL.")
+.in_deequ(&["customSql"])
+.in_dolphinscheduler(&["custom_sql", "multi_table_value_comparison"]);
 
 fn custom_sql(binder: &mut Binder) -> Result<Measure> {
     let (settings, own) = (binder.settings(), binder.table_index());

@@ -24,9 +24,12 @@ const CLASSES: [TextClass; 6] = [
 
 pub(crate) const DATA_TYPE: Definition = Definition::new(
     "data_type",
-    "How many values are integral, fractional, boolean, date, timestamp or string, and how many are null (`unknown`). \
-     Text is typed value by value.",
-    &[Parameter::COLUMN, Parameter::optional("pick", ParameterKind::Choice(&NAMES), "One of the counts.")],
+    "How many values are integral, fractional, boolean, date, timestamp or string, and how many \
+     are null (`unknown`). Text is typed value by value.",
+    &[
+        Parameter::COLUMN,
+        Parameter::optional("pick", ParameterKind::Choice(&NAMES), "One of the counts."),
+    ],
     |binder| {
         let (column, classifier) = classifier(binder)?;
         let picked = binder.text("pick").map(str::to_owned);
@@ -36,17 +39,29 @@ pub(crate) const DATA_TYPE: Definition = Definition::new(
         }))
     },
 )
-.with_example("data_type(zip, pick=string) = 0");
+.with_example("data_type(zip, pick=string) = 0")
+.with_nulls("Nulls are counted as `unknown`.")
+.in_deequ(&["DataType"]);
 
 pub(crate) const HAS_DATA_TYPE: Definition = Definition::new(
     "has_data_type",
-    "The share of values that are of a type; `5` is integral and numeric, but not fractional. By default nulls are \
-     ignored, except by the type `null`.",
+    "The share of values that are of a type; `5` is integral and numeric, but not fractional.",
     &[
         Parameter::COLUMN,
         Parameter::required(
             "type",
-            ParameterKind::Choice(&["integral", "integer", "fractional", "float", "numeric", "boolean", "date", "timestamp", "string", "null"]),
+            ParameterKind::Choice(&[
+                "integral",
+                "integer",
+                "fractional",
+                "float",
+                "numeric",
+                "boolean",
+                "date",
+                "timestamp",
+                "string",
+                "null",
+            ]),
             "The type.",
         ),
         Parameter::NULLS,
@@ -66,7 +81,9 @@ pub(crate) const HAS_DATA_TYPE: Definition = Definition::new(
             _ => &[],
         };
         let test = match wanted {
-            [] => of_columns(vec![column], |columns, _| Ok::<BooleanArray, _>(arrow::compute::is_null(&columns[0])?)),
+            [] => of_columns(vec![column], |columns, _| {
+                Ok::<BooleanArray, _>(arrow::compute::is_null(&columns[0])?)
+            }),
             _ => of_values(&column, move |array| {
                 let class_of = classifier.of(array);
                 Ok(BooleanBuffer::collect_bool(array.len(), |row| wanted.contains(&class_of(row))))
@@ -76,7 +93,9 @@ pub(crate) const HAS_DATA_TYPE: Definition = Definition::new(
     },
 )
 .ready_made()
-.with_example("has_data_type(zip, integral)");
+.with_example("has_data_type(zip, integral)")
+.with_nulls("By default nulls are ignored, except by the type `null`.")
+.in_deequ(&["hasDataType"]);
 
 #[derive(Debug, Clone, Copy)]
 enum Classifier {

@@ -9,12 +9,21 @@ use crate::{Binder, Definition, Kind, Measure, Offence, Parameter, ParameterKind
 
 pub(crate) const DATASET_MATCH: Definition = Definition::new(
     "dataset_match",
-    "Equal rows over the keys that are in either table. Null equals null. The message counts the rows that are \
-     missing here, extra here and changed, and names the columns that differ. A repeated key is an error.",
+    "Equal rows over the keys that are in either table. The message counts the rows that are \
+     missing here, extra here and changed, and names the columns that differ. A repeated key is \
+     an error.",
     &[
         Parameter::TARGET,
-        Parameter::required("match", ParameterKind::Terms, "The key: names, or pairs such as `id = order_id`."),
-        Parameter::optional("compare", ParameterKind::Terms, "The columns to compare, likewise. Default: all our others, by name."),
+        Parameter::required(
+            "match",
+            ParameterKind::Terms,
+            "The key: names, or pairs such as `id = order_id`.",
+        ),
+        Parameter::optional(
+            "compare",
+            ParameterKind::Terms,
+            "The columns to compare, likewise. Default: all our others, by name.",
+        ),
         Parameter::TARGET_WHERE,
     ],
     dataset_match,
@@ -23,7 +32,9 @@ pub(crate) const DATASET_MATCH: Definition = Definition::new(
 .ready_made()
 .also(&["does_dataset_match"])
 .with_example("dataset_match(replica, id)")
-.known_elsewhere_as(&["data_synchronization"]);
+.known_elsewhere_as(&["data_synchronization"])
+.with_nulls("Null equals null.")
+.in_deequ(&["doesDatasetMatch"]);
 
 #[derive(Clone)]
 struct Matcher {
@@ -119,14 +130,16 @@ impl Matcher {
             }
         });
         let Some(key) = repeated.into_iter().min() else { return Ok(rows) };
-        let which = if self.may_quote {
-            format!("the key {}", Encoder::describe(&encoder.values(&key)))
-        } else {
-            "a key".to_owned()
-        };
-        Err(Error::Invalid(format!(
-            "{which} is repeated in {table}, so rows cannot be paired; match on a key that is unique"
-        )))
+        let problem = format!(
+            "is repeated in {table}, so rows cannot be paired; match on a key that is unique"
+        );
+        Err(match self.may_quote {
+            true => Error::Evaluation(format!(
+                "the key {} {problem}",
+                Encoder::describe(&encoder.values(&key))
+            )),
+            false => Error::Invalid(format!("a key {problem}")),
+        })
     }
 
     fn pair<'a>(

@@ -10,13 +10,15 @@ use crate::{Binder, Definition, Kind, Measure, Parameter};
 
 pub(crate) const COUNT_DISTINCT: Definition = Definition::new(
     "count_distinct",
-    "The exact number of distinct keys. A key that is all null is not one.",
+    "The exact number of distinct keys.",
     &[Parameter::COLUMNS],
     |binder| of_summary(binder, |keys| keys.distinct().into()),
 )
 .of_kind(Kind::Keys)
 .with_example("count_distinct(country) <= 30")
-.known_elsewhere_as(&["has_number_of_distinct_values", "distinct_count"]);
+.known_elsewhere_as(&["distinct_count"])
+.with_nulls("A key that is all null is skipped.")
+.in_deequ(&["hasNumberOfDistinctValues"]);
 
 pub(crate) const DISTINCTNESS: Definition = Definition::new(
     "distinctness",
@@ -26,7 +28,8 @@ pub(crate) const DISTINCTNESS: Definition = Definition::new(
 )
 .of_kind(Kind::Keys)
 .with_example("distinctness(customer_id) > 10%")
-.known_elsewhere_as(&["has_distinctness"]);
+.with_nulls("A key that is all null is skipped.")
+.in_deequ(&["hasDistinctness"]);
 
 pub(crate) const UNIQUE_VALUE_RATIO: Definition = Definition::new(
     "unique_value_ratio",
@@ -36,7 +39,8 @@ pub(crate) const UNIQUE_VALUE_RATIO: Definition = Definition::new(
 )
 .of_kind(Kind::Keys)
 .with_example("unique_value_ratio(email) > 10%")
-.known_elsewhere_as(&["has_unique_value_ratio"]);
+.with_nulls("A key that is all null is skipped.")
+.in_deequ(&["hasUniqueValueRatio"]);
 
 /// The columns named, or else all of them.
 pub(super) fn key_columns(binder: &Binder) -> Result<Vec<ColumnRef>> {

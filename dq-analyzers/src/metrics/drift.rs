@@ -33,44 +33,52 @@ const PARAMETERS: &[Parameter] = &[
 
 pub(crate) const PSI: Definition = Definition::new(
     "psi",
-    "The population stability index against another dataset. Under 0.1 is usually read as stable, and over 0.25 as a \
-     large shift. An empty bin counts as a share of 0.0001, or as half a row if that is less.",
+    "The population stability index against another dataset. Under 0.1 is usually read as stable, \
+     and over 0.25 as a large shift. An empty bin counts as a share of 0.0001, or as half a row \
+     if that is less.",
     PARAMETERS,
     |binder| distance(binder, PairedCounts::psi, None),
 )
 .of_kind(Kind::TwoTables)
 .with_example("psi(total, replica.total) < 0.2")
-.known_elsewhere_as(&["population_stability_index"]);
+.known_elsewhere_as(&["population_stability_index"])
+.with_nulls("Nulls are skipped.");
 
 pub(crate) const L_INFINITY: Definition = Definition::new(
     "l_infinity",
-    "The largest gap between a category's shares here and in another dataset or, for numbers and times, between the \
-     cumulative distributions.",
+    "The largest gap between a category's shares here and in another dataset or, for numbers and \
+     times, between the cumulative distributions.",
     PARAMETERS,
     |binder| distance(binder, PairedCounts::l_infinity, Some(Ranks::l_infinity)),
 )
 .of_kind(Kind::TwoTables)
 .with_example("l_infinity(status, replica.status) < 0.1")
-.known_elsewhere_as(&["numerical_distance", "categorical_distance", "kolmogorov_smirnov"]);
+.known_elsewhere_as(&["kolmogorov_smirnov"])
+.with_nulls("Nulls are skipped.")
+.in_deequ(&["numericalDistance", "categoricalDistance"]);
 
 pub(crate) const CHI_SQUARE: Definition = Definition::new(
     "chi_square",
-    "Pearson's statistic for this table and another dataset having one distribution. New categories count, and those \
-     that expect under 5 rows are pooled.",
+    "Pearson's statistic for this table and another dataset having one distribution. New \
+     categories count, and those that expect under 5 rows are pooled.",
     PARAMETERS,
     |binder| distance(binder, |counts| Some(counts.chi_square()?.statistic), None),
 )
 .of_kind(Kind::TwoTables)
-.with_example("chi_square(status, replica.status) < 20");
+.with_example("chi_square(status, replica.status) < 20")
+.with_nulls("Nulls are skipped.")
+.in_deequ(&["categoricalDistance"]);
 
 pub(crate) const CHI_SQUARE_P_VALUE: Definition = Definition::new(
     "chi_square_p_value",
-    "The chance of so large a `chi_square` if the distributions are the same. In a large table the least shift makes it tiny.",
+    "The chance of so large a `chi_square` if the distributions are the same. In a large table \
+     the least shift makes it tiny.",
     PARAMETERS,
     |binder| distance(binder, |counts| Some(counts.chi_square()?.p_value), None),
 )
 .of_kind(Kind::TwoTables)
-.with_example("chi_square_p_value(status, replica.status) > 0.001");
+.with_example("chi_square_p_value(status, replica.status) > 0.001")
+.with_nulls("Nulls are skipped.");
 
 type OfRanks = fn(&Ranks, &Ranks) -> Option<f64>;
 

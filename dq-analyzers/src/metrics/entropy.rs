@@ -8,23 +8,25 @@ use crate::{Binder, Definition, Kind, Measure, Parameter};
 
 pub(crate) const ENTROPY: Definition = Definition::new(
     "entropy",
-    "The entropy of the values, in nats. Nulls are skipped.",
+    "The entropy of the values, in nats.",
     &[Parameter::COLUMN],
     |binder| of_summary(binder, |keys| (keys.rows() > 0).then(|| keys.entropy(0)).into()),
 )
 .of_kind(Kind::Keys)
 .with_example("entropy(country) > 0.5")
-.known_elsewhere_as(&["has_entropy"]);
+.with_nulls("Nulls are skipped.")
+.in_deequ(&["hasEntropy"]);
 
 pub(crate) const MUTUAL_INFORMATION: Definition = Definition::new(
     "mutual_information",
-    "The mutual information of two columns, in nats. A row with two nulls is skipped; a single null is a value.",
+    "The mutual information of two columns, in nats.",
     &[Parameter::PAIR],
     mutual_information,
 )
 .of_kind(Kind::Keys)
 .with_example("mutual_information(country, status) < 1")
-.known_elsewhere_as(&["has_mutual_information"]);
+.with_nulls("A row with two nulls is skipped; a single null is a value.")
+.in_deequ(&["hasMutualInformation"]);
 
 /// As H(x) + H(y) − H(x, y), which needs no table but those that can spill.
 fn mutual_information(binder: &mut Binder) -> Result<Measure> {

@@ -9,21 +9,25 @@ use crate::{Binder, Definition, Measure, Nulls, Offence, Parameter, Slot};
 
 pub(crate) const MIN: Definition = Definition::new(
     "min",
-    "The least number, date, time or text. NaN sorts last. By default nulls are ignored.",
+    "The least number, date, time or text. NaN sorts last.",
     &[Parameter::COLUMN, Parameter::NULLS],
     |binder| extreme_value(binder, RowEvidence::Lowest),
 )
 .with_example("min(ordered) >= '2020-01-01'")
-.known_elsewhere_as(&["has_min", "minimum"]);
+.known_elsewhere_as(&["minimum"])
+.with_nulls("By default nulls are ignored.")
+.in_deequ(&["hasMin"]);
 
 pub(crate) const MAX: Definition = Definition::new(
     "max",
-    "The greatest number, date, time or text, which is NaN if any value is. By default nulls are ignored.",
+    "The greatest number, date, time or text, which is NaN if any value is.",
     &[Parameter::COLUMN, Parameter::NULLS],
     |binder| extreme_value(binder, RowEvidence::Highest),
 )
 .with_example("max(qty) <= 50")
-.known_elsewhere_as(&["has_max", "maximum"]);
+.known_elsewhere_as(&["maximum"])
+.with_nulls("By default nulls are ignored.")
+.in_deequ(&["hasMax"]);
 
 pub(crate) const RANGE: Definition = Definition::new(
     "range",
@@ -37,7 +41,8 @@ pub(crate) const RANGE: Definition = Definition::new(
     },
 )
 .with_example("range(total) < 10000")
-.known_elsewhere_as(&["has_range"]);
+.with_nulls("Nulls are skipped.")
+.in_deequ(&["hasRange"]);
 
 /// `high - low`, exactly unless one is a float.
 pub(super) fn difference(high: &Value, low: &Value) -> Value {

@@ -7,25 +7,33 @@ use crate::{Definition, Measure, Parameter};
 
 pub(crate) const FRESHNESS: Definition = Definition::new(
     "freshness",
-    "The time from the newest value to the run's time; in JSON, seconds. A date counts from its start. \
-     A newest value in the future fails.",
+    "The time from the newest value to the run's time; in JSON, seconds. A date counts from its \
+     start. A newest value in the future fails.",
     &[Parameter::COLUMN],
     |binder| {
         let column = binder.column()?;
-        if !matches!(column.data_type(), DataType::Date32 | DataType::Timestamp(..) | DataType::Null) {
+        if !matches!(
+            column.data_type(),
+            DataType::Date32 | DataType::Timestamp(..) | DataType::Null
+        ) {
             return Err(column.wrong_type("dates or timestamps"));
         }
         let (now, zone) = (Value::from(binder.environment().now), binder.environment().timezone);
         Ok(Measure::of(binder.fold(&column, FindExtremes), move |extremes| {
             let age = match (&now, &extremes.max) {
                 (Value::Timestamp(now), Value::Timestamp(newest)) => now - newest,
-                (Value::Timestamp(now), Value::Date(day)) => now - Time::unzoned(i128::from(*day) * DAY).instant(zone),
+                (Value::Timestamp(now), Value::Date(day)) => {
+                    now - Time::unzoned(i128::from(*day) * DAY).instant(zone)
+                }
                 _ => return Metric::new(Value::Null),
             };
             Metric::new(Value::Duration(age))
                 .with_detail(Some(format!("the newest value is {}", extremes.max)))
-                .with_objection((age < 0).then(|| format!("the newest value is in the future, after the run's time of {now}")))
+                .with_objection((age < 0).then(|| {
+                    format!("the newest value is in the future, after the run's time of {now}")
+                }))
         }))
     },
 )
-.with_example("freshness(ordered) < 36h");
+.with_example("freshness(ordered) < 36h")
+.with_nulls("Nulls are skipped.");

@@ -12,8 +12,8 @@ use crate::{Binder, Definition, Kind, Measure, Nulls, Parameter, ParameterKind};
 
 pub(crate) const HISTOGRAM: Definition = Definition::new(
     "histogram",
-    "The count of each value, commonest first, with null as a value of its own; or, with `bins` or `edges`, of each \
-     range of numbers.",
+    "The count of each value, commonest first, with null as a value of its own; or, with `bins` \
+     or `edges`, of each range of numbers.",
     &[
         Parameter::COLUMN,
         Parameter::optional("bins", ParameterKind::Count(MOST_BINS), "This many equal bins from the least value to the greatest."),
@@ -28,8 +28,9 @@ pub(crate) const HISTOGRAM: Definition = Definition::new(
     },
 )
 .of_kind(Kind::Keys)
-.with_example("histogram(status, pick={share='paid'}) >= 20%")
-.known_elsewhere_as(&["has_histogram_values", "has_histogram_binned_values", "has_histogram_binned_bins", "histogram_binned"]);
+.with_example("histogram(status, pick={share='paid'}) >= 20%").known_elsewhere_as(&["has_histogram_binned_bins", "histogram_binned"])
+.with_nulls("Null has a bin of its own.")
+.in_deequ(&["hasHistogramValues", "hasHistogramBinnedValues"]);
 
 fn by_value(binder: &mut Binder) -> Result<Measure> {
     let column = binder.readable_or_written(binder.any_column()?)?;

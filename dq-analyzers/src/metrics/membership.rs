@@ -21,20 +21,23 @@ const PARAMETERS: &[Parameter] = &[
 
 pub(crate) const IS_CONTAINED_IN: Definition = Definition::new(
     "is_contained_in",
-    "The share of rows whose value is in a list. Letter case and spaces count. By default a null passes.",
+    "The share of rows whose value is in a list. Letter case and spaces count.",
     PARAMETERS,
     |binder| {
-        let (identity, test) = among(binder, &binder.arg("values").map(Arg::texts).unwrap_or_default())?;
+        let (identity, test) =
+            among(binder, &binder.arg("values").map(Arg::texts).unwrap_or_default())?;
         Ok(binder.share(&identity, test, Nulls::Pass))
     },
 )
 .ready_made()
 .with_example("is_contained_in(status, ['new', 'paid', 'shipped'])")
-.known_elsewhere_as(&["accepted_values", "is_in"]);
+.known_elsewhere_as(&["accepted_values", "is_in"])
+.with_nulls("By default a null passes.")
+.in_deequ(&["isContainedIn"]);
 
 pub(crate) const NOT_IN_SET_COUNT: Definition = Definition::new(
     "not_in_set_count",
-    "The rows whose value is outside a list. By default a null is counted.",
+    "The rows whose value is outside a list.",
     PARAMETERS,
     |binder| {
         let (identity, test) =
@@ -43,7 +46,8 @@ pub(crate) const NOT_IN_SET_COUNT: Definition = Definition::new(
     },
 )
 .with_example("not_in_set_count(status, ['new', 'paid', 'shipped']) = 0")
-.known_elsewhere_as(&["enumeration_check"]);
+.with_nulls("By default a null is counted.")
+.in_dolphinscheduler(&["enumeration_check"]);
 
 /// A test that the binder's column holds one of `listed`, with its identity.
 pub(super) fn among(binder: &Binder, listed: &[&str]) -> Result<(String, Arc<dyn Predicate>)> {

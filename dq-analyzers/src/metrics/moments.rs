@@ -10,7 +10,8 @@ pub(crate) const VARIANCE: Definition =
         of_moments(binder, Moments::variance)
     })
     .with_example("variance(qty) < 400")
-    .known_elsewhere_as(&["has_variance"]);
+    .with_nulls("Nulls are skipped.")
+    .in_deequ(&["hasVariance"]);
 
 pub(crate) const STDDEV: Definition = Definition::new(
     "stddev",
@@ -19,7 +20,9 @@ pub(crate) const STDDEV: Definition = Definition::new(
     |binder| of_moments(binder, Moments::stddev),
 )
 .with_example("stddev(total) < 1000")
-.known_elsewhere_as(&["has_standard_deviation", "standard_deviation", "std"]);
+.known_elsewhere_as(&["standard_deviation", "std"])
+.with_nulls("Nulls are skipped.")
+.in_deequ(&["hasStandardDeviation"]);
 
 pub(crate) const SKEWNESS: Definition = Definition::new(
     "skewness",
@@ -28,7 +31,8 @@ pub(crate) const SKEWNESS: Definition = Definition::new(
     |binder| of_moments(binder, |moments, _| moments.skewness()),
 )
 .with_example("skewness(total) between -5 and 5")
-.known_elsewhere_as(&["has_skewness"]);
+.with_nulls("Nulls are skipped.")
+.in_deequ(&["hasSkewness"]);
 
 pub(crate) const KURTOSIS: Definition = Definition::new(
     "kurtosis",
@@ -37,7 +41,8 @@ pub(crate) const KURTOSIS: Definition = Definition::new(
     |binder| of_moments(binder, |moments, _| moments.kurtosis()),
 )
 .with_example("kurtosis(total) < 30")
-.known_elsewhere_as(&["has_kurtosis"]);
+.with_nulls("Nulls are skipped.")
+.in_deequ(&["hasKurtosis"]);
 
 /// `value` also gets the column's number of decimal places.
 fn of_moments(binder: &mut Binder, value: fn(&Moments, i8) -> Option<f64>) -> Result<Measure> {

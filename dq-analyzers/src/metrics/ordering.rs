@@ -14,12 +14,14 @@ const PARAMETERS: &[Parameter] = &[Parameter::PAIR, Parameter::NULLS];
 
 pub(crate) const IS_LESS_THAN: Definition = Definition::new(
     "is_less_than",
-    "The share of rows in which the first column is below the second. By default a null fails.",
+    "The share of rows in which the first column is below the second.",
     PARAMETERS,
     |binder| compare(binder, Comparison::Less),
 )
 .ready_made()
-.with_example("is_less_than(discount, total)");
+.with_example("is_less_than(discount, total)")
+.with_nulls("By default a null fails.")
+.in_deequ(&["isLessThan"]);
 
 pub(crate) const IS_LESS_THAN_OR_EQUAL_TO: Definition = Definition::new(
     "is_less_than_or_equal_to",
@@ -28,16 +30,20 @@ pub(crate) const IS_LESS_THAN_OR_EQUAL_TO: Definition = Definition::new(
     |binder| compare(binder, Comparison::LessOrEqual),
 )
 .ready_made()
-.with_example("is_less_than_or_equal_to(ordered, shipped)");
+.with_example("is_less_than_or_equal_to(ordered, shipped)")
+.with_nulls("By default a null fails.")
+.in_deequ(&["isLessThanOrEqualTo"]);
 
 pub(crate) const IS_GREATER_THAN: Definition = Definition::new(
     "is_greater_than",
-    "The share of rows in which the first column is above the second. By default a null fails.",
+    "The share of rows in which the first column is above the second.",
     PARAMETERS,
     |binder| compare(binder, Comparison::Greater),
 )
 .ready_made()
-.with_example("is_greater_than(total, discount)");
+.with_example("is_greater_than(total, discount)")
+.with_nulls("By default a null fails.")
+.in_deequ(&["isGreaterThan"]);
 
 pub(crate) const IS_GREATER_THAN_OR_EQUAL_TO: Definition = Definition::new(
     "is_greater_than_or_equal_to",
@@ -46,7 +52,9 @@ pub(crate) const IS_GREATER_THAN_OR_EQUAL_TO: Definition = Definition::new(
     |binder| compare(binder, Comparison::GreaterOrEqual),
 )
 .ready_made()
-.with_example("is_greater_than_or_equal_to(shipped, ordered)");
+.with_example("is_greater_than_or_equal_to(shipped, ordered)")
+.with_nulls("By default a null fails.")
+.in_deequ(&["isGreaterThanOrEqualTo"]);
 
 fn compare(binder: &mut Binder, operator: Comparison) -> Result<Measure> {
     let columns = binder.columns()?.into_iter().map(ordered).collect::<Result<Vec<_>>>()?;

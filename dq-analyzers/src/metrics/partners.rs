@@ -16,7 +16,7 @@ const MOST_INEQUALITIES: usize = 8;
 
 pub(crate) const REFERENTIAL_INTEGRITY: Definition = Definition::new(
     "referential_integrity",
-    "The share of rows whose key is in another dataset. By default a key with a null is a miss.",
+    "The share of rows whose key is in another dataset.",
     &[
         Parameter::optional(
             "columns",
@@ -42,25 +42,36 @@ pub(crate) const REFERENTIAL_INTEGRITY: Definition = Definition::new(
 .of_kind(Kind::TwoTables)
 .ready_made()
 .with_example("referential_integrity(customer_id, customers.id)")
-.known_elsewhere_as(&["foreign_key", "relationships"]);
+.known_elsewhere_as(&["foreign_key", "relationships"])
+.with_nulls("By default a key with a null is a miss.")
+.in_deequ(&["ReferentialIntegrity"]);
 
 pub(crate) const UNMATCHED_ROW_COUNT: Definition = Definition::new(
     "unmatched_row_count",
-    "The rows that no row of another dataset meets every term with. For `=` and `!=` null is a value; a row whose \
-     compared columns are all null is passed over.",
+    "The rows that no row of another dataset meets every term with.",
     &[
         Parameter::TARGET,
-        Parameter::required("match", ParameterKind::Terms, "Terms: a column here, one of the six operators, a column there."),
+        Parameter::required(
+            "match",
+            ParameterKind::Terms,
+            "Terms: a column here, one of the six operators, a column there.",
+        ),
         Parameter::TARGET_WHERE,
     ],
     |binder| {
         let partners = Partners::new(binder, None, terms(binder)?, NullKeys::DropIfAll)?;
-        Ok(partners.measure(Nulls::Ignore, |_, misses| Metric::new(misses.rows).with_evidence(RowEvidence::BadRows(misses))))
+        Ok(partners.measure(Nulls::Ignore, |_, misses| {
+            Metric::new(misses.rows).with_evidence(RowEvidence::BadRows(misses))
+        }))
     },
 )
 .of_kind(Kind::TwoTables)
 .with_example("unmatched_row_count(customers, customer_id = id, ordered >= joined) = 0")
-.known_elsewhere_as(&["multi_table_accuracy", "accuracy"]);
+.known_elsewhere_as(&["accuracy"])
+.with_nulls(
+    "For `=` and `!=` null is a value; a row whose compared columns are all null is passed over.",
+)
+.in_dolphinscheduler(&["multi_table_accuracy"]);
 
 pub(super) fn terms(binder: &Binder) -> Result<Vec<Term>> {
     binder.arg("match").map_or(Ok(Vec::new()), Term::list)

@@ -24,7 +24,9 @@ pub(crate) const QUANTILE: Definition = Definition::new(
 )
 .of_kind(Kind::Keys)
 .with_example("quantile(total, 0.5) between 20 and 200")
-.known_elsewhere_as(&["has_exact_quantile", "exact_quantile", "median", "percentile"]);
+.known_elsewhere_as(&["exact_quantile", "median", "percentile"])
+.with_nulls("Nulls are skipped.")
+.in_deequ(&["hasExactQuantile"]);
 
 pub(crate) const INTERQUARTILE_RANGE: Definition = Definition::new(
     "interquartile_range",
@@ -34,7 +36,9 @@ pub(crate) const INTERQUARTILE_RANGE: Definition = Definition::new(
 )
 .of_kind(Kind::Keys)
 .with_example("interquartile_range(total) < 500")
-.known_elsewhere_as(&["has_interquartile_range", "iqr"]);
+.known_elsewhere_as(&["iqr"])
+.with_nulls("Nulls are skipped.")
+.in_deequ(&["hasInterquartileRange"]);
 
 fn of_quantiles(
     binder: &mut Binder,

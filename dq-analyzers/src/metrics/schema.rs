@@ -15,7 +15,8 @@ pub(crate) const COLUMN_COUNT: Definition =
     })
     .of_kind(Kind::Schema)
     .with_example("column_count >= 5")
-    .known_elsewhere_as(&["has_column_count"]);
+    .with_nulls("Values play no part.")
+    .in_deequ(&["hasColumnCount"]);
 
 pub(crate) const HAS_COLUMN: Definition = Definition::new(
     "has_column",
@@ -32,7 +33,9 @@ pub(crate) const HAS_COLUMN: Definition = Definition::new(
 )
 .of_kind(Kind::Schema)
 .ready_made()
-.with_example("has_column(id)");
+.with_example("has_column(id)")
+.with_nulls("Values play no part.")
+.in_deequ(&["hasColumn"]);
 
 pub(crate) const HAS_SCHEMA: Definition = Definition::new(
     "has_schema",
@@ -58,17 +61,21 @@ pub(crate) const HAS_SCHEMA: Definition = Definition::new(
 )
 .of_kind(Kind::Schema)
 .ready_made()
-.with_example("has_schema({id=integer, status=string}, extra_columns=true)");
+.with_example("has_schema({id=integer, status=string}, extra_columns=true)")
+.with_nulls("Values play no part.");
 
 pub(crate) const SCHEMA_MATCH: Definition = Definition::new(
     "schema_match",
-    "The share of columns that another dataset has under the same name and type, in any order; 0 if their numbers differ.",
+    "The share of columns that another dataset has under the same name and type, in any order; 0 \
+     if their numbers differ.",
     &[Parameter::TARGET],
     schema_match,
 )
 .of_kind(Kind::Schema)
 .ready_made()
-.with_example("schema_match(replica)");
+.with_example("schema_match(replica)")
+.with_nulls("Values play no part.")
+.in_deequ(&["SchemaMatch"]);
 
 fn has_schema(binder: &mut Binder) -> Result<Measure> {
     binder.settled_schema()?;

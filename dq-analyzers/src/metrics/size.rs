@@ -6,7 +6,10 @@ pub(crate) const SIZE: Definition = Definition::new("size", "The number of rows.
     Ok(Measure::of(binder.rows(), |rows| Metric::new(rows.values)))
 })
 .with_example("size > 0")
-.known_elsewhere_as(&["has_size", "row_count", "count"]);
+.known_elsewhere_as(&["row_count", "count"])
+.with_nulls("A row counts whatever it holds.")
+.in_deequ(&["hasSize"])
+.in_dolphinscheduler(&["table_count_check"]);
 
 pub(crate) const ROW_COUNT_MATCH: Definition = Definition::new(
     "row_count_match",
@@ -30,4 +33,6 @@ pub(crate) const ROW_COUNT_MATCH: Definition = Definition::new(
 )
 .of_kind(Kind::TwoTables)
 .ready_made()
-.with_example("row_count_match(replica)");
+.with_example("row_count_match(replica)")
+.with_nulls("A row counts whatever it holds.")
+.in_deequ(&["RowCountMatch"]);

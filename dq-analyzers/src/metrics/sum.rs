@@ -6,12 +6,13 @@ use crate::{Binder, Definition, Measure, Parameter};
 
 pub(crate) const SUM: Definition = Definition::new(
     "sum",
-    "The sum, exact for integers and decimals. Nulls are skipped; of no values there is no sum.",
+    "The sum, exact for integers and decimals.",
     &[Parameter::COLUMN],
     |binder| of_total(binder, Total::sum),
 )
 .with_example("sum(total) > 0")
-.known_elsewhere_as(&["has_sum"]);
+.with_nulls("Nulls are skipped; of no values there is no sum.")
+.in_deequ(&["hasSum"]);
 
 pub(crate) const MEAN: Definition = Definition::new(
     "mean",
@@ -20,19 +21,26 @@ pub(crate) const MEAN: Definition = Definition::new(
     |binder| of_total(binder, Total::mean),
 )
 .with_example("mean(total) between 20 and 500")
-.known_elsewhere_as(&["has_mean", "avg", "average"]);
+.known_elsewhere_as(&["avg", "average"])
+.with_nulls("Nulls are skipped.")
+.in_deequ(&["hasMean"]);
 
 pub(crate) const RATIO_OF_SUMS: Definition = Definition::new(
     "ratio_of_sums",
-    "One column's sum over another's, each skipping its own nulls. A zero divisor gives an infinity or NaN.",
+    "One column's sum over another's, each skipping its own nulls. A zero divisor gives an \
+     infinity or NaN.",
     &[Parameter::PAIR],
     |binder| {
         let columns = binder.numeric_columns()?;
         let slots = [0, 1].map(|side| binder.fold(&columns[side], FindTotal));
-        Ok(Measure::new(move |states| Ok(Metric::new(ratio(&states.get(slots[0])?.sum(), &states.get(slots[1])?.sum())))))
+        Ok(Measure::new(move |states| {
+            Ok(Metric::new(ratio(&states.get(slots[0])?.sum(), &states.get(slots[1])?.sum())))
+        }))
     },
 )
-.with_example("ratio_of_sums(discount, total) < 20%");
+.with_example("ratio_of_sums(discount, total) < 20%")
+.with_nulls("Nulls are skipped.")
+.in_deequ(&["RatioOfSums"]);
 
 fn of_total(binder: &mut Binder, value: fn(&Total) -> Value) -> Result<Measure> {
     let column = binder.numeric_column()?;

@@ -9,18 +9,31 @@ use crate::{Binder, Definition, Measure, Nulls, Parameter, ParameterKind};
 
 pub(crate) const TIME_RANGE_COUNT: Definition = Definition::new(
     "time_range_count",
-    "The rows from `begin` to `end`, both included, to the second. These are the good rows: the offenders are the \
-     others, nulls and text that is no time among them.",
+    "The rows from `begin` to `end`, both included, to the second. These are the good rows: the \
+     offenders are the others, nulls and text that is no time among them.",
     &[
         Parameter::COLUMN,
-        Parameter::required("begin", ParameterKind::Value, "The first time. A day means its midnight."),
-        Parameter::required("end", ParameterKind::Value, "The last time. A day means its midnight."),
-        Parameter::optional("format", ParameterKind::TimeFormat, "Reads both bounds, and the column if it is text. Default: any common spelling."),
+        Parameter::required(
+            "begin",
+            ParameterKind::Value,
+            "The first time. A day means its midnight.",
+        ),
+        Parameter::required(
+            "end",
+            ParameterKind::Value,
+            "The last time. A day means its midnight.",
+        ),
+        Parameter::optional(
+            "format",
+            ParameterKind::TimeFormat,
+            "Reads both bounds, and the column if it is text. Default: any common spelling.",
+        ),
     ],
     time_range_count,
 )
 .with_example("time_range_count(ordered, '2024-01-01', '2024-12-31') > 0")
-.known_elsewhere_as(&["timeliness_check"]);
+.with_nulls("A null is outside the range.")
+.in_dolphinscheduler(&["timeliness_check"]);
 
 fn time_range_count(binder: &mut Binder) -> Result<Measure> {
     let zone = binder.environment().timezone;

@@ -14,13 +14,14 @@ const COMMONEST: usize = 3;
 
 pub(crate) const UNIQUENESS: Definition = Definition::new(
     "uniqueness",
-    "The share of rows whose key occurs once. By default a row whose key is all null is ignored.",
+    "The share of rows whose key occurs once.",
     &[Parameter::COLUMNS, Parameter::NULLS],
     |binder| share(binder, NullKeys::DropIfAll, binder.nulls(Nulls::Ignore)),
 )
 .of_kind(Kind::Keys)
 .with_example("uniqueness(email) > 10%")
-.known_elsewhere_as(&["has_uniqueness"]);
+.with_nulls("By default a row whose key is all null is ignored.")
+.in_deequ(&["hasUniqueness"]);
 
 pub(crate) const IS_UNIQUE: Definition = Definition::new(
     "is_unique",
@@ -31,7 +32,9 @@ pub(crate) const IS_UNIQUE: Definition = Definition::new(
 .of_kind(Kind::Keys)
 .ready_made()
 .also(&["are_unique"])
-.with_example("is_unique(customer_id, ordered)");
+.with_example("is_unique(customer_id, ordered)")
+.with_nulls("By default a row whose key is all null is ignored.")
+.in_deequ(&["isUnique", "areUnique"]);
 
 pub(crate) const IS_PRIMARY_KEY: Definition = Definition::new(
     "is_primary_key",
@@ -41,26 +44,38 @@ pub(crate) const IS_PRIMARY_KEY: Definition = Definition::new(
 )
 .of_kind(Kind::Keys)
 .ready_made()
-.with_example("is_primary_key(id)");
+.with_example("is_primary_key(id)")
+.with_nulls("A key with a null is a miss.")
+.in_deequ(&["isPrimaryKey"]);
 
 pub(crate) const DUPLICATE_ROW_COUNT: Definition = Definition::new(
     "duplicate_row_count",
-    "The rows whose key occurs more than once, the first copy included. A row whose key is all null is not counted.",
-    &[Parameter::optional("columns", ParameterKind::Columns(1, usize::MAX), "The key. Default: every column.")],
+    "The rows whose key occurs more than once, the first copy included.",
+    &[Parameter::optional(
+        "columns",
+        ParameterKind::Columns(1, usize::MAX),
+        "The key. Default: every column.",
+    )],
     |binder| {
-        repeats(binder, NullKeys::DropIfAll, |_, _| false, |keys, _| {
-            let bad = RowCount::new(keys.rows() - keys.unique(), 0);
-            Metric::new(bad.rows).with_evidence(RowEvidence::BadRows(bad))
-        })
+        repeats(
+            binder,
+            NullKeys::DropIfAll,
+            |_, _| false,
+            |keys, _| {
+                let bad = RowCount::new(keys.rows() - keys.unique(), 0);
+                Metric::new(bad.rows).with_evidence(RowEvidence::BadRows(bad))
+            },
+        )
     },
 )
 .of_kind(Kind::Keys)
 .with_example("duplicate_row_count = 0")
-.known_elsewhere_as(&["has_duplicate_row_count"]);
+.with_nulls("A row whose key is all null is not counted.")
+.in_deequ(&["hasDuplicateRowCount"]);
 
 pub(crate) const DUPLICATE_KEY_COUNT: Definition = Definition::new(
     "duplicate_key_count",
-    "The distinct keys that occur more than once. All the nulls are one key.",
+    "The distinct keys that occur more than once.",
     &[Parameter::COLUMNS],
     |binder| {
         repeats(
@@ -78,7 +93,8 @@ pub(crate) const DUPLICATE_KEY_COUNT: Definition = Definition::new(
 )
 .of_kind(Kind::Keys)
 .with_example("duplicate_key_count(id) = 0")
-.known_elsewhere_as(&["uniqueness_check"]);
+.with_nulls("All the nulls are one key.")
+.in_dolphinscheduler(&["uniqueness_check"]);
 
 fn share(binder: &mut Binder, null_keys: NullKeys, nulls: Nulls) -> Result<Measure> {
     let nulls_offend = move |offence: &Offence, _| {

@@ -1,6 +1,7 @@
 //! Suites from YAML, JSON or rule lines. Every mistake is reported at once, before any data is read.
 
 mod constraint;
+mod notify;
 mod reader;
 mod suite;
 mod yaml;
@@ -15,7 +16,7 @@ use dq_analyzers::{Registry, Settings};
 use dq_core::{Result, SqlEngine};
 
 use self::reader::Reader;
-use crate::{Check, Suite};
+use crate::{Check, Notification, Suite};
 
 const LARGEST_FILE: u64 = 16 << 20;
 /// The most problems that are printed.
@@ -56,6 +57,10 @@ pub struct Problem {
 pub struct SuiteError {
     /// In order of their lines.
     pub problems: Vec<Problem>,
+    /// The suite's name, as far as it could be read.
+    pub name: String,
+    /// Those entries of `notify` that could be read, since they want to hear of this too.
+    pub notify: Vec<Notification>,
 }
 
 impl fmt::Display for SuiteError {
@@ -139,7 +144,7 @@ impl Loader {
                 );
             }
         }
-        Err(SuiteError { problems: reader.problems })
+        Err(SuiteError { problems: reader.problems, name: origin.clone(), notify: Vec::new() })
     }
 
     /// Reads YAML or JSON. Problems are placed in `origin`.
@@ -202,7 +207,7 @@ impl Loader {
         if reader.problems.is_empty() {
             Ok(suite)
         } else {
-            Err(SuiteError { problems: reader.problems })
+            Err(SuiteError { problems: reader.problems, name: suite.name, notify: suite.notify })
         }
     }
 }

@@ -69,7 +69,7 @@ impl<'a> Reader<'a> {
             place: self.place(line),
             line,
             text: text.unwrap_or_default(),
-            message: problem.to_string(),
+            message: without_passwords(&problem.to_string()).into_owned(),
         });
     }
 

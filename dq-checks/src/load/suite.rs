@@ -56,6 +56,11 @@ impl Reader<'_> {
             self.check_placeholders(line, location, &["env."]);
             suite.repository = Some(location.trim().to_owned());
         }
+        suite.notify = keys
+            .take("notify")
+            .filter(|node| !node.is_null())
+            .map(|node| self.notifications(node))
+            .unwrap_or_default();
         let nulls = self.choice(&mut keys, "nulls", NULLS);
         match keys.take("checks") {
             Some(checks) if !checks.is_null() && !checks.items().is_empty() => {

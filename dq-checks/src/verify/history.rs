@@ -10,13 +10,15 @@ use dq_repository::{Point, Query, Repository, Reuse, Run, RunKey, Series, Stored
 use super::Verification;
 use super::bind::Item;
 use super::judge::Verdict;
-use crate::{TableSpec, syntax};
+use crate::{Status, TableSpec, syntax};
 
 pub(super) struct History {
     pub(super) repository: Option<Arc<dyn Repository>>,
     pub(super) key: RunKey,
     /// The newest earlier run that judged anything.
     pub(super) previous: Option<Run>,
+    /// How that ended, or the run that this one repeats.
+    pub(super) previous_status: Option<Status>,
     /// The run with this very key, if its metrics may be reused.
     pub(super) stored: Option<Run>,
     /// The positions of its metrics.
@@ -70,8 +72,14 @@ impl History {
         let (suite, repository) = (&verification.suite, verification.repository.clone());
         let key = RunKey::new(&suite.name, verification.settings.environment.now)
             .with_tags(verification.tags.clone());
-        let mut history =
-            Self { repository, key, previous: None, stored: None, by_series: HashMap::new() };
+        let mut history = Self {
+            repository,
+            key,
+            previous: None,
+            previous_status: None,
+            stored: None,
+            by_series: HashMap::new(),
+        };
         let mut constraints = suite.checks.iter().flat_map(|check| &check.constraints);
         let Some(repository) = &history.repository else {
             return match constraints.any(|constraint| constraint.needs_history())
@@ -86,6 +94,13 @@ impl History {
         // If the repository cannot be read, the rules that need it say so, and the others still run.
         let earlier =
             repository.runs(&Query::before(&history.key).newest(LOOKED_AT)).unwrap_or_default();
+        let repeated = repository.runs(&Query::of(&history.key)).unwrap_or_default();
+        let status = |run: &Run| {
+            [Status::Success, Status::Warning, Status::Failure, Status::Error]
+                .into_iter()
+                .find(|status| status.to_string() == run.status)
+        };
+        history.previous_status = repeated.iter().chain(&earlier).find_map(status);
         if let Some(previous) = earlier.iter().find(|run| run.status != "measured") {
             let mut query = Query::of(&previous.key).with_verdicts();
             query.metrics = constraints.any(|constraint| {

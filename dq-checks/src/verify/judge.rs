@@ -33,8 +33,12 @@ pub(super) struct Judged {
     pub(super) test: Option<Test<Value>>,
     pub(super) range: [Option<f64>; 2],
     pub(super) text: String,
-    /// More words, such as the commonest repeated keys.
+    /// More words, such as a metric's objection.
     pub(super) details: Vec<String>,
+    /// Words that may quote cells, such as the commonest repeated keys.
+    pub(super) quotes: Option<String>,
+    /// In place of `text`, where that may quote a cell.
+    pub(super) discreet_text: Option<String>,
     pub(super) offence: Option<Offence>,
     /// Absent while only a second pass can tell.
     pub(super) offenders: Option<RowCount>,
@@ -60,14 +64,19 @@ impl Verdict {
         Some(total)
     }
 
-    fn only(judged: Judged) -> Self {
+    pub(super) fn only(judged: Judged) -> Self {
         Self { instead: Some(judged), ..Self::default() }
     }
 }
 
 impl Judged {
     pub(super) fn error(error: &Error) -> Self {
-        Self { outcome: Outcome::Error, text: error.to_string(), ..Self::default() }
+        Self {
+            outcome: Outcome::Error,
+            text: error.to_string(),
+            discreet_text: Some(error.without_cells()),
+            ..Self::default()
+        }
     }
 }
 
@@ -107,7 +116,7 @@ fn measured(
             judged.offence = None;
         }
         if let Some(metric) = planned.filter(|_| judged.outcome == Outcome::Failure) {
-            judged.details.extend(plan.explain_failure(metric, &measurement, states)?);
+            judged.quotes = plan.explain_failure(metric, &measurement, states)?;
         }
         verdict.parts.push((measurement, judged));
     }
@@ -240,6 +249,8 @@ impl<'a> Judge<'a> {
             range,
             text,
             details,
+            quotes: None,
+            discreet_text: None,
             offence,
             offenders,
         })

@@ -1,6 +1,7 @@
 //! Running a suite: bind, scan, judge, and gather the evidence.
 
 mod bind;
+mod dry_run;
 mod evidence;
 mod finding;
 mod history;
@@ -9,6 +10,7 @@ mod quarantine;
 mod record;
 mod session;
 mod summarise;
+mod trend;
 mod verified;
 
 use std::collections::BTreeMap;
@@ -113,8 +115,25 @@ impl Verification {
 
     /// Reads `source` and judges every constraint. One that cannot run fails alone; a table that
     /// cannot be read is an error.
-    pub fn run(mut self, source: Arc<dyn Source>) -> Result<Verified> {
-        match self.attempt(&source) {
+    pub fn run(self, source: Arc<dyn Source>) -> Result<Verified> {
+        self.settling(source, Self::attempt)
+    }
+
+    /// Checks the suite against the columns of `source`, and reads none of its rows for a metric. Rules
+    /// about the schema are judged, and those that could not run are errors. The rest are skipped.
+    pub fn dry_run(self, source: Arc<dyn Source>) -> Result<Report> {
+        self.settling(source, |verification, source| {
+            dry_run::report(&Bound::new(verification, source.clone(), false)?)
+        })
+    }
+
+    /// Does `work` again if a source guessed wrong.
+    fn settling<T>(
+        mut self,
+        source: Arc<dyn Source>,
+        work: fn(&Self, &Arc<dyn Source>) -> Result<T>,
+    ) -> Result<T> {
+        match work(&self, &source) {
             Err(Error::Provisional) => {
                 let settled = |source: &Arc<dyn Source>| {
                     Ok::<_, Error>(source.settled()?.unwrap_or_else(|| source.clone()))
@@ -122,7 +141,7 @@ impl Verification {
                 for dataset in self.datasets.values_mut() {
                     *dataset = settled(dataset)?;
                 }
-                self.attempt(&settled(&source)?)
+                work(&self, &settled(&source)?)
             }
             outcome => outcome,
         }
@@ -181,34 +200,40 @@ fn conclude(bound: Arc<Bound>, states: States, notes: Vec<String>) -> Result<Ver
     quarantine::measure_failed_share(&bound, &states, &set_aside, rows, &mut verdicts)?;
     let withheld_by = quarantine::withheld_by(&bound, &verdicts);
 
-    let checks = verification.suite.checks.iter();
-    let mut checks: Vec<_> = checks
-        .map(|check| CheckResult {
-            name: check.name.clone(),
-            level: check.level,
-            constraints: Vec::new(),
-        })
-        .collect();
+    let mut report = empty_report(&bound);
     let is_kept = bound.history.repository.is_some();
     let metrics = is_kept.then(|| record::metrics(&bound, &states, &verdicts));
     let mut tests = Vec::new();
     for (item, verdict) in bound.items.iter().zip(verdicts) {
         tests.push((item.series.metric.as_str(), record::test_of(item, &verdict)));
-        checks[item.check].constraints.push(summarise::result(item, verdict, rows));
+        report.checks[item.check].constraints.push(summarise::result(item, verdict, rows));
     }
-    checks.extend(quarantine::unreadable_rows(&bound, &states, rows)?);
-    let datasets = verification.datasets.values().flat_map(|dataset| dataset.notes());
-    let mut report = Report {
-        name: verification.suite.name.clone(),
-        at: verification.settings.environment.now,
-        tags: verification.tags.clone(),
-        checks,
-        rows,
-        elapsed: verification.started.elapsed(),
-        notes: plan.table().notes().into_iter().chain(datasets).chain(notes).collect(),
-        rows_are_lines: plan.table().rows_are_lines(),
-        split: None,
-    };
+    report.checks.extend(quarantine::unreadable_rows(&bound, &states, rows)?);
+    (report.rows, report.elapsed) = (rows, verification.started.elapsed());
+    report.notes.extend(notes);
     let run = metrics.map(|metrics| record::run(&bound, &mut report, metrics, tests));
     Ok(Verified { report, bound, states, set_aside, withheld_by, run })
+}
+
+/// With no results in its checks yet.
+fn empty_report(bound: &Bound) -> Report {
+    let (table, verification) = (bound.plan.table(), &bound.verification);
+    let checks = verification.suite.checks.iter().map(|check| CheckResult {
+        name: check.name.clone(),
+        level: check.level,
+        constraints: Vec::new(),
+    });
+    let of_datasets = verification.datasets.values().flat_map(|dataset| dataset.notes());
+    Report {
+        tags: verification.tags.clone(),
+        elapsed: verification.started.elapsed(),
+        notes: table.notes().into_iter().chain(of_datasets).collect(),
+        rows_are_lines: table.rows_are_lines(),
+        previous_status: bound.history.previous_status,
+        ..Report::new(
+            &verification.suite.name,
+            verification.settings.environment.now,
+            checks.collect(),
+        )
+    }
 }

@@ -13,12 +13,14 @@ use crate::{CheckResult, ConstraintResult, Level, Outcome};
 /// Its value is filled in once the other constraints have been judged.
 pub(super) const FAILED_ROW_SHARE: Definition = Definition::new(
     "failed_row_share",
-    "The share of rows that the other constraints set aside, whether or not they are written anywhere.",
+    "The share of rows that the other constraints set aside, whether or not they are written \
+     anywhere.",
     &[],
     |_| Ok(Measure::constant(Metric::new(Value::Null))),
 )
 .of_kind(Kind::Schema)
-.with_example("failed_row_share <= 1%");
+.with_example("failed_row_share <= 1%")
+.with_nulls("As the other constraints say.");
 
 /// `metrics`, and those that depend on the verdicts of a suite.
 pub fn registry(metrics: Registry) -> Registry {
@@ -114,8 +116,9 @@ pub(super) fn unreadable_rows(
             && item.constraint.judgement.is_some()
             && item.level == Level::Error
     });
-    let first = bound.plan.rejected_examples(bound.verification.examples.max(1))?;
     message += " to be read, and no other constraint saw them";
+    let discreet_message = message.clone();
+    let first = bound.plan.rejected_examples(bound.verification.examples.max(1))?;
     if let Some((example, reason)) = first.first() {
         message += &format!(
             "; the first is {}, line {}: {reason}",
@@ -134,6 +137,8 @@ pub(super) fn unreadable_rows(
         rows: Some(all),
         failing_rows: Some(rejected),
         message,
+        discreet_message,
+        series: UNREADABLE_ROW_COUNT.into(),
         examples: first
             .into_iter()
             .take(bound.verification.examples)

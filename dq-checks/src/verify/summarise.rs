@@ -19,6 +19,7 @@ pub(super) fn result(item: &Item, verdict: Verdict, table_rows: u64) -> Constrai
         name: constraint.name.clone(),
         origin: constraint.origin.0.clone(),
         metric: constraint.metric.name.clone(),
+        series: item.series.metric.clone(),
         columns: item.columns.clone(),
         outcome: verdict.outcome(),
         judged: constraint.judgement.is_some(),
@@ -46,6 +47,10 @@ pub(super) fn result(item: &Item, verdict: Verdict, table_rows: u64) -> Constrai
             (judged.value.clone(), judged.shown.clone(), judged.expected.clone());
         result.range = judged.range;
         result.message = message(judged, offenders.filter(|_| result.judged), rows);
+        result.discreet_message = judged
+            .discreet_text
+            .clone()
+            .unwrap_or_else(|| unquoted(judged, offenders.filter(|_| result.judged), rows));
     } else {
         let groups = verdict.parts.iter().map(|(measurement, judged)| GroupResult {
             key: measurement.key.clone(),
@@ -74,11 +79,19 @@ pub(super) fn result(item: &Item, verdict: Verdict, table_rows: u64) -> Constrai
         .flatten()
         .collect::<Vec<_>>()
         .join("; ");
+        result.discreet_message = result.message.clone();
     }
     ConstraintResult { examples: verdict.examples, ..result }
 }
 
 fn message(judged: &Judged, offenders: Option<RowCount>, rows: u64) -> String {
+    judged
+        .quotes
+        .iter()
+        .fold(unquoted(judged, offenders, rows), |words, quotes| format!("{words}; {quotes}"))
+}
+
+fn unquoted(judged: &Judged, offenders: Option<RowCount>, rows: u64) -> String {
     let clauses = [judged.text.clone()]
         .into_iter()
         .chain(offenders.and_then(|offenders| offending(offenders, rows)));

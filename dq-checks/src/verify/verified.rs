@@ -61,6 +61,12 @@ impl Verified {
         self.report
     }
 
+    /// Fills in each [`trend`](crate::ConstraintResult::trend) of a copy of the report, from the newest
+    /// `most_runs` before this one.
+    pub fn add_trends(&self, report: &mut Report, most_runs: usize) -> Result<()> {
+        super::trend::add(&self.bound.history, report, most_runs)
+    }
+
     /// What was read and computed, in words.
     pub fn explain(&self) -> String {
         self.bound.plan.explain()

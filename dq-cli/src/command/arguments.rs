@@ -1,7 +1,28 @@
 //! The commands. Their flags are the fields of the library's jobs.
 
 use clap::{Args, Parser, Subcommand};
-use dq_cli::{CheckJob, DiffJob, HistoryJob, HistoryView, PageView, ProfileJob, SuggestJob, View};
+use dq_cli::{
+    CheckJob, DiffJob, HistoryJob, HistoryView, PageView, ProfileJob, RulesJob, SuggestJob, View,
+};
+
+const EXAMPLES: &str = "\
+Examples:
+  dq profile orders.parquet
+  dq suggest orders.parquet --output dq.yaml
+  dq check --output report.html
+  dq rules is_unique";
+
+const RULES_EXAMPLES: &str = "\
+Examples:
+  dq rules
+  dq rules pattern_match
+  dq rules hasCompleteness
+  dq rules --format json-schema > dq.schema.json";
+
+const COMPLETIONS_EXAMPLES: &str = "\
+Examples:
+  source <(dq completions bash)
+  dq completions zsh > ~/.zfunc/_dq";
 
 const CHECK_EXAMPLES: &str = "\
 Examples:
@@ -9,6 +30,8 @@ Examples:
   dq check --suite orders.yaml --var day=2024-03-08 --format json
   dq check 'lake/*.csv' --suite orders.yaml --failed-rows bad.csv --valid-rows good.parquet
   dq check lake --suite orders.yaml --repository .dq/history.db --cache .dq/cache
+  dq check postgres://ann@db.example/shop --table orders --output report.html --output junit.xml
+  dq check --only volume --dry-run
 
 Exit codes: 0 the table is fit to use, 1 a check failed, 2 dq or a rule could not run.";
 
@@ -34,12 +57,13 @@ const HISTORY_EXAMPLES: &str = "\
 Examples:
   dq history --name orders --status failure --since 2024-03-01
   dq history --metric 'mean(total)' --format csv
+  dq history --since 2024-01-01 --output history.html
   dq history forget --name orders --at 2024-03-08T09:00:00Z
   dq history prune --before 2023-01-01";
 
 /// Tells whether a table is fit to use, with the evidence.
 #[derive(Parser)]
-#[command(name = "dq", version, max_term_width = 100)]
+#[command(name = "dq", version, max_term_width = 100, after_help = EXAMPLES)]
 pub(crate) struct Arguments {
     #[command(subcommand)]
     pub(crate) command: Command,
@@ -62,6 +86,16 @@ pub(crate) enum Command {
     /// List recorded runs, show a metric over time, or remove runs
     #[command(after_help = HISTORY_EXAMPLES)]
     History(Box<History>),
+    /// List the rules, explain one, or give editors a schema of suites
+    #[command(after_help = RULES_EXAMPLES)]
+    Rules(RulesJob),
+    /// Print a script that completes dq's commands and flags
+    #[command(after_help = COMPLETIONS_EXAMPLES)]
+    Completions {
+        /// The shell
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Args)]
@@ -69,6 +103,9 @@ pub(crate) struct Check {
     /// What standard output carries
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     pub(crate) format: View,
+    /// Also print the status and the counts as DolphinScheduler's output parameters
+    #[arg(long, alias = "set-values", alias = "dolphinscheduler")]
+    pub(crate) set_value: bool,
     #[command(flatten)]
     pub(crate) job: CheckJob,
 }

@@ -13,9 +13,10 @@ pub(crate) fn run(History { removal, mut job, verdicts, format }: History) -> Re
             if job.since.is_some()
                 || job.until.is_some()
                 || job.metric.is_some()
-                || job.limit.is_some() =>
+                || job.limit.is_some()
+                || !job.outputs.is_empty() =>
         {
-            let problem = "--since, --until, --metric and --limit are for listing; runs are removed by --name, --tag and --status";
+            let problem = "--since, --until, --metric, --limit and --output are for listing; runs are removed by --name, --tag and --status";
             return Err(dq_core::Error::Invalid(problem.into()).into());
         }
         Some(Removal::Forget { at }) => job.forget(&at).map(|()| "forgot 1 run\n".to_owned())?,
@@ -23,8 +24,16 @@ pub(crate) fn run(History { removal, mut job, verdicts, format }: History) -> Re
             format!("removed {}\n", counted(job.prune(&before)?, "run"))
         }
         None => {
-            job.limit = job.limit.or((format == HistoryView::Terminal).then_some(SHOWN_RUNS));
-            format.render(&job.list()?.with_every_verdict(verdicts), wants_colour())?
+            job.limit =
+                job.limit.or((format == HistoryView::Terminal && job.outputs.is_empty())
+                    .then_some(SHOWN_RUNS));
+            let history = job.list()?.with_every_verdict(verdicts);
+            match format {
+                HistoryView::Terminal if !job.outputs.is_empty() => {
+                    format!("wrote {}\n", counted(history.runs().len() as u64, "run"))
+                }
+                _ => format.render(&history, wants_colour())?,
+            }
         }
     };
     print(&text)?;

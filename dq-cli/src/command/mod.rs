@@ -5,6 +5,7 @@ pub(crate) mod check;
 pub(crate) mod console;
 pub(crate) mod history;
 pub(crate) mod profile;
+pub(crate) mod reference;
 pub(crate) mod watch;
 
 pub(crate) const COULD_NOT_RUN: u8 = 2;

@@ -10,7 +10,7 @@ use super::watch::watched;
 pub(crate) fn profile(Page { format, job }: Page<ProfileJob>) -> Result<u8, Error> {
     let described = watched(&job.engine.progress, || job.run())?;
     note(&described.profile.notes);
-    print(&format.profile(&described.profile, wants_colour()))?;
+    print(&format.profile(&described.profile, wants_colour())?)?;
     Ok(exit_code(0, &described.unwritten))
 }
 
@@ -36,6 +36,6 @@ pub(crate) fn suggest(job: SuggestJob) -> Result<u8, Error> {
 pub(crate) fn diff(Page { format, job }: Page<DiffJob>) -> Result<u8, Error> {
     let diff = watched(&job.engine.progress, || job.run())?;
     note(diff.old.notes.iter().chain(&diff.new.notes));
-    print(&format.diff(&diff, wants_colour()))?;
+    print(&format.diff(&diff, wants_colour())?)?;
     Ok(0)
 }

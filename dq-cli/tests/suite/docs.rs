@@ -1,7 +1,5 @@
 //! The manual's examples run, and its reference page matches the registry.
 
-use std::fmt::Write;
-
 use dq_analyzers::Registry;
 
 use crate::support::{Scratch, project};
@@ -81,43 +79,13 @@ fn every_metrics_example_runs_on_the_example_table() {
         .says(0, &[]);
 }
 
-fn reference() -> Result<String, std::fmt::Error> {
-    let mut page = String::from(
-        "# Metrics\n\n<!-- Generated from the registry: UPDATE_DOCS=1 cargo test --workspace reference_page -->\n\n\
-         Parameters go by position in the order shown, or by name. A *ready-made check* is judged as `= 1`\n\
-         unless it is given an assertion; any other metric without one is only measured. [Suites](suites.md)\n\
-         has the syntax, and [Results](results.md) what happens when there is nothing to measure.\n",
-    );
-    for definition in dq_checks::registry(Registry::default()).definitions() {
-        write!(page, "\n## {}\n\n{}", definition.name, definition.summary)?;
-        if definition.defaults_to_one {
-            write!(page, " A ready-made check.")?;
-        }
-        definition.aliases.iter().try_for_each(|alias| write!(page, " Also called `{alias}`."))?;
-        writeln!(page, "\n\n    {}", definition.example)?;
-        for (index, parameter) in definition.parameters.iter().enumerate() {
-            let optional = if parameter.required { "" } else { " (optional)" };
-            writeln!(
-                page,
-                "{}- `{}`{optional}: {}",
-                if index == 0 { "\n" } else { "" },
-                parameter.name,
-                parameter.summary
-            )?;
-        }
-    }
-    Ok(page)
-}
-
 #[test]
-fn the_reference_page_is_that_of_the_registry() {
-    let path = project().join("docs/metrics.md");
-    if std::env::var_os("UPDATE_DOCS").is_some() {
-        std::fs::write(&path, reference().unwrap()).unwrap();
+fn the_generated_pages_are_those_of_the_registry() {
+    for (page, format) in
+        [("docs/metrics.md", "markdown"), ("docs/suite.schema.json", "json-schema")]
+    {
+        let is_current = std::fs::read_to_string(project().join(page)).unwrap()
+            == Scratch::new().dq(&["rules", "--format", format]).out;
+        assert!(is_current, "{page} is stale; run: cargo run -- rules --format {format} > {page}");
     }
-    let is_current = std::fs::read_to_string(path).unwrap() == reference().unwrap();
-    assert!(
-        is_current,
-        "docs/metrics.md is stale; run: UPDATE_DOCS=1 cargo test --workspace reference_page"
-    );
 }

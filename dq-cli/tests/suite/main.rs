@@ -1,5 +1,6 @@
 //! Tests of the whole product. They are one program, since each takes a while to link.
 
+mod alerts;
 mod command;
 mod csv_files;
 mod databases;
@@ -13,6 +14,7 @@ mod laws;
 mod metrics;
 mod object_store;
 mod other_files;
+mod parts;
 mod profiles;
 mod properties;
 mod quarantine;
@@ -24,3 +26,4 @@ mod suite_files;
 mod support;
 mod tables;
 mod two_tables;
+mod views;

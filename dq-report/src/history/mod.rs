@@ -6,7 +6,7 @@ mod terminal;
 
 use std::collections::BTreeMap;
 
-use dq_core::Value;
+use dq_core::{Result, Value};
 use dq_repository::{Run, RunKey, StoredMetric, Verdict};
 
 /// Stored runs, to be shown as a list or as the course of one metric.
@@ -43,6 +43,11 @@ impl History {
         &self.runs
     }
 
+    /// As one page that needs nothing else.
+    pub fn html(&self) -> Result<String> {
+        crate::html::history_html(&self.runs, self.has_more)
+    }
+
     /// Each series, oldest value first.
     fn series(&self) -> Vec<Vec<Step<'_>>> {
         let mut series: BTreeMap<_, Vec<_>> = BTreeMap::new();
@@ -68,7 +73,7 @@ impl History {
 }
 
 fn tags(key: &RunKey) -> String {
-    key.tags.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(" ")
+    crate::marks::tags(&key.tags)
 }
 
 fn pairs(group: &[(String, Value)]) -> String {

@@ -27,6 +27,8 @@ pub(super) struct CsvFile {
     pub(super) blanks_at_end: u64,
     /// The last line that is not blank, as far as it is known.
     last_line: Vec<u8>,
+    /// `line`, or in a workbook `row`.
+    unit: &'static str,
     /// Line numbers by offset, from which others are counted.
     lines: Mutex<BTreeMap<u64, u64>>,
 }
@@ -66,6 +68,7 @@ impl CsvFile {
             data: start..end,
             blanks_at_end,
             last_line,
+            unit: if options.is_from_workbook { "row" } else { "line" },
             lines: Mutex::new(BTreeMap::from([(0, 1)])),
         };
         match simdutf8::compat::from_utf8(&sample[..file.layout.data_start]) {
@@ -104,7 +107,7 @@ impl CsvFile {
 
     /// Such as `orders.csv, line 7`.
     pub(super) fn place(&self, offset: u64) -> Result<String> {
-        Ok(format!("{}, line {}", self.input.name, self.line_at(offset)?))
+        Ok(format!("{}, {} {}", self.input.name, self.unit, self.line_at(offset)?))
     }
 
     pub(super) fn fault(&self, offset: u64, problem: impl ToString) -> Error {

@@ -1,0 +1,44 @@
+//! A report as a message to Slack or to any webhook.
+
+mod delivery;
+mod slack;
+mod webhook;
+
+use dq_checks::{ConstraintResult, Notification, Report, Service};
+use dq_core::{Error, Result};
+
+use crate::marks;
+use crate::text::{fitted, printable, without_mentions};
+
+/// Sends `report` to `address`, which is that of `notification` with its variables filled in. No
+/// error shows it.
+pub fn send_alert(report: &Report, notification: &Notification, address: &str) -> Result<()> {
+    let body = match notification.service {
+        Service::Slack => slack::body(report, notification.examples),
+        _ => webhook::body(report, notification.examples),
+    };
+    delivery::post(address, body.to_string(), notification.timeout)
+        .map_err(|problem| Error::server(&notification.origin, problem))
+}
+
+/// Users' text for a chat, in at most `most` characters. There `<` starts a link or a mention.
+fn chat_text(text: &str, most: usize) -> String {
+    let escaped = without_mentions(&printable(text))
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;");
+    if escaped.chars().count() <= most {
+        escaped
+    } else {
+        escaped.chars().take(most - 1).chain(['…']).collect()
+    }
+}
+
+fn headline(report: &Report) -> String {
+    let (word, mark) = marks::verdict(report);
+    format!("{} {word} {}: {}", mark.emoji(), fitted(&report.name, 80), marks::counts(report))
+}
+
+fn message(result: &ConstraintResult, with_cells: bool) -> &str {
+    if with_cells { &result.message } else { &result.discreet_message }
+}

@@ -1,0 +1,129 @@
+//! What each result and the whole run come to, in the words that all views share.
+
+use chrono::{DateTime, NaiveTime, Utc};
+use dq_checks::{Change, CheckResult, ConstraintResult, Level, Outcome, Report, Status};
+use dq_core::names::{counted, grouped};
+
+/// What a result comes to, in the order that they are listed.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Mark {
+    Error,
+    Failed,
+    Warning,
+    Skipped,
+    Passed,
+    Measured,
+}
+
+impl Mark {
+    pub(crate) const ALL: [Self; 6] =
+        [Self::Error, Self::Failed, Self::Warning, Self::Skipped, Self::Passed, Self::Measured];
+
+    pub(crate) fn of(check: &CheckResult, result: &ConstraintResult) -> Self {
+        match (result.outcome, check.level) {
+            (Outcome::Error, _) => Self::Error,
+            (Outcome::Failure, Level::Error) => Self::Failed,
+            (Outcome::Failure, Level::Warning) => Self::Warning,
+            (Outcome::Skipped, _) => Self::Skipped,
+            (Outcome::Success, _) if result.judged => Self::Passed,
+            (Outcome::Success, _) => Self::Measured,
+        }
+    }
+
+    pub(crate) fn of_stored(verdict: &dq_repository::Verdict) -> Self {
+        match (verdict.status.as_str(), verdict.level.as_str()) {
+            ("failure", "warning") => Self::Warning,
+            ("failure", _) => Self::Failed,
+            ("skipped", _) => Self::Skipped,
+            ("success", _) if verdict.judged => Self::Passed,
+            ("success", _) => Self::Measured,
+            _ => Self::Error,
+        }
+    }
+
+    pub(crate) fn is_problem(self) -> bool {
+        self <= Self::Warning
+    }
+
+    /// For programs.
+    pub(crate) fn key(self) -> &'static str {
+        ["error", "failed", "warned", "skipped", "passed", "measured"][self as usize]
+    }
+
+    /// For people.
+    pub(crate) fn word(self) -> &'static str {
+        if self == Self::Error { "could not run" } else { self.key() }
+    }
+
+    pub(crate) fn emoji(self) -> &'static str {
+        ["⛔", "❌", "⚠️", "⏭️", "✅", "📏"][self as usize]
+    }
+
+    pub(crate) fn count(self, report: &Report) -> u64 {
+        report.results().filter(|(check, result)| Self::of(check, result) == self).count() as u64
+    }
+}
+
+pub(crate) type Marked<'a> = (Mark, &'a CheckResult, &'a ConstraintResult);
+
+/// The worst first, and otherwise in the suite's order.
+pub(crate) fn marked(report: &Report) -> Vec<Marked<'_>> {
+    let mut results: Vec<_> =
+        report.results().map(|(check, result)| (Mark::of(check, result), check, result)).collect();
+    results.sort_by_key(|(mark, ..)| *mark);
+    results
+}
+
+/// The run's verdict, and the mark that it looks like.
+pub(crate) fn verdict(report: &Report) -> (&'static str, Mark) {
+    match report.status() {
+        Status::Success if report.is_dry_run => ("DRY RUN", Mark::Skipped),
+        Status::Success if Mark::Passed.count(report) > 0 => ("PASSED", Mark::Passed),
+        Status::Success => ("NOTHING JUDGED", Mark::Skipped),
+        Status::Warning => ("WARNING", Mark::Warning),
+        Status::Failure => ("FAILED", Mark::Failed),
+        Status::Error => ("ERROR", Mark::Error),
+    }
+}
+
+/// Such as `1 failed, 7 passed`.
+pub(crate) fn counts(report: &Report) -> String {
+    let counts = Mark::ALL
+        .map(|mark| (mark.count(report), mark.word()))
+        .into_iter()
+        .filter(|(count, _)| *count > 0);
+    counts.map(|(count, word)| format!("{} {word}", grouped(count))).collect::<Vec<_>>().join(", ")
+}
+
+/// Such as `12 rows in 2 ms`.
+pub(crate) fn effort(report: &Report) -> String {
+    let rows =
+        if report.is_dry_run { "schema checked".to_owned() } else { counted(report.rows, "row") };
+    match report.elapsed.as_millis() {
+        milliseconds @ ..1000 => format!("{rows} in {milliseconds} ms"),
+        _ => format!("{rows} in {:.1} s", report.elapsed.as_secs_f64()),
+    }
+}
+
+/// To the minute, or just the day if it is midnight.
+pub(crate) fn moment(at: DateTime<Utc>) -> String {
+    at.format(if at.time() == NaiveTime::MIN { "%Y-%m-%d" } else { "%Y-%m-%d %H:%M UTC" })
+        .to_string()
+}
+
+/// How a result compares with that of the run before.
+pub(crate) fn change(result: &ConstraintResult) -> Option<String> {
+    Some(match result.change? {
+        Change::FailingSince(since) => format!("failing since {}", moment(since)),
+        Change::Fixed => "fixed".to_owned(),
+        _ => "new".to_owned(),
+    })
+}
+
+pub(crate) fn fixed(report: &Report) -> impl Iterator<Item = &ConstraintResult> {
+    report.results().map(|(_, result)| result).filter(|result| result.change == Some(Change::Fixed))
+}
+
+pub(crate) fn tags(tags: &std::collections::BTreeMap<String, String>) -> String {
+    tags.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(" ")
+}

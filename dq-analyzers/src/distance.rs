@@ -10,7 +10,7 @@ const SMALLEST_SHARE: f64 = 1e-4;
 const FEWEST_EXPECTED: f64 = 5.0;
 
 /// The rows that two tables have in each of the same bins or categories.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct PairedCounts {
     /// How many bins have each pair of counts, so that a column of keys takes no room.
     bins: BTreeMap<[u64; 2], u64>,

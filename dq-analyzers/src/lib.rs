@@ -33,6 +33,7 @@ mod rows;
 mod scan;
 mod settings;
 mod spec;
+pub mod spread;
 pub mod states;
 mod table;
 

@@ -47,7 +47,7 @@ impl<'a> StateView<'a> {
 }
 
 /// Which rows a constraint objects to, given its metric's [`RowEvidence`](dq_core::RowEvidence).
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum Offence {
     /// The misses of a share, or the rows that a count is about.

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use dq_core::{Environment, Error, Result, SqlEngine};
 
 use crate::Registry;
+use crate::spread::Cluster;
 
 /// Everything that a [`Plan`](crate::Plan) needs besides its tables.
 #[derive(Clone)]
@@ -27,6 +28,8 @@ pub struct Settings {
     pub read_all: bool,
     /// Whether messages may quote cells. Default: true.
     pub quote_cells: bool,
+    /// Where the tables' rows are, if they are not to be read from their sources.
+    pub cluster: Option<Arc<dyn Cluster>>,
     /// Shared with whoever watches or stops the run.
     pub progress: Arc<Progress>,
 }
@@ -41,6 +44,7 @@ impl Default for Settings {
             spill_folder: std::env::temp_dir(),
             read_all: false,
             quote_cells: true,
+            cluster: None,
             progress: Arc::default(),
         }
     }

@@ -6,7 +6,7 @@ use std::fmt;
 use dq_core::Value;
 
 /// What to measure. Values stay as they were written until they meet a column's type.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct MetricSpec {
     /// The name in the [`Registry`](crate::Registry).
@@ -22,7 +22,7 @@ pub struct MetricSpec {
 }
 
 /// An argument of a metric.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Arg {
     /// `null`.
     Null,

@@ -100,6 +100,10 @@ impl Table {
         Self { absent_files, ..self }
     }
 
+    pub(crate) fn filter_columns(&self) -> impl Iterator<Item = &dq_core::ColumnRef> {
+        self.filters.iter().flat_map(|(_, filter)| filter.columns())
+    }
+
     pub(crate) fn reads_clock(&self) -> bool {
         self.filters.iter().any(|(_, filter)| filter.reads_clock())
     }
@@ -150,7 +154,7 @@ impl Source for Table {
             return Ok(Box::new(std::iter::empty()));
         }
         let mut projection = Projection::starting_with(&request.columns);
-        projection.extend(self.filters.iter().flat_map(|(_, filter)| filter.columns()));
+        projection.extend(self.filter_columns());
         let mut wider = request.clone();
         wider.columns = projection.columns().to_vec();
         let wanted = request.columns.len();

@@ -63,6 +63,9 @@ pub struct CheckJob {
     /// Also tell what is read and computed
     #[arg(long, help_heading = "Output")]
     pub explain: bool,
+    /// A suite in YAML or JSON, in place of a file.
+    #[arg(skip)]
+    pub suite_text: Option<String>,
     /// Whether the report gets its trends even if no output is HTML.
     #[arg(skip)]
     pub trends: bool,
@@ -81,7 +84,6 @@ pub struct CheckJob {
 }
 
 /// A job that reached a verdict.
-#[derive(Debug)]
 #[non_exhaustive]
 pub struct Checked {
     /// The verdict.
@@ -93,6 +95,8 @@ pub struct Checked {
     pub unwritten: Vec<RunError>,
     /// Why alerts were not delivered. That does not change the verdict.
     pub undelivered: Vec<RunError>,
+    /// For going through the rows. A dry run has none.
+    pub verified: Option<Verified>,
 }
 
 /// The earlier runs that a chart shows.
@@ -157,7 +161,11 @@ impl CheckJob {
                 plan: None,
                 unwritten: Vec::new(),
                 undelivered: Vec::new(),
+                verified: None,
             });
+        }
+        if settings.cluster.is_some() && (self.writes_rows() || self.states.save_state.is_some()) {
+            return Err(RunError::Invalid("in a cluster, rows and states are not written to files of one machine; take the failed and the valid rows from the result".into()));
         }
         let outputs = outputs.insert(Outputs::check(self, &tables, location.as_deref())?);
 
@@ -194,6 +202,7 @@ impl CheckJob {
             plan: self.explain.then(|| verified.explain()),
             unwritten,
             undelivered: Vec::new(),
+            verified: Some(verified),
         })
     }
 
@@ -271,7 +280,8 @@ impl CheckJob {
     }
 
     pub(crate) fn suite_file(&self) -> Option<&Path> {
-        self.suite.as_deref().or(self.rules.is_empty().then_some(Path::new(DEFAULT_SUITE)))
+        self.suite.as_deref().or((self.rules.is_empty() && self.suite_text.is_none())
+            .then_some(Path::new(DEFAULT_SUITE)))
     }
 
     fn load(&self, settings: &Settings) -> Result<Suite, Error> {
@@ -283,6 +293,9 @@ impl CheckJob {
         let loader = suites::loader(settings)
             .with_repository(self.recording.repository.is_some())
             .with_other_uses(flags);
+        if let Some(text) = &self.suite_text {
+            return Ok(loader.parse(text, "suite", suites::default_name(&self.data))?);
+        }
         Ok(match self.suite_file() {
             Some(path) if self.suite.is_none() && !path.exists() => {
                 let remedy = "name a suite with --suite, or give rules as in --rule 'size > 0'";

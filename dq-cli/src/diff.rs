@@ -77,7 +77,11 @@ impl DiffJob {
         }
         let profiler = self.profiling.profiler(self.engine.settings())?.columns([""; 0]);
         Ok(profiler
-            .run(self.profiling.table(&[location.to_owned()], self.engine.settings())?.open()?)?
+            .run(
+                self.profiling
+                    .table(&[location.to_owned()], self.engine.settings(), &self.engine)?
+                    .open()?,
+            )?
             .into_profile())
     }
 }

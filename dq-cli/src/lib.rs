@@ -1,5 +1,5 @@
 //! The wiring: typed jobs that open tables, compute, record and write. A job's fields are its
-//! command's flags, and the `dq` binary only parses them, runs the job and prints.
+//! command's flags, and [`command()`] only parses them, runs the job and prints.
 //!
 //! ```
 //! let folder = tempfile::tempdir()?;
@@ -17,10 +17,12 @@
 
 mod alerts;
 mod check;
+mod command;
 mod diff;
 mod error;
 mod flags;
 mod history;
+mod host;
 mod outputs;
 mod profile;
 mod rows;
@@ -33,12 +35,15 @@ mod verdict;
 mod views;
 
 pub use check::{CheckJob, Checked};
+pub use command::command;
 pub use diff::DiffJob;
 pub use error::Error;
 pub use flags::{Engine, Profiling, Reading, Recording, States};
 pub use history::HistoryJob;
+pub use host::{Host, IN_MEMORY};
 pub use profile::{Described, ProfileJob};
 pub use rules::{RulesJob, RulesView};
 pub use suggest::{SuggestJob, Suggested};
+pub use tables::Located;
 pub use verdict::FailOn;
 pub use views::{HistoryView, PageView, View};

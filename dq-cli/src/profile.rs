@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use dq_checks::Settings;
 use dq_core::{Error as RunError, Result};
-use dq_profiler::{KllOptions, Profile, Profiled};
+use dq_profiler::{KllOptions, Profile, Profiled, Profiler};
 use dq_repository::{Reuse, RunKey};
 use dq_sources::StagedFile;
 
@@ -82,9 +83,8 @@ impl ProfileJob {
         let name = recording.name.as_deref().unwrap_or(suites::default_name(&self.data));
         let key = RunKey::new(name, settings.environment.now).with_tags(tag_map(&recording.tags)?);
         let incremental = self.states.incremental(&format!("profile {name:?} {:?}", key.tags))?;
-        let table = self.profiling.table(&self.data, settings.clone())?;
-        let mut profiler = self.profiling.profiler(settings)?.incremental(incremental).reuse(reuse);
-        profiler = self.kll_options().into_iter().fold(profiler, dq_profiler::Profiler::kll);
+        let table = self.profiling.table(&self.data, settings.clone(), &self.engine)?;
+        let mut profiler = self.profiler(settings)?.incremental(incremental).reuse(reuse);
         let mut unwritten = Vec::new();
         match recording.repository.as_deref().map(open_repository) {
             Some(Ok(repository)) => profiler = profiler.repository(repository, key),
@@ -103,6 +103,11 @@ impl ProfileJob {
             unwritten.extend(profiled.record().err());
         }
         Ok(Described { profile: profiled.into_profile(), unwritten })
+    }
+
+    /// What it would profile with, apart from states and history.
+    pub fn profiler(&self, settings: Settings) -> Result<Profiler> {
+        Ok(self.kll_options().into_iter().fold(self.profiling.profiler(settings)?, Profiler::kll))
     }
 
     fn kll_options(&self) -> Option<KllOptions> {

@@ -8,10 +8,10 @@ use arrow::buffer::BooleanBuffer;
 use arrow::compute::{concat_batches, take_record_batch};
 use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use dq_checks::{JudgedRows, RowSplit, Verified};
-use dq_core::{ColumnRef, Form, Rejected, Result, Source};
+use dq_core::{ColumnRef, Error, Form, Rejected, Result, Source};
 use dq_sources::{RowWriter, StagedFile};
 
-use crate::CheckJob;
+use crate::{CheckJob, Checked};
 
 /// What failed rows gain.
 const ADDED: [(&str, DataType); 3] =
@@ -26,26 +26,33 @@ pub(crate) fn write(
 ) -> Result<RowSplit> {
     let source = verified.table().source().as_ref();
     let valid_path = job.valid_rows.as_deref().filter(|_| verified.withheld_by().is_none());
-    let has_unreadable_rows = verified.unreadable_rows() > 0;
     let mut request = Vec::new();
-    let mut failed = job
-        .failed_rows
-        .as_deref()
-        .map(|path| Sink::new(path, source, has_unreadable_rows, Some(job), &mut request))
-        .transpose()?;
-    let mut valid =
-        valid_path.map(|path| Sink::new(path, source, false, None, &mut request)).transpose()?;
+    let mut sink = |path: &Path, are_failed: bool| {
+        let as_text =
+            (are_failed && verified.unreadable_rows() > 0) || !RowWriter::keeps_types(path)?;
+        let layout = Layout::new(source, as_text, are_failed, &mut request)?;
+        Ok::<_, Error>((
+            RowWriter::create(path, layout.schema.clone(), are_failed && !job.keep_formulas)?,
+            layout,
+        ))
+    };
+    let mut failed = job.failed_rows.as_deref().map(|path| sink(path, true)).transpose()?;
+    let mut valid = valid_path.map(|path| sink(path, false)).transpose()?;
 
     let mut split = RowSplit::default();
     verified.stream_rows(&request, |rows| {
         let is_failed = rows.failed();
         split.failed_rows += (is_failed.count_set_bits() + rows.batch.rejected.len()) as u64;
         split.valid_rows += (rows.batch.rows - is_failed.count_set_bits()) as u64;
-        failed.iter_mut().try_for_each(|sink| sink.write_failed(&rows, &is_failed))?;
-        valid.iter_mut().try_for_each(|sink| sink.write_valid(&rows, &!&is_failed))
+        failed
+            .iter_mut()
+            .try_for_each(|(writer, layout)| writer.write(&layout.failed(&rows, &is_failed)?))?;
+        valid
+            .iter_mut()
+            .try_for_each(|(writer, layout)| writer.write(&layout.valid(&rows, &!&is_failed)?))
     })?;
-    for sink in failed.into_iter().chain(valid) {
-        staged.push(sink.writer.finish()?);
+    for (writer, _) in failed.into_iter().chain(valid) {
+        staged.push(writer.finish()?);
     }
     split.failed_file = job.failed_rows.as_ref().map(|path| path.display().to_string());
     split.valid_file = valid_path.map(|path| path.display().to_string());
@@ -54,29 +61,73 @@ pub(crate) fn write(
     Ok(split)
 }
 
-struct Sink {
-    writer: RowWriter,
+impl Checked {
+    /// Reads the table again for the rows that `--failed-rows` would write.
+    pub fn failed_rows(&self) -> Result<(SchemaRef, Vec<RecordBatch>)> {
+        collected(self.with_rows(false)?, true)
+    }
+
+    /// Likewise for `--valid-rows`. It is an error if nobody can vouch for them.
+    pub fn valid_rows(&self) -> Result<(SchemaRef, Vec<RecordBatch>)> {
+        collected(self.with_rows(true)?, false)
+    }
+
+    /// The run, if it can tell its failed rows or, if they `must_be_valid`, its valid ones.
+    pub fn with_rows(&self, must_be_valid: bool) -> Result<&Verified> {
+        let verified = self
+            .verified
+            .as_ref()
+            .ok_or_else(|| Error::Invalid("a dry run reads no rows".into()))?;
+        match verified.withheld_by().filter(|_| must_be_valid) {
+            Some(rule) => Err(Error::Invalid(format!(
+                "there are no valid rows: nobody can vouch for them while `{rule}` does not hold"
+            ))),
+            None => Ok(verified),
+        }
+    }
+}
+
+fn collected(verified: &Verified, are_failed: bool) -> Result<(SchemaRef, Vec<RecordBatch>)> {
+    let settled = verified.settled()?;
+    let (verified, mut request, mut batches) =
+        (settled.as_ref().unwrap_or(verified), Vec::new(), Vec::new());
+    let layout = Layout::new(
+        verified.table().source().as_ref(),
+        are_failed && verified.unreadable_rows() > 0,
+        are_failed,
+        &mut request,
+    )?;
+    verified.stream_rows(&request, |rows| {
+        let batch = if are_failed {
+            layout.failed(&rows, &rows.failed())?
+        } else {
+            layout.valid(&rows, &!&rows.failed())?
+        };
+        batches.extend((batch.num_rows() > 0).then_some(batch));
+        Ok(())
+    })?;
+    Ok((layout.schema, batches))
+}
+
+/// The columns of the failed rows, or of the valid ones.
+struct Layout {
     schema: SchemaRef,
     /// Where the table's columns are in a batch.
     columns: Vec<usize>,
 }
 
-impl Sink {
-    /// A text file's rows stay as written if they go to text, or if some of them have no types.
-    /// `failed_by` is the job, if these are the failed rows.
+impl Layout {
+    /// A text file's rows stay as written if they are wanted `as_text`. What is to be read is added to `request`.
     fn new(
-        path: &Path,
         source: &dyn Source,
-        has_untyped_rows: bool,
-        failed_by: Option<&CheckJob>,
+        as_text: bool,
+        are_failed: bool,
         request: &mut Vec<(usize, Form)>,
     ) -> Result<Self> {
-        let stored = source.schema();
-        let form = if source.is_text() && (has_untyped_rows || !RowWriter::keeps_types(path)?) {
-            Form::Verbatim
-        } else {
-            Form::Stored
-        };
+        let (stored, form) = (
+            source.schema(),
+            if source.is_text() && as_text { Form::Verbatim } else { Form::Stored },
+        );
         let (mut fields, mut columns) = (Vec::new(), Vec::new());
         for (index, field) in stored.fields().iter().enumerate() {
             if *field.data_type() != DataType::Utf8 {
@@ -94,7 +145,7 @@ impl Sink {
             });
             request.extend((columns[index] == request.len()).then_some((index, form)));
         }
-        for (name, data_type) in ADDED.into_iter().filter(|_| failed_by.is_some()) {
+        for (name, data_type) in ADDED.into_iter().filter(|_| are_failed) {
             // Failed rows that are checked again already have these columns.
             let mut names = std::iter::once(name.to_owned())
                 .chain((2..).map(|number| format!("{name}_{number}")));
@@ -104,16 +155,7 @@ impl Sink {
                     .map(|name| Field::new(name, data_type, true)),
             );
         }
-        let schema = Arc::new(Schema::new(fields));
-        Ok(Self {
-            writer: RowWriter::create(
-                path,
-                schema.clone(),
-                failed_by.is_some_and(|job| !job.keep_formulas),
-            )?,
-            schema,
-            columns,
-        })
+        Ok(Self { schema: Arc::new(Schema::new(fields)), columns })
     }
 
     fn chosen(&self, rows: &JudgedRows, chosen: &BooleanBuffer) -> Result<Vec<ArrayRef>> {
@@ -123,11 +165,11 @@ impl Sink {
             .collect()
     }
 
-    fn write_valid(&mut self, rows: &JudgedRows, is_valid: &BooleanBuffer) -> Result<()> {
-        self.writer.write(&RecordBatch::try_new(self.schema.clone(), self.chosen(rows, is_valid)?)?)
+    fn valid(&self, rows: &JudgedRows, is_valid: &BooleanBuffer) -> Result<RecordBatch> {
+        Ok(RecordBatch::try_new(self.schema.clone(), self.chosen(rows, is_valid)?)?)
     }
 
-    fn write_failed(&mut self, rows: &JudgedRows, is_failed: &BooleanBuffer) -> Result<()> {
+    fn failed(&self, rows: &JudgedRows, is_failed: &BooleanBuffer) -> Result<RecordBatch> {
         let rules = is_failed.set_indices().map(|row| {
             let offended = rows.offences.iter().filter(|(_, offends)| offends.value(row));
             offended.map(|(rule, _)| *rule).collect::<Vec<_>>().join(BETWEEN_RULES)
@@ -167,7 +209,7 @@ impl Sink {
                 &UInt32Array::from(order),
             )?;
         }
-        self.writer.write(&batch)
+        Ok(batch)
     }
 
     fn failed_batch(

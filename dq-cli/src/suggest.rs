@@ -60,8 +60,8 @@ impl SuggestJob {
         if let Some(share) = self.holdout {
             suggester = suggester.holdout(share, self.seed.unwrap_or(0));
         }
-        let suggestions =
-            suggester.run(self.profiling.table(&self.data, self.engine.settings())?.open()?)?;
+        let suggestions = suggester
+            .run(self.profiling.table(&self.data, self.engine.settings(), &self.engine)?.open()?)?;
 
         let mut head =
             Suite::new(suites::default_name(&self.data)).timezone(self.profiling.zone()?);
@@ -98,6 +98,7 @@ impl SuggestJob {
                 && !text.contains("${")
                 && *text != "-"
                 && !text.starts_with("/dev/")
+                && !text.starts_with(crate::IN_MEMORY)
         })?;
         // A suite's paths are relative to its own folder.
         match self

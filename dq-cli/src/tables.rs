@@ -8,7 +8,7 @@ use dq_checks::{Settings, Suite, TableSpec};
 use dq_core::{Error, Result, Source};
 use dq_sources::TableOptions;
 
-use crate::{CheckJob, suites};
+use crate::{CheckJob, Engine, Host, suites};
 
 pub(crate) struct Tables {
     /// It has no locations if the run is of stored states or metrics alone.
@@ -16,9 +16,19 @@ pub(crate) struct Tables {
     pub(crate) datasets: BTreeMap<String, Located>,
 }
 
-pub(crate) struct Located {
-    pub(crate) locations: Vec<PathBuf>,
-    pub(crate) options: TableOptions,
+/// Where one of a job's tables is, and how to read it.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Located {
+    /// `data`, or the name of a dataset.
+    pub name: String,
+    /// With paths relative to the working folder.
+    pub locations: Vec<PathBuf>,
+    /// The same, before a suite's folder is put in front.
+    pub as_written: Vec<PathBuf>,
+    /// How to read it.
+    pub options: TableOptions,
+    host: Option<Arc<dyn Host>>,
 }
 
 impl Located {
@@ -26,22 +36,30 @@ impl Located {
         locations: Vec<PathBuf>,
         spec: &TableSpec,
         settings: &Settings,
+        engine: &Engine,
     ) -> Result<Self> {
         let mut options = TableOptions::default();
         options.timezone = settings.environment.timezone;
         options.vars = settings.environment.vars.clone();
-        if let Some(engine) = &settings.sql {
-            options.skip_files(&spec.filters, engine.clone(), settings.environment.clone());
+        if let Some(sql) = &settings.sql {
+            options.skip_files(&spec.filters, sql.clone(), settings.environment.clone());
         }
         for (name, values) in &spec.options {
             options.set(name, &values.iter().map(String::as_str).collect::<Vec<_>>())?;
         }
         spec.types.iter().try_for_each(|(column, type_name)| options.declare(column, type_name))?;
-        Ok(Self { locations, options })
+        Ok(Self {
+            name: "data".into(),
+            as_written: locations.clone(),
+            locations,
+            options,
+            host: engine.host.clone(),
+        })
     }
 
     pub(crate) fn open(&self) -> Result<Arc<dyn Source>> {
-        dq_sources::open(&self.locations, &self.options)
+        let hosted = self.host.as_ref().map(|host| host.open(self)).transpose()?.flatten();
+        hosted.map_or_else(|| dq_sources::open(&self.locations, &self.options), Ok)
     }
 
     /// As [`open`](Self::open), with no type guessed from a sample.
@@ -54,14 +72,16 @@ impl Located {
 impl Tables {
     pub(crate) fn locate(job: &CheckJob, suite: &Suite, settings: &Settings) -> Result<Self> {
         let located = |spec: &TableSpec, given: Vec<PathBuf>| {
-            let from_suite = || {
-                spec.locations
+            let resolved = |file| match given.is_empty() {
+                true => spec
+                    .locations
                     .iter()
-                    .map(|location| suites::resolve(location, suite, job.suite_file()))
-                    .collect::<Result<_>>()
+                    .map(|location| suites::resolve(location, suite, file))
+                    .collect(),
+                false => Ok(given.clone()),
             };
-            let mut table =
-                Located::new(if given.is_empty() { from_suite()? } else { given }, spec, settings)?;
+            let mut table = Located::new(resolved(job.suite_file())?, spec, settings, &job.engine)?;
+            table.as_written = resolved(None)?;
             table.options.quote_cells = job.examples() > 0;
             Ok::<_, Error>(table)
         };
@@ -95,7 +115,7 @@ impl Tables {
                     "the dataset `{name}` has no location; give one with --dataset {name}=LOCATION"
                 )));
             }
-            datasets.insert(name.clone(), table);
+            datasets.insert(name.clone(), Located { name: name.clone(), ..table });
         }
         Ok(Self { main, datasets })
     }

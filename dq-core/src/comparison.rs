@@ -2,7 +2,7 @@ use std::cmp::Ordering;
 use std::fmt;
 
 /// One of the six comparison operators.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Comparison {
     /// `=`
     Equal,

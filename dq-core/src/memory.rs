@@ -82,6 +82,15 @@ impl Source for MemorySource {
         usize::MAX
     }
 
+    fn null_count(&self, column: usize) -> Option<u64> {
+        Some(
+            self.parts
+                .iter()
+                .map(|(_, part)| part.column(column).logical_null_count() as u64)
+                .sum(),
+        )
+    }
+
     fn row_count(&self) -> Option<u64> {
         Some(self.rows)
     }

@@ -74,13 +74,21 @@ impl Input {
         name: String,
         write: impl FnOnce(&mut File) -> io::Result<()>,
     ) -> Result<Self> {
-        let copy = NamedTempFile::new().and_then(|mut copy| {
-            write(copy.as_file_mut())?;
-            Ok((copy.as_file().metadata()?, copy.into_temp_path()))
-        });
-        let (metadata, copy) =
+        let copy =
+            NamedTempFile::new().and_then(|mut copy| write(copy.as_file_mut()).map(|()| copy));
+        let copy =
             copy.map_err(|error| Error::io(format!("copy {name} to the temporary folder"), error))?;
-        Ok(Self::local(name, copy.to_path_buf(), &metadata, Some(Arc::new(copy))))
+        Self::temporary(name, copy)
+    }
+
+    pub(crate) fn temporary(name: String, file: NamedTempFile) -> Result<Self> {
+        let metadata = file.as_file().metadata().map_err(|error| cannot_read(&name, error))?;
+        Ok(Self::local(
+            name,
+            file.path().to_owned(),
+            &metadata,
+            Some(Arc::new(file.into_temp_path())),
+        ))
     }
 
     fn local(

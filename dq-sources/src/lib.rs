@@ -15,6 +15,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod batches;
 mod columns;
 mod conform;
 mod csv;
@@ -37,6 +38,7 @@ mod write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use batches::{Collector, from_batches, standing_for};
 use dq_core::{Error, Result, Source};
 pub use options::TableOptions;
 pub use write::{RowWriter, StagedFile, csv_text};

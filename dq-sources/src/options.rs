@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use arrow::array::RecordBatch;
+use arrow::buffer::BooleanBuffer;
 use dq_core::text::TimeFormat;
 use dq_core::{Environment, Error, Result, SqlEngine, TypeName, Tz};
 use encoding_rs::Encoding;
@@ -196,6 +198,23 @@ impl TableOptions {
         environment: Environment,
     ) {
         self.sieve = Some(Sieve { filters: filters.to_vec(), engine, environment });
+    }
+
+    /// Whether [`skip_files`](Self::skip_files) was given any filter.
+    pub fn has_filters(&self) -> bool {
+        self.sieve.as_ref().is_some_and(|sieve| !sieve.filters.is_empty())
+    }
+
+    /// Which partitions, each a row of `keys`, those filters leave. It is for a caller who opens them itself.
+    pub fn may_match(&self, keys: &RecordBatch) -> BooleanBuffer {
+        let is_retyped = self
+            .types
+            .iter()
+            .any(|(column, _)| dq_core::ColumnRef::find(keys.schema_ref(), column).is_ok());
+        match self.sieve.as_ref().filter(|_| !is_retyped) {
+            Some(sieve) => sieve.may_match(keys.schema_ref(), keys.columns(), keys.num_rows()),
+            None => BooleanBuffer::new_set(keys.num_rows()),
+        }
     }
 
     /// A name with its variables filled in.

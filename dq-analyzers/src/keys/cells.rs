@@ -13,11 +13,11 @@ use dq_core::{Numbers, Result, Value};
 pub(super) const TOO_LONG: u128 = 1;
 
 /// One field of a key. Fields of one column sort as their values do, with null first.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Field<'a> {
     Null,
     /// An integer, an unscaled decimal, a date, a time, a boolean, or a float's sort key.
-    Integer(i256),
+    Integer(#[serde(with = "wide")] i256),
     Bytes(Cow<'a, [u8]>),
 }
 
@@ -186,4 +186,18 @@ pub(super) fn read_field<'a>(key: &mut &'a [u8]) -> Option<Option<&'a [u8]>> {
         }
     }
     if length == 0 { Some(None) } else { key.split_off(..length - 1).map(Some) }
+}
+
+/// Serde for `i256`.
+pub(super) mod wide {
+    use arrow::datatypes::i256;
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub(crate) fn serialize<S: Serializer>(number: &i256, to: S) -> Result<S::Ok, S::Error> {
+        number.to_parts().serialize(to)
+    }
+
+    pub(crate) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<i256, D::Error> {
+        Deserialize::deserialize(from).map(|(low, high)| i256::from_parts(low, high))
+    }
 }

@@ -3,7 +3,7 @@
 use hashbrown::HashTable;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::records::{Key, LongRecord, Records, short_hash, split_short};
+use super::records::{Key, LongRecord, Records, long_hash, short_hash, split_short};
 
 /// The most entries to make room for in advance. More records than this are mostly repeats.
 const MOST_RESERVED: usize = 1 << 20;
@@ -123,10 +123,9 @@ impl<'a> Counts<'a> {
                 let key = ShortKey::from(key);
                 self.short.find(key.slot(), |(known, _)| *known == key).is_some()
             }
-            Key::Long(key) => self
-                .long
-                .find(long_slot((xxh3_64(key) >> 32) as u32), |(known, _)| known.key() == key)
-                .is_some(),
+            Key::Long(key) => {
+                self.long.find(long_slot(long_hash(key)), |(known, _)| known.key() == key).is_some()
+            }
         }
     }
 

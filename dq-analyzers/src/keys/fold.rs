@@ -16,6 +16,7 @@ struct CollectKeys {
 impl Binder<'_> {
     /// Asks for the table of `encoder`'s keys.
     pub(crate) fn keys(&mut self, encoder: &Arc<Encoder>) -> Slot<KeyTable> {
+        self.note_keys(encoder);
         let analyzer = CollectKeys { encoder: encoder.clone(), memory: self.memory() };
         match encoder.columns() {
             [column] => self.fold(column, analyzer),

@@ -66,6 +66,12 @@ pub(super) fn short_hash(key: u128) -> u64 {
     (product as u64 ^ (product >> 64) as u64).wrapping_mul(0xD6E8_FEB8_6659_FD93)
 }
 
+/// The hash of a long key without its payload. Its top bits choose the partition.
+#[inline]
+pub(super) fn long_hash(key: &[u8]) -> u32 {
+    (xxh3_64(key) >> 32) as u32
+}
+
 #[inline]
 pub(super) fn split_short(record: u128) -> (u128, u64) {
     (record >> WEIGHT_BITS, u64::from(record as u32))
@@ -108,7 +114,7 @@ impl Records {
         self.long.extend_from_slice(&[0; HEADER]);
         let hashed = write(&mut self.long);
         let (header, key) = self.long[start..].split_at_mut(HEADER);
-        let hash = (xxh3_64(&key[..hashed]) >> 32) as u32;
+        let hash = long_hash(&key[..hashed]);
         header.copy_from_slice(bytemuck::bytes_of(&[hash, key.len() as u32, weight]));
     }
 }

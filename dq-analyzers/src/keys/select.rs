@@ -3,19 +3,23 @@
 use arrow::datatypes::i256;
 use dq_core::{Result, Value};
 
+use super::cells::wide;
 use super::{Encoder, Field, KeyTable, Partitions};
 
 /// A pass splits the range that holds the rank into about this many buckets.
 const BUCKET_BITS: u32 = 10;
-/// The most records that are sorted outright.
+/// The most records that are sorted outright, and the most that a cluster sends for that.
 const MOST_SORTED: u64 = 1 << 18;
+const MOST_SENT: u64 = 1 << 10;
 
 /// Some of the records: how many, their weight, and their extremes.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
 struct Bucket {
     records: u64,
     weight: u64,
+    #[serde(with = "wide")]
     low: i256,
+    #[serde(with = "wide")]
     high: i256,
 }
 
@@ -68,24 +72,35 @@ struct Numbers<'a> {
 }
 
 impl Numbers<'_> {
-    /// Folds the records within `range` into one `T` for each partition.
-    fn fold<T: Send>(
+    /// Folds the records within `range` into a list for each partition, and combines those.
+    fn fold(
         &self,
         range: Bucket,
-        start: impl Fn() -> T + Sync,
-        add: impl Fn(&mut T, i256, u64) + Sync,
-    ) -> Result<Vec<T>> {
-        Partitions::of([self.table]).map(|[partition]| {
+        question: &str,
+        start: impl Fn() -> Vec<Bucket> + Sync,
+        add: impl Fn(&mut Vec<Bucket>, Bucket) + Sync,
+        combine: impl Fn(&mut Vec<Bucket>, Vec<Bucket>),
+    ) -> Result<Vec<Bucket>> {
+        let of_partition = |[partition]: &[super::Partition; 1]| {
             let mut folded = start();
             partition.for_each(|key, weight| {
                 if let Some(Field::Integer(number)) = self.encoder.each_field(key).next()
                     && (range.low..=range.high).contains(&number)
                 {
-                    add(&mut folded, number, weight);
+                    add(&mut folded, Bucket { records: 1, weight, low: number, high: number });
                 }
             });
             Ok(folded)
-        })
+        };
+        Partitions::of([self.table]).reduce(
+            || format!("{question} {} {}", range.low, range.high),
+            false,
+            of_partition,
+            |mut all, more| {
+                combine(&mut all, more);
+                all
+            },
+        )
     }
 
     fn buckets(
@@ -94,20 +109,26 @@ impl Numbers<'_> {
         count: usize,
         index: impl Fn(i256) -> usize + Sync,
     ) -> Result<Vec<Bucket>> {
-        let empty = || vec![Bucket::EMPTY; count];
-        let parts = self.fold(range, empty, |buckets, number, weight| {
-            buckets[index(number)].add(Bucket { records: 1, weight, low: number, high: number });
-        })?;
-        Ok(parts.into_iter().fold(empty(), |mut total, part| {
-            total.iter_mut().zip(part).for_each(|(total, part)| total.add(part));
-            total
-        }))
+        let combine = |all: &mut Vec<Bucket>, more: Vec<Bucket>| {
+            all.resize(count, Bucket::EMPTY);
+            all.iter_mut().zip(more).for_each(|(total, more)| total.add(more));
+        };
+        let mut buckets = self.fold(
+            range,
+            &format!("{count} buckets"),
+            || vec![Bucket::EMPTY; count],
+            |buckets, one| buckets[index(one.low)].add(one),
+            combine,
+        )?;
+        buckets.resize(count, Bucket::EMPTY);
+        Ok(buckets)
     }
 
     /// A range that holds `rank` and is small enough to sort, and the weight below it.
     fn narrow(&self, mut range: Bucket, rank: u64) -> Result<(Bucket, u64)> {
         let mut below = 0;
-        while range.records > MOST_SORTED && range.low < range.high {
+        let most = if self.table.survey.is_some() { MOST_SENT } else { MOST_SORTED };
+        while range.records > most && range.low < range.high {
             let span_bits = 256 - range.high.wrapping_sub(range.low).leading_zeros();
             let shift = span_bits.saturating_sub(BUCKET_BITS) as u8;
             let index = |number: i256| (number.wrapping_sub(range.low) >> shift).as_i128() as usize;
@@ -126,8 +147,8 @@ impl Numbers<'_> {
         if range.low == range.high {
             return Ok(vec![(range.low, range.weight)]);
         }
-        let mut numbers =
-            self.fold(range, Vec::new, |all, number, weight| all.push((number, weight)))?.concat();
+        let records = self.fold(range, "records", Vec::new, Vec::push, Vec::extend)?;
+        let mut numbers: Vec<_> = records.into_iter().map(|one| (one.low, one.weight)).collect();
         numbers.sort_unstable();
         Ok(numbers)
     }

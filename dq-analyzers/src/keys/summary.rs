@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use dq_core::{Result, Value};
 
-use super::{Encoder, KeyTable, Partitions};
+use super::{Encoder, KeyTable, Partition, Partitions};
 
 /// How many keys occur once, twice and so on. It does not depend on the order that they came in.
 #[derive(Default)]
@@ -17,21 +17,27 @@ impl Summary {
     pub(super) fn of(table: &KeyTable) -> Result<Self> {
         /// Counts below this, which nearly all are, are tallied in an array.
         const SMALL: usize = 256;
-        let parts = Partitions::of([table]).map(|[partition]| {
-            let (mut small, mut large) = ([0u64; SMALL], Vec::new());
+        let tally = |[partition]: &[Partition; 1]| {
+            let (mut small, mut tally) = ([0u64; SMALL], BTreeMap::new());
             partition.counts().iter().for_each(|(_, count)| match small.get_mut(count as usize) {
                 Some(keys) => *keys += 1,
-                None => large.push((count, 1)),
+                None => *tally.entry(count).or_default() += 1,
             });
-            large.extend((0..).zip(small).filter(|(_, keys)| *keys > 0));
-            Ok(large)
-        })?;
-        let mut summary = Self::default();
-        parts
-            .into_iter()
-            .flatten()
-            .for_each(|(count, keys)| *summary.keys_by_count.entry(count).or_default() += keys);
-        Ok(summary)
+            tally.extend((0..).zip(small).filter(|(_, keys)| *keys > 0));
+            Ok(tally)
+        };
+        let add = |mut all: BTreeMap<u64, u64>, more: BTreeMap<u64, u64>| {
+            more.into_iter().for_each(|(count, keys)| *all.entry(count).or_default() += keys);
+            all
+        };
+        Ok(Self {
+            keys_by_count: Partitions::of([table]).reduce(
+                || "summary".into(),
+                false,
+                tally,
+                add,
+            )?,
+        })
     }
 
     /// The rows that have a key.
@@ -76,7 +82,7 @@ impl KeyTable {
             seen >= most as u64
         });
         let at_least = at_least.max(last.map_or(0, |(count, _)| *count));
-        let parts = Partitions::of([self]).map(|[partition]| {
+        let of_partition = |[partition]: &[Partition; 1]| {
             let counts = partition.counts();
             let common = counts.iter().filter(|(_, count)| *count >= at_least);
             let mut common: Vec<_> =
@@ -89,8 +95,21 @@ impl KeyTable {
                 fields.into_iter().map(super::Field::into_owned).collect::<Vec<_>>()
             };
             Ok(common.into_iter().map(|(count, fields)| (count, owned(fields))).collect::<Vec<_>>())
-        })?;
-        let mut common: Vec<_> = parts.into_iter().flatten().collect();
+        };
+        let best = |mut all: Vec<_>, more| {
+            all.extend::<Vec<_>>(more);
+            if all.len() > most {
+                all.select_nth_unstable(most);
+                all.truncate(most);
+            }
+            all
+        };
+        let mut common = Partitions::of([self]).reduce(
+            || format!("commonest {most} {at_least}"),
+            false,
+            of_partition,
+            best,
+        )?;
         common.sort_unstable();
         Ok(common
             .into_iter()

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use dq_core::{Result, State};
 use rayon::prelude::*;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::counts::Partition;
@@ -13,6 +14,7 @@ use super::records::{LongRecord, Records, split_short};
 use super::run::{PARTITIONS, Run};
 use super::{Encoder, KeySet, Memory, Summary};
 use crate::measure::Portion;
+use crate::spread::Survey;
 
 /// A log of this size becomes a run. Sorting it then stays within the cache.
 const RUN_BYTES: usize = 2 << 20;
@@ -35,7 +37,9 @@ pub(crate) struct KeyTable {
     last_compaction: usize,
     /// The log as a run, for reading the table without changing it.
     sorted_log: OnceLock<Run>,
-    summary: OnceLock<Result<Summary>>,
+    summary: OnceLock<Summary>,
+    /// If the keys are spread over a cluster: who answers for them, and what this table is called there.
+    pub(crate) survey: Option<(Arc<Survey>, Vec<u8>)>,
     set: OnceLock<Result<Arc<KeySet>>>,
 }
 
@@ -126,9 +130,22 @@ impl KeyTable {
         set.as_deref().map(Some).map_err(Clone::clone)
     }
 
+    /// The same table with its count of null rows, and no keys.
+    pub(super) fn without_keys(&self) -> Self {
+        Self {
+            null_rows: self.null_rows,
+            has_payload: self.has_payload,
+            memory: self.memory.clone(),
+            ..Self::default()
+        }
+    }
+
     /// How often keys occur. Computed once for all the metrics that ask.
     pub(crate) fn summary(&self) -> Result<&Summary> {
-        self.summary.get_or_init(|| Summary::of(self)).as_ref().map_err(Clone::clone)
+        match self.summary.get() {
+            Some(summary) => Ok(summary),
+            None => Summary::of(self).map(|summary| self.summary.get_or_init(|| summary)),
+        }
     }
 }
 
@@ -196,9 +213,9 @@ impl<'a, const N: usize> Partitions<'a, N> {
         if self.tables.iter().all(|table| table.runs.is_empty()) { 1 } else { PARTITIONS }
     }
 
-    /// Applies `visit` to each partition in `range` where the first table or, if `everywhere`, any
+    /// Applies `visit` to each partition on this machine, in `range`, where the first table or, if `everywhere`, any
     /// table has keys. The results are in order.
-    pub(crate) fn map_range<T: Send>(
+    pub(super) fn map_range<T: Send>(
         &self,
         range: Range<usize>,
         everywhere: bool,
@@ -225,12 +242,24 @@ impl<'a, const N: usize> Partitions<'a, N> {
         Ok(results?.into_iter().flatten().collect())
     }
 
-    /// Applies `visit` to each partition where the first table has keys.
-    pub(crate) fn map<T: Send>(
+    /// As [`map_range`](Self::map_range) of all the partitions, wherever in a cluster they are, with the
+    /// results combined in any order. A metric reads key tables in no other way, and so needs no more
+    /// to be distributed. The `question` says all that `visit` depends on besides the first table.
+    pub(crate) fn reduce<T: Default + Send + Serialize + DeserializeOwned>(
         &self,
+        question: impl FnOnce() -> String,
+        everywhere: bool,
         visit: impl Fn(&[Partition; N]) -> Result<T> + Sync,
-    ) -> Result<Vec<T>> {
-        self.map_range(0..self.len(), false, visit)
+        combine: impl Fn(T, T) -> T,
+    ) -> Result<T> {
+        let combined = |parts: Vec<T>| parts.into_iter().reduce(&combine).unwrap_or_default();
+        let here = || self.map_range(0..self.len(), everywhere, &visit).map(combined);
+        match &self.tables[0].survey {
+            Some((survey, table)) => {
+                survey.answers((table.clone(), question()), here).map(combined)
+            }
+            None => here(),
+        }
     }
 }
 

@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use dq_core::names::{counted, grouped};
 use dq_core::{Comparison, Error, Metric, Result, RowCount, RowEvidence, Source, Value};
 use hashbrown::HashMap;
@@ -51,14 +53,28 @@ enum Pairing<'a> {
     Missing,
 }
 
-#[derive(Default)]
+#[derive(Default, serde::Serialize, serde::Deserialize)]
 struct Tally {
     equal: u64,
     changed: u64,
     extra: u64,
     missing: u64,
     /// Changed rows by the position of the field.
-    changes: HashMap<usize, u64>,
+    changes: BTreeMap<usize, u64>,
+}
+
+impl Tally {
+    fn plus(mut self, other: Self) -> Self {
+        self.equal += other.equal;
+        self.changed += other.changed;
+        self.extra += other.extra;
+        self.missing += other.missing;
+        other
+            .changes
+            .into_iter()
+            .for_each(|(position, rows)| *self.changes.entry(position).or_default() += rows);
+        self
+    }
 }
 
 fn dataset_match(binder: &mut Binder) -> Result<Measure> {
@@ -93,9 +109,13 @@ fn dataset_match(binder: &mut Binder) -> Result<Measure> {
     let finder = matcher.clone();
     Ok(Measure::new(move |states| {
         let partitions = matcher.join.partitions(states)?;
-        let parts = partitions
-            .map_range(0..partitions.len(), true, |partitions| matcher.tally(partitions))?;
-        Ok(matcher.metric(&parts))
+        let tally = partitions.reduce(
+            || matcher.join.question("pairs"),
+            true,
+            |partitions| matcher.tally(partitions),
+            Tally::plus,
+        )?;
+        Ok(matcher.metric(&tally))
     })
     .with_offenders(move |states, offence, portion| {
         Ok(KeySet::chosen(
@@ -177,14 +197,14 @@ impl Matcher {
         Ok(tally)
     }
 
-    fn metric(&self, parts: &[Tally]) -> Metric {
-        let sum = |part: &dyn Fn(&Tally) -> u64| parts.iter().map(part).sum::<u64>();
-        let [equal, changed, extra, missing] =
-            [sum(&|t| t.equal), sum(&|t| t.changed), sum(&|t| t.extra), sum(&|t| t.missing)];
+    fn metric(&self, tally: &Tally) -> Metric {
+        let Tally { equal, changed, extra, missing, .. } = *tally;
         let changes =
             self.join.encoder.columns().iter().enumerate().filter_map(|(position, column)| {
-                let rows = sum(&|tally| tally.changes.get(&position).copied().unwrap_or(0));
-                (rows > 0).then(|| format!("`{}` in {}", column.name(), grouped(rows)))
+                tally
+                    .changes
+                    .get(&position)
+                    .map(|rows| format!("`{}` in {}", column.name(), grouped(*rows)))
             });
         let changes = if changed > 0 {
             format!(" ({})", changes.collect::<Vec<_>>().join(", "))

@@ -148,14 +148,18 @@ fn ranks(sketch: &Kll, column: &ColumnRef) -> Ranks {
 }
 
 fn categories(join: &Join, states: crate::StateView) -> Result<PairedCounts> {
-    let partitions = join.partitions(states)?;
-    let parts = partitions.map_range(0..partitions.len(), true, |sides| {
+    let count = |sides: &[crate::keys::Partition; 2]| {
         let mut counts: HashMap<_, [u64; 2]> = HashMap::new();
         for (side, partition) in sides.iter().enumerate() {
             partition.for_each(|key, weight| counts.entry(key).or_default()[side] += weight);
         }
         counts.retain(|key, _| join.encoder.each_field(*key).all(|field| field != Field::Null));
         Ok(counts.into_values().collect())
-    })?;
-    Ok(parts.into_iter().fold(PairedCounts::default(), PairedCounts::merge))
+    };
+    join.partitions(states)?.reduce(
+        || join.question("categories"),
+        true,
+        count,
+        PairedCounts::merge,
+    )
 }

@@ -105,7 +105,7 @@ fn binned(binder: &mut Binder) -> Result<Measure> {
                 count,
             )?,
         };
-        let parts = Partitions::of([table]).map(|[partition]| {
+        let count_bins = |[partition]: &[crate::keys::Partition; 1]| {
             let mut bins = empty.clone();
             for (key, count) in partition.counts().iter() {
                 encoder
@@ -115,11 +115,16 @@ fn binned(binder: &mut Binder) -> Result<Measure> {
                     .for_each(|value| bins.add(value, count));
             }
             Ok(bins.counts)
-        })?;
+        };
+        let add = |mut all: Vec<u64>, more: Vec<u64>| {
+            all.resize(all.len().max(more.len()), 0);
+            all.iter_mut().zip(more).for_each(|(total, count)| *total += count);
+            all
+        };
+        let question = || format!("bins {edges:?} {count} {} {}", extremes.min, extremes.max);
+        let counts = Partitions::of([table]).reduce(question, false, count_bins, add)?;
         let mut bins = empty;
-        for part in parts {
-            bins.counts.iter_mut().zip(part).for_each(|(total, count)| *total += count);
-        }
+        bins.counts = add(bins.counts, counts);
         Ok(Metric::new(bins.value(picked, table.null_rows, states.get(rows)?.values)?))
     }))
 }

@@ -67,6 +67,11 @@ impl Join {
         states.get(self.slots[1])
     }
 
+    /// What a visit of both tables for `purpose` is called.
+    pub(super) fn question(&self, purpose: &str) -> String {
+        format!("{purpose} in {}", self.slots[1].node())
+    }
+
     /// Our table, then theirs.
     pub(super) fn partitions<'a>(&self, states: StateView<'a>) -> Result<Partitions<'a, 2>> {
         Ok(Partitions::of([self.ours(states)?, self.theirs(states)?]))

@@ -176,19 +176,19 @@ impl Partners {
         Measure::new(move |states| {
             let nothing = KeyTable::default();
             let (partitions, known) = self.sides(states, &nothing)?;
-            let parts = partitions.map(|partitions| {
+            let count = |partitions: &[Partition; 2]| {
                 let mut rows = [0, 0];
                 self.visit(partitions, known, &mut |_, weight, has_partner| {
                     rows[usize::from(has_partner)] += weight
                 });
                 Ok(rows)
-            })?;
+            };
+            let question = || self.join.question(&format!("partners {:?}", self.inequalities));
+            let counted = partitions
+                .reduce(question, false, count, |a: [u64; 2], b| [a[0] + b[0], a[1] + b[1]])?;
             let null_rows = self.join.ours(states)?.null_rows;
             let rows = |side: usize, policy| {
-                RowCount::new(
-                    parts.iter().map(|rows| rows[side]).sum(),
-                    if nulls == policy { null_rows } else { 0 },
-                )
+                RowCount::new(counted[side], if nulls == policy { null_rows } else { 0 })
             };
             Ok(metric(rows(1, Nulls::Pass), rows(0, Nulls::Fail)))
         })

@@ -6,7 +6,7 @@ use arrow::datatypes::{DataType, SchemaRef};
 use dq_core::{Analyzer, ColumnRef, Environment, Error, Predicate, Result, RowAnalyzer, Source};
 
 use super::{Bound, Fold, MAIN, Plan};
-use crate::keys::Memory;
+use crate::keys::{Encoder, Memory};
 use crate::states::Count;
 use crate::{Arg, MetricSpec, Nulls, ParameterKind, Settings, Slot, Table};
 
@@ -18,6 +18,8 @@ pub struct Binder<'a> {
     scope: usize,
     /// The columns used so far, for the report.
     used: Vec<String>,
+    /// The first keys of the rows in scope that it has asked for.
+    keys: Option<Arc<Encoder>>,
     /// Whether it has compiled SQL that reads the clock.
     reads_clock: bool,
 }
@@ -25,7 +27,13 @@ pub struct Binder<'a> {
 impl Binder<'_> {
     pub(super) fn bind(plan: &mut Plan, spec: &MetricSpec) -> Result<Bound> {
         let definition = *plan.settings.registry.get(&spec.name)?;
-        let mut spec = spec.clone();
+        if definition.kind == crate::Kind::Query && plan.settings.cluster.is_some() {
+            return Err(Error::Invalid(format!(
+                "`{}` needs the whole table on one machine, so it cannot be distributed; make its query a view, and check that",
+                definition.name
+            )));
+        }
+        let (written, mut spec) = (spec.clone(), spec.clone());
         for (key, arg) in &mut spec.args {
             let kind = definition.parameter(key).map(|parameter| parameter.kind);
             if !matches!(kind, Some(ParameterKind::Predicate | ParameterKind::Query)) {
@@ -35,9 +43,17 @@ impl Binder<'_> {
         let spec = definition.normalise(&spec)?;
         let table = spec.dataset.as_deref().map_or(Ok(MAIN), |name| plan.dataset(name))?;
         let scope = plan.scope(table, spec.filter.as_deref(), &spec.group_by)?;
-        let mut binder = Binder { plan, spec: &spec, scope, used: Vec::new(), reads_clock: false };
+        let mut binder =
+            Binder { plan, spec: &spec, scope, used: Vec::new(), keys: None, reads_clock: false };
         let measure = (definition.bind)(&mut binder)?;
-        Ok(Bound { definition, measure, scope, columns: binder.used })
+        Ok(Bound {
+            definition,
+            measure,
+            scope,
+            keys: binder.keys,
+            spec: written,
+            columns: binder.used,
+        })
     }
 
     /// An argument, if it was given.
@@ -212,6 +228,10 @@ impl Binder<'_> {
         &self.plan.settings
     }
 
+    pub(crate) fn note_keys(&mut self, encoder: &Arc<Encoder>) {
+        self.keys.get_or_insert_with(|| encoder.clone());
+    }
+
     pub(crate) fn memory(&self) -> Arc<Memory> {
         self.plan.memory.clone()
     }
@@ -248,7 +268,14 @@ impl Binder<'_> {
         let (table, spec) = (self.target_index(name)?, self.spec);
         let scope =
             self.plan.scope(table, spec.args.get("target_where").and_then(Arg::text), &[])?;
-        Ok(Binder { plan: self.plan, spec, scope, used: Vec::new(), reads_clock: false })
+        Ok(Binder {
+            plan: self.plan,
+            spec,
+            scope,
+            used: Vec::new(),
+            keys: None,
+            reads_clock: false,
+        })
     }
 }
 

@@ -12,14 +12,16 @@ use std::sync::Arc;
 use arrow::array::RecordBatch;
 pub use binder::Binder;
 use dq_core::{Analyzer, ColumnRef, Error, MemorySource, Metric, Predicate, Result, Source, Value};
-pub(crate) use node::{Fold, Node, NodeState, Update};
+pub(crate) use node::{Fold, Node, NodeState, Update, typed};
 pub use saved::StateId;
 pub use states::States;
 
 use crate::keys::{Encoder, Key, Memory};
 use crate::scan::Selection;
 use crate::states::Count;
-use crate::{Definition, Measure, Measurement, MetricSpec, Settings, Slot, StateView, Table, scan};
+use crate::{
+    Definition, Measure, Measurement, MetricSpec, Settings, Slot, StateView, Table, scan, spread,
+};
 
 /// The index of the main table among a plan's tables.
 pub(crate) const MAIN: usize = 0;
@@ -39,7 +41,7 @@ pub struct Plan {
 }
 
 /// A metric in a [`Plan`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct MetricId(pub(crate) usize);
 
 /// Some rows of a table, perhaps in groups.
@@ -65,6 +67,9 @@ pub(crate) struct Bound {
     pub(crate) definition: Definition,
     pub(crate) measure: Measure,
     pub(crate) scope: usize,
+    /// How its rows become keys, if it has a table of those.
+    pub(crate) keys: Option<Arc<Encoder>>,
+    pub(crate) spec: MetricSpec,
     columns: Vec<String>,
 }
 
@@ -143,6 +148,9 @@ impl Plan {
 
     /// Reads every table in use, once.
     pub fn scan(&self) -> Result<States> {
+        if let Some(cluster) = &self.settings.cluster {
+            return spread::scan(self, cluster.as_ref());
+        }
         let mut states = self.empty_states();
         scan::run(self, MAIN, self.table(), Selection::ALL, &mut states)?;
         self.scan_datasets(&mut states)?;
@@ -189,7 +197,7 @@ impl Plan {
                     .map(|encoder| encoder.values(&encoder.fields(Key::Long(group))))
                     .unwrap_or_default(),
                 rows: view.get(scope.rows)?.values,
-                metric: (bound.measure.metric)(view)?,
+                metric: spread::answered(self, states, false, || (bound.measure.metric)(view))?,
                 group: group.to_vec(),
             })
         };
@@ -200,7 +208,7 @@ impl Plan {
     pub fn measure_nothing(&self, metric: MetricId) -> Result<Metric> {
         let nodes = self.nodes.iter().map(|node| NodeState::empty(&node.fold, false)).collect();
         (self.metrics[metric.0].measure.metric)(StateView {
-            states: &States { nodes, rejected: 0 },
+            states: &States { nodes, rejected: 0, survey: None },
             group: &[],
         })
     }
@@ -213,8 +221,11 @@ impl Plan {
         states: &States,
     ) -> Result<Option<String>> {
         let explanation = self.metrics[metric.0].measure.explanation.as_ref();
-        explanation
-            .map_or(Ok(None), |explain| explain(StateView { states, group: &measurement.group }))
+        explanation.map_or(Ok(None), |explain| {
+            spread::answered(self, states, true, || {
+                explain(StateView { states, group: &measurement.group })
+            })
+        })
     }
 
     /// `error` without any cell that it may quote, if the settings ask for that.
@@ -229,7 +240,7 @@ impl Plan {
         }
     }
 
-    fn count_node(&self, scope: usize) -> usize {
+    pub(crate) fn count_node(&self, scope: usize) -> usize {
         self.scopes[scope].rows.node()
     }
 

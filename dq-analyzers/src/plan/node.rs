@@ -7,6 +7,8 @@ use dq_core::{Analyzer, Column, ColumnRef, Error, Form, Result, RowAnalyzer, Sta
 use hashbrown::HashMap;
 use hashbrown::hash_map::Entry;
 
+use crate::keys::KeyTable;
+
 /// The most groups that one `by` may make.
 pub(crate) const MOST_GROUPS: usize = 100_000;
 
@@ -73,7 +75,7 @@ fn foreign() -> Error {
     Error::State("it belongs to another plan".into())
 }
 
-fn typed<S: State>(state: &mut dyn AnyState) -> Result<&mut S> {
+pub(crate) fn typed<S: State>(state: &mut dyn AnyState) -> Result<&mut S> {
     (state as &mut dyn Any).downcast_mut().ok_or_else(foreign)
 }
 
@@ -203,7 +205,7 @@ impl NodeState {
     }
 
     /// Each state with its group, which is empty for the whole scope.
-    pub(super) fn entries(&self) -> Result<Vec<(&[u8], &dyn AnyState)>> {
+    pub(crate) fn entries(&self) -> Result<Vec<(&[u8], &dyn AnyState)>> {
         match self {
             Self::Whole(state) => Ok(vec![(&[], state.as_ref())]),
             Self::Groups(groups) => {
@@ -211,6 +213,18 @@ impl NodeState {
             }
             Self::Failed(error) => Err(error.clone()),
         }
+    }
+
+    /// Its states with their groups, if they are tables of keys.
+    pub(crate) fn key_tables(&mut self) -> impl Iterator<Item = (&[u8], &mut KeyTable)> {
+        let states: Vec<(&[u8], &mut Box<dyn AnyState>)> = match self {
+            Self::Whole(state) => vec![(&[], state)],
+            Self::Groups(groups) => {
+                groups.iter_mut().map(|(key, state)| (key.as_slice(), state)).collect()
+            }
+            Self::Failed(_) => Vec::new(),
+        };
+        states.into_iter().filter_map(|(group, state)| Some((group, typed(state.as_mut()).ok()?)))
     }
 
     pub(super) fn get(&self, group: &[u8]) -> Result<&dyn Any> {

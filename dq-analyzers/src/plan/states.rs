@@ -11,6 +11,8 @@ use crate::{Slot, StateView};
 pub struct States {
     pub(crate) nodes: Vec<NodeState>,
     pub(crate) rejected: u64,
+    /// Answers for the key tables, if those are spread over a cluster.
+    pub(crate) survey: Option<std::sync::Arc<crate::spread::Survey>>,
 }
 
 impl States {
@@ -18,7 +20,7 @@ impl States {
         let empty = |node: &super::Node| {
             NodeState::empty(&node.fold, plan.scopes[node.scope].groups.is_some())
         };
-        Self { nodes: plan.nodes.iter().map(empty).collect(), rejected: 0 }
+        Self { nodes: plan.nodes.iter().map(empty).collect(), rejected: 0, survey: None }
     }
 
     /// Absorbs the states that the same plan, or an equal one, made of later rows.
@@ -75,7 +77,7 @@ impl States {
         self.node(node)?.get(group)
     }
 
-    pub(super) fn groups(&self, node: usize) -> Result<Vec<&[u8]>> {
+    pub(crate) fn groups(&self, node: usize) -> Result<Vec<&[u8]>> {
         Ok(self.node(node)?.entries()?.into_iter().map(|(key, _)| key).collect())
     }
 }

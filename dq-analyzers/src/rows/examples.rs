@@ -62,6 +62,10 @@ struct Hits {
 impl Plan {
     /// Answers all the `searches` in one pass, which stops as soon as it has enough.
     pub fn search(&self, states: &States, searches: &[Search]) -> Result<Vec<Found>> {
+        if let Some(cluster) = self.settings.cluster.as_ref().filter(|_| !searches.is_empty()) {
+            return crate::spread::search(self, states, searches, cluster.as_ref());
+        }
+
         let portion =
             |search: &Search| if search.count { Portion::Part(0, 1) } else { Portion::Sample };
         let tests = searches
@@ -168,7 +172,7 @@ impl Plan {
         Ok(hits)
     }
 
-    fn shown_columns(&self, inputs: &[ColumnRef]) -> Vec<usize> {
+    pub(crate) fn shown_columns(&self, inputs: &[ColumnRef]) -> Vec<usize> {
         let schema = self.table().schema();
         let can_show = |index: &usize| {
             self.table().is_text() || ColumnRef::at(&schema, *index).readable().is_ok()

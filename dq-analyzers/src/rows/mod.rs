@@ -19,9 +19,9 @@ use crate::scan::{Frame, Groups, evaluate, trues};
 use crate::{Measurement, MetricId, Offence, Plan, StateView, States};
 
 /// The rows of the main table that offend one constraint: an offence in each of some measurements.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
 pub struct Offenders {
-    metric: MetricId,
+    pub(crate) metric: MetricId,
     offences: Vec<(Vec<u8>, Offence)>,
 }
 
@@ -51,18 +51,23 @@ impl Plan {
 }
 
 /// [`Offenders`] as a test of batches. It uses the metric's own definition, so the two agree.
-struct RowTest {
+pub(crate) struct RowTest {
     filter: Option<Arc<dyn Predicate>>,
     groups: Option<Arc<Encoder>>,
     by_group: HashMap<Vec<u8>, Arc<dyn Predicate>>,
     /// What the predicates read.
     columns: Vec<ColumnRef>,
     /// Those, and what the filter and the groups read.
-    inputs: Vec<ColumnRef>,
+    pub(crate) inputs: Vec<ColumnRef>,
 }
 
 impl RowTest {
-    fn new(plan: &Plan, states: &States, offenders: &Offenders, portion: Portion) -> Result<Self> {
+    pub(crate) fn new(
+        plan: &Plan,
+        states: &States,
+        offenders: &Offenders,
+        portion: Portion,
+    ) -> Result<Self> {
         let bound = &plan.metrics[offenders.metric.0];
         let find =
             bound.measure.offenders.as_ref().filter(|_| plan.has_offenders(offenders.metric));
@@ -87,7 +92,7 @@ impl RowTest {
     }
 
     /// A bit for each row of `frame`, set if it offends.
-    fn run(&self, frame: &mut Frame) -> Result<BooleanBuffer> {
+    pub(crate) fn run(&self, frame: &mut Frame) -> Result<BooleanBuffer> {
         let in_scope = self.filter.as_ref().map(|filter| frame.where_true(filter)).transpose()?;
         let columns = frame.columns(&self.columns)?;
         let mut offends = BooleanBufferBuilder::new(frame.rows());

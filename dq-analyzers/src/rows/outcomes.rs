@@ -53,6 +53,23 @@ impl Plan {
         Ok(Outcomes { plan: self, judges: offenders.iter().map(judge).collect::<Result<_>>()? })
     }
 
+    /// The rows that are among any of `offenders`, each of which comes with its number of rows.
+    pub fn count_offending(&self, states: &States, offenders: &[(Offenders, u64)]) -> Result<u64> {
+        if let Some(cluster) = &self.settings.cluster {
+            return cluster
+                .count(&self.inquiry(states, offenders.iter().map(|(offenders, _)| offenders))?);
+        }
+        let mut rows = 0;
+        self.outcomes(states, offenders)?.stream(&[], |_, batch, offences| {
+            rows += offences
+                .iter()
+                .fold(BooleanBuffer::new_unset(batch.rows), |any, offends| &any | offends.values())
+                .count_set_bits() as u64;
+            Ok(())
+        })?;
+        Ok(rows)
+    }
+
     /// Reads the key columns `rounds` times, each with a portion of the offending keys.
     fn mark(
         &self,

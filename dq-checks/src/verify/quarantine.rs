@@ -7,7 +7,6 @@ use super::bind::Bound;
 use super::evidence::offenders;
 use super::judge::{Judge, Verdict};
 use super::summarise::offending;
-use super::verified::any_of;
 use crate::{CheckResult, ConstraintResult, Level, Outcome};
 
 /// Its value is filled in once the other constraints have been judged.
@@ -78,10 +77,7 @@ pub(super) fn measure_failed_share(
     let mut asks = asks.peekable();
     let (mut failed, rows) = (states.rejected(), rows + states.rejected());
     if asks.peek().is_some() && !set_aside.offenders.is_empty() {
-        bound.plan.outcomes(states, &set_aside.offenders)?.stream(&[], |_, batch, offences| {
-            failed += any_of(offences.iter(), batch.rows).count_set_bits() as u64;
-            Ok(())
-        })?;
+        failed += bound.plan.count_offending(states, &set_aside.offenders)?;
     }
     let share = Metric::share(RowCount::new(failed, 0), RowCount::new(rows - failed, 0));
     let share = share.with_detail(Some(format!(

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, BooleanArray, RecordBatch};
 use arrow::buffer::BooleanBuffer;
 use arrow::compute::{and, not};
+use dq_analyzers::spread::Inquiry;
 use dq_analyzers::{Outcomes, States, Table};
 use dq_core::{Batch, Error, Form, Result, Source};
 use dq_repository::Run;
@@ -43,10 +44,7 @@ impl JudgedRows<'_> {
     }
 }
 
-pub(super) fn any_of<'a>(
-    offences: impl Iterator<Item = &'a BooleanArray>,
-    rows: usize,
-) -> BooleanBuffer {
+fn any_of<'a>(offences: impl Iterator<Item = &'a BooleanArray>, rows: usize) -> BooleanBuffer {
     offences.fold(BooleanBuffer::new_unset(rows), |any, offends| &any | offends.values())
 }
 
@@ -124,6 +122,22 @@ impl Verified {
             Some(_) => Err(Error::Invalid(format!("metrics that are reused have no {wanted}"))),
             None => Ok(()),
         }
+    }
+
+    /// The same run on a table with no type guessed, if this one guessed any. Only then can every column be read.
+    pub fn settled(&self) -> Result<Option<Self>> {
+        self.table()
+            .source()
+            .settled()?
+            .map(|source| self.bound.verification.clone().run(source))
+            .transpose()
+    }
+
+    /// For a cluster, the rules that set rows aside: the label of each, and their tests.
+    pub fn inquiry(&self) -> Result<(&[String], Inquiry)> {
+        self.refuse_reused("rows")?;
+        let offenders = self.set_aside.offenders.iter().map(|(offenders, _)| offenders);
+        Ok((&self.set_aside.labels, self.bound.plan.inquiry(&self.states, offenders)?))
     }
 
     fn outcomes(&self) -> Result<Outcomes<'_>> {

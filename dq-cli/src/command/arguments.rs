@@ -1,7 +1,8 @@
 //! The commands. Their flags are the fields of the library's jobs.
 
 use clap::{Args, Parser, Subcommand};
-use dq_cli::{
+
+use crate::{
     CheckJob, DiffJob, HistoryJob, HistoryView, PageView, ProfileJob, RulesJob, SuggestJob, View,
 };
 
@@ -96,6 +97,18 @@ pub(crate) enum Command {
         #[arg(ignore_case = true)]
         shell: clap_complete::Shell,
     },
+}
+
+impl Command {
+    pub(crate) fn engine(&mut self) -> Option<&mut crate::Engine> {
+        match self {
+            Self::Check(check) => Some(&mut check.job.engine),
+            Self::Profile(page) => Some(&mut page.job.engine),
+            Self::Suggest(job) => Some(&mut job.engine),
+            Self::Diff(page) => Some(&mut page.job.engine),
+            Self::History(_) | Self::Rules(_) | Self::Completions { .. } => None,
+        }
+    }
 }
 
 #[derive(Args)]

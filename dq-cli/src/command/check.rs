@@ -1,10 +1,9 @@
 use std::io::Write;
 
-use dq_cli::{Error, View};
-
 use super::arguments::Check;
 use super::console::{exit_code, note, print, printable_lines, say, wants_colour};
 use super::watch::watched;
+use crate::{Error, View};
 
 pub(crate) fn run(Check { format, set_value, mut job }: Check) -> Result<u8, Error> {
     job.trends = format == View::Html;

@@ -1,8 +1,8 @@
-use dq_cli::{Error, HistoryView};
 use dq_core::names::counted;
 
 use super::arguments::{History, Removal};
 use super::console::{print, wants_colour};
+use crate::{Error, HistoryView};
 
 /// The runs that fit a screen.
 const SHOWN_RUNS: usize = 30;

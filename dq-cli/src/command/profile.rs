@@ -1,11 +1,11 @@
 //! The three commands that rest on a profile.
 
-use dq_cli::{DiffJob, Error, ProfileJob, SuggestJob};
 use dq_core::names::counted;
 
 use super::arguments::Page;
 use super::console::{exit_code, note, print, wants_colour};
 use super::watch::watched;
+use crate::{DiffJob, Error, ProfileJob, SuggestJob};
 
 pub(crate) fn profile(Page { format, job }: Page<ProfileJob>) -> Result<u8, Error> {
     let described = watched(&job.engine.progress, || job.run())?;

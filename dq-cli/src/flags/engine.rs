@@ -21,6 +21,9 @@ pub struct Engine {
     /// For watching or stopping the job from another thread.
     #[arg(skip)]
     pub progress: Arc<Progress>,
+    /// Supplies tables that are not files or databases.
+    #[arg(skip)]
+    pub host: Option<Arc<dyn crate::Host>>,
 }
 
 fn bytes(text: &str) -> Result<usize, String> {
@@ -42,13 +45,15 @@ impl Engine {
             .install(work)
     }
 
-    pub(crate) fn settings(&self) -> Settings {
+    /// The settings that a job starts from.
+    pub fn settings(&self) -> Settings {
         let mut settings = Settings::default();
         settings.sql = Some(Arc::new(dq_sql::DataFusion::default()));
         settings.memory_limit =
             self.memory_limit.or_else(|| available_memory().map(|bytes| bytes / 2));
         settings.read_all = self.read_all;
         settings.progress = self.progress.clone();
+        settings.cluster = self.host.clone().and_then(crate::Host::cluster);
         settings
     }
 }

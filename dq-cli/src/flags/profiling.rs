@@ -23,9 +23,19 @@ pub struct Profiling {
 }
 
 impl Profiling {
-    pub(crate) fn table(&self, locations: &[PathBuf], mut settings: Settings) -> Result<Located> {
+    pub(crate) fn table(
+        &self,
+        locations: &[PathBuf],
+        mut settings: Settings,
+        engine: &crate::Engine,
+    ) -> Result<Located> {
         settings.environment.timezone = self.zone()?;
-        Located::new(locations.to_vec(), &self.reading.over(TableSpec::default()), &settings)
+        Located::new(
+            locations.to_vec(),
+            &self.reading.over(TableSpec::default()),
+            &settings,
+            engine,
+        )
     }
 
     pub(crate) fn zone(&self) -> Result<Tz> {

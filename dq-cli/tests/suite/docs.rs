@@ -89,3 +89,17 @@ fn the_generated_pages_are_those_of_the_registry() {
         assert!(is_current, "{page} is stale; run: cargo run -- rules --format {format} > {page}");
     }
 }
+
+#[test]
+fn the_page_on_deequ_has_every_name_that_the_registry_does() {
+    let page = std::fs::read_to_string(project().join("docs/deequ.md")).unwrap();
+    for definition in Registry::default().definitions() {
+        let has_row = |name: &&str| {
+            page.lines().any(|row| {
+                row.contains(&format!("`{name}`"))
+                    && row.contains(&format!("[`{}`]", definition.name))
+            })
+        };
+        assert!(definition.deequ.iter().all(has_row), "{}", definition.name);
+    }
+}

@@ -9,6 +9,7 @@ use std::collections::HashMap;
 use std::io::Write;
 use std::sync::Arc;
 
+use arrow::datatypes::Schema;
 use dq_analyzers::states::SketchQuantiles;
 use dq_analyzers::{Plan, Settings, States, Table, quote_name};
 use dq_core::names::{counted, grouped};
@@ -186,6 +187,33 @@ impl Profiler {
         }))
     }
 
+    /// The columns to profile, and the types that are predefined by name.
+    fn chosen(&self, schema: &Schema) -> Result<(Vec<ColumnRef>, HashMap<String, ColumnType>)> {
+        let columns = match self.columns.is_empty() {
+            true => (0..schema.fields().len()).map(|index| ColumnRef::at(schema, index)).collect(),
+            false => self
+                .columns
+                .iter()
+                .map(|name| ColumnRef::find(schema, name))
+                .collect::<Result<Vec<_>>>()?,
+        };
+        let given = self.predefined.iter().map(|(name, data_type)| {
+            Ok((ColumnRef::find(schema, name)?.name().to_owned(), *data_type))
+        });
+        let given = given.collect::<Result<HashMap<_, _>>>()?;
+
+        Ok((columns, given))
+    }
+
+    /// Asks `plan` for the states that a run would, so that a cluster's workers can fold them.
+    pub fn add_to(&self, plan: &mut Plan) -> Result<()> {
+        let (columns, given) = self.chosen(&plan.table().schema())?;
+        columns.iter().for_each(|column| {
+            _ = Planned::new(plan, column, self, given.get(column.name()).copied())
+        });
+        Ok(())
+    }
+
     fn attempt(&self, source: &Arc<dyn Source>) -> Result<Profiled> {
         let table = Table::new(source.clone(), None, &self.settings)?;
         let table = self
@@ -193,19 +221,7 @@ impl Profiler {
             .iter()
             .try_fold(table, |table, sql| table.filtered(Some(sql), &self.settings))?;
         let (schema, mut plan) = (table.schema(), Plan::new(table, self.settings.clone()));
-        let columns = match self.columns.is_empty() {
-            true => (0..schema.fields().len()).map(|index| ColumnRef::at(&schema, index)).collect(),
-            false => self
-                .columns
-                .iter()
-                .map(|name| ColumnRef::find(&schema, name))
-                .collect::<Result<Vec<_>>>()?,
-        };
-        let given = self.predefined.iter().map(|(name, data_type)| {
-            Ok((ColumnRef::find(&schema, name)?.name().to_owned(), *data_type))
-        });
-        let given = given.collect::<Result<HashMap<_, _>>>()?;
-
+        let (columns, given) = self.chosen(&schema)?;
         let (mut rows, stored) = self.stored()?;
         let stored: HashMap<_, _> =
             stored.iter().map(|column| (column.name.as_str(), column)).collect();

@@ -74,6 +74,12 @@ impl Incremental {
 
     /// As [`Plan::scan`]. A state that one of the files lacks fails alone.
     pub fn scan(&self, plan: &Plan) -> Result<Scanned> {
+        if plan.settings().cluster.is_some() {
+            return match self.has_states() || self.cache.is_some() {
+                true => Err(not_in_a_cluster()),
+                false => Ok(Scanned { states: plan.scan()?, notes: Vec::new() }),
+            };
+        }
         let (mut states, mut notes) = (plan.empty_states(), Vec::new());
         if self.has_states() {
             let (own, named) =
@@ -103,6 +109,9 @@ impl Incremental {
 
     /// Writes what [`scan`](Self::scan) gave as a state file. It is an error if a state failed.
     pub fn save(&self, plan: &Plan, states: &States, to: &mut dyn Write) -> Result<()> {
+        if plan.settings().cluster.is_some() {
+            return Err(not_in_a_cluster());
+        }
         let table = plan.table();
         let earlier = self.files.iter().flat_map(|file| file.header.inputs.clone());
         let mut header = Header {
@@ -115,6 +124,10 @@ impl Incremental {
         header.describe(&table.source().schema(), table.file_schemas())?;
         header.write(plan, states, &plan.state_ids(), to)
     }
+}
+
+fn not_in_a_cluster() -> Error {
+    Error::Invalid("state files and the cache would bring key tables to one machine, so they cannot be used in a cluster".into())
 }
 
 fn own_inputs(plan: &Plan) -> Result<Vec<Counted>> {

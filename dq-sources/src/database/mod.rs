@@ -38,7 +38,7 @@ impl Fetched {
         Self { field: Field::new(name, data_type, true), expression, is_guess: false, note: None }
     }
 
-    /// Only its nulls can be checked, and its values shown.
+    /// Its values can be shown, but not checked.
     fn unreadable(mut self, problem: &str) -> Self {
         self.field = self
             .field

@@ -6,12 +6,12 @@ mod table;
 use std::fmt;
 use std::sync::Arc;
 
+use arrow::array::{Array, ArrayRef};
 use arrow::buffer::BooleanBuffer;
 use arrow::datatypes::{DataType, Schema};
 use dq_core::names::{counted, grouped};
 use dq_core::{Environment, Result, Source, SqlEngine, Zone, Zones};
 
-use self::keys::Key;
 use self::table::Partitioned;
 use crate::locate::Listed;
 use crate::{TableOptions, files};
@@ -31,16 +31,21 @@ impl fmt::Debug for Sieve {
 }
 
 impl Sieve {
-    fn may_match(&self, keys: &[Key], files: usize) -> BooleanBuffer {
-        let schema = Schema::new(keys.iter().map(|key| key.field.clone()).collect::<Vec<_>>());
+    /// `values` has those of each column of `schema`, for each of `files`.
+    pub(crate) fn may_match(
+        &self,
+        schema: &Schema,
+        values: &[ArrayRef],
+        files: usize,
+    ) -> BooleanBuffer {
         // A time means nothing until it is put in the run's zone.
-        let is_time = |key: &Key| matches!(key.field.data_type(), DataType::Timestamp(..));
         let of_column = |column: usize| {
-            (!is_time(&keys[column])).then(|| Zone::Exact(keys[column].values.clone()))
+            (!matches!(values[column].data_type(), DataType::Timestamp(..)))
+                .then(|| Zone::Exact(values[column].clone()))
         };
         let zones = Zones { parts: files, of_column: &of_column };
         let narrow = |all, sql: &String| {
-            &all & &self.engine.may_match(sql, &schema, &zones, &self.environment)
+            &all & &self.engine.may_match(sql, schema, &zones, &self.environment)
         };
         self.filters.iter().fold(BooleanBuffer::new_set(files), narrow)
     }
@@ -50,11 +55,15 @@ pub(crate) fn open(listed: Vec<Listed>, options: &TableOptions) -> Result<Arc<dy
     let mut keys = keys::of(&listed, options)?;
     loop {
         let mut kept: Vec<Listed> = match options.sieve.as_ref().filter(|_| !keys.is_empty()) {
-            Some(sieve) => sieve
-                .may_match(&keys, listed.len())
-                .set_indices()
-                .map(|file| listed[file].clone())
-                .collect(),
+            Some(sieve) => {
+                let (fields, values): (Vec<_>, Vec<_>) =
+                    keys.iter().map(|key| (key.field.clone(), key.values.clone())).unzip();
+                sieve
+                    .may_match(&Schema::new(fields), &values, listed.len())
+                    .set_indices()
+                    .map(|file| listed[file].clone())
+                    .collect()
+            }
             None => listed.clone(),
         };
         // One file tells the columns of the empty table.

@@ -1,0 +1,68 @@
+//! Keywords as the flags of a job, so that the two cannot drift apart.
+
+use clap::{Arg, Args, Command, FromArgMatches};
+use dq_core::text::without_passwords;
+use pyo3::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::errors::UsageError;
+
+/// What Python was called with, as text.
+#[derive(Clone, Default, FromPyObject, Serialize, Deserialize)]
+pub(crate) struct Call(pub(crate) Vec<String>, pub(crate) Vec<(String, Value)>);
+
+#[derive(Clone, FromPyObject, Serialize, Deserialize)]
+pub(crate) enum Value {
+    Flag(bool),
+    Texts(Vec<String>),
+}
+
+impl Call {
+    /// A keyword is a flag's name, with `_` for `-`, or the job's field.
+    pub(crate) fn job<J: Args + FromArgMatches>(&self) -> PyResult<J> {
+        let command = J::augment_args(Command::new("dq").no_binary_name(true));
+        let keyword_of = |flag: &Arg| flag.get_long().map(|long| long.replace('-', "_"));
+        let mut words = Vec::new();
+        for (keyword, value) in &self.1 {
+            let flag = command.get_arguments().find(|flag| {
+                flag.get_id() == keyword || keyword_of(flag).as_ref() == Some(keyword)
+            });
+            let unknown = || {
+                UsageError::new_err(
+                    dq_core::Error::unknown(
+                        "keyword",
+                        keyword,
+                        command.get_arguments().filter_map(keyword_of),
+                    )
+                    .to_string(),
+                )
+            };
+            let (flag, long) =
+                flag.and_then(|flag| Some((flag, flag.get_long()?))).ok_or_else(unknown)?;
+            let is_switch = !flag.get_action().takes_values()
+                || flag.get_num_args().is_some_and(|range| range.min_values() == 0);
+            match value {
+                Value::Flag(is_set) if is_switch => {
+                    words.extend(is_set.then(|| format!("--{long}")))
+                }
+                Value::Flag(word) => words.push(format!("--{long}={word}")),
+                Value::Texts(texts) => {
+                    words.extend(texts.iter().map(|text| format!("--{long}={text}")))
+                }
+            }
+        }
+        let words = words.into_iter().chain(["--".to_owned()]).chain(self.0.clone());
+        command
+            .try_get_matches_from(words)
+            .and_then(|matches| J::from_arg_matches(&matches))
+            .map_err(|mistake| {
+                let said = mistake.to_string();
+                UsageError::new_err(
+                    without_passwords(
+                        said.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default(),
+                    )
+                    .into_owned(),
+                )
+            })
+    }
+}

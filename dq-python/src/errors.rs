@@ -1,0 +1,25 @@
+//! dq's errors as the exceptions of `dq.errors`, with the command line's messages.
+
+use dq_cli::Error;
+use dq_core::Error as RunError;
+use pyo3::exceptions::PyKeyboardInterrupt;
+use pyo3::import_exception;
+use pyo3::prelude::*;
+
+import_exception!(dq.errors, DataError);
+import_exception!(dq.errors, SuiteError);
+import_exception!(dq.errors, UsageError);
+
+pub(crate) fn raised(error: impl Into<Error>) -> PyErr {
+    let error = error.into();
+    let cause = if let Error::Untold { cause, .. } = &error { cause } else { &error };
+    let message = error.to_string();
+    match cause {
+        Error::Suite(_) => SuiteError::new_err(message),
+        Error::Run(RunError::Cancelled) => PyKeyboardInterrupt::new_err(()),
+        Error::Run(RunError::Invalid(_) | RunError::Unknown { .. } | RunError::Sql(_)) => {
+            UsageError::new_err(message)
+        }
+        _ => DataError::new_err(message),
+    }
+}

@@ -1,0 +1,76 @@
+//! Tables that Python has, taken through the Arrow C stream interface.
+
+use std::sync::Arc;
+
+use arrow::array::{RecordBatch, RecordBatchReader};
+use arrow::ffi_stream::RecordBatchStreamReader;
+use arrow_pyarrow::{FromPyArrow, PyArrowType};
+use dq_cli::{Host, IN_MEMORY, Located};
+use dq_core::{Error, Result, Source};
+use dq_sources::{Collector, TableOptions};
+use pyo3::prelude::*;
+
+use crate::caller::Caller;
+use crate::errors::{DataError, raised};
+
+/// `tables` is a `dq._tables.Tables`.
+#[derive(Debug)]
+pub(crate) struct InMemory {
+    pub(crate) caller: Caller,
+    pub(crate) tables: Arc<Py<PyAny>>,
+    /// What a stream that is not already in memory may take up there.
+    pub(crate) stream_bytes: usize,
+}
+
+impl Host for InMemory {
+    fn open(&self, table: &Located) -> Result<Option<Arc<dyn Source>>> {
+        let location = match table.locations.as_slice() {
+            [only] => only.to_string_lossy().into_owned(),
+            several
+                if several
+                    .iter()
+                    .any(|location| location.to_string_lossy().starts_with(IN_MEMORY)) =>
+            {
+                return Err(Error::Invalid("a table in memory cannot be joined with other locations; concatenate them first".into()));
+            }
+            _ => return Ok(None),
+        };
+        if !location.starts_with(IN_MEMORY) {
+            return Ok(None);
+        }
+        let (tables, stream_bytes) = (self.tables.clone(), self.stream_bytes);
+        let collector = self.caller.run(move |py| {
+            let (stream, is_in_memory): (Bound<PyAny>, bool) =
+                tables.bind(py).call_method1("stream", (location,))?.extract()?;
+            let mut reader = RecordBatchStreamReader::from_pyarrow_bound(&stream)?;
+            let mut collector = Collector::new(
+                reader.schema(),
+                if is_in_memory { usize::MAX } else { stream_bytes },
+            );
+            while let Some(batch) = py.detach(|| reader.next()) {
+                py.check_signals()?;
+                let batch = batch
+                    .map_err(|error| DataError::new_err(format!("its stream failed: {error}")))?;
+                py.detach(|| collector.push(batch)).map_err(raised)?;
+            }
+            Ok(collector)
+        })?;
+        collector.finish(&table.options).map(Some)
+    }
+}
+
+/// The filters of a table, for whoever can leave out its partitions.
+#[pyclass(frozen, module = "dq._native")]
+pub(crate) struct Filters(pub(crate) TableOptions);
+
+#[pymethods]
+impl Filters {
+    #[getter]
+    fn exist(&self) -> bool {
+        self.0.has_filters()
+    }
+
+    fn may_match(&self, keys: PyArrowType<RecordBatch>) -> Vec<bool> {
+        self.0.may_match(&keys.0).iter().collect()
+    }
+}

@@ -1,0 +1,38 @@
+//! `dq._native`, which the Python package in `python/dq` wraps. It runs the jobs of `dq-cli`, on
+//! tables that Python or Spark has.
+
+mod arguments;
+mod brief;
+mod caller;
+mod errors;
+mod host;
+mod jobs;
+mod results;
+mod spark;
+mod task;
+
+use pyo3::prelude::*;
+
+/// As in the binary. Python's own allocations do not come here.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::host::Filters;
+    #[pymodule_export]
+    use crate::jobs::{check, command, diff, profile, suggest};
+    #[pymodule_export]
+    use crate::results::{Checked, Page};
+    #[pymodule_export]
+    use crate::task::{Judge, Task};
+    #[pymodule_export]
+    const MOST_SHARDS: usize = dq_analyzers::spread::MOST_SHARDS;
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+    #[pymodule_export]
+    const IN_MEMORY: &str = dq_cli::IN_MEMORY;
+    #[pymodule_export]
+    const UNREADABLE: &str = dq_core::schema::UNREADABLE;
+}

@@ -1,0 +1,105 @@
+//! The driver's side of Spark: each step of a [`Cluster`] is a method of `dq.spark._driver.Driver`.
+
+use std::sync::Arc;
+
+use arrow::datatypes::Schema;
+use arrow_pyarrow::PyArrowType;
+use dq_analyzers::Plan;
+use dq_analyzers::spread::{Cluster, Inquiry, Sighting};
+use dq_cli::{Host, Located};
+use dq_core::{Result, Source};
+use pyo3::prelude::*;
+
+use crate::arguments::Call;
+use crate::brief::Brief;
+use crate::caller::Caller;
+use crate::host::Filters;
+
+/// The fields of `dq.spark._rows.Test`.
+pub(crate) type Test = (Vec<usize>, bool, usize, bool);
+
+pub(crate) fn tests_of(inquiry: &Inquiry) -> Vec<Test> {
+    inquiry
+        .tests
+        .iter()
+        .map(|test| (test.columns.clone(), test.goes_by_keys, test.examples, test.count))
+        .collect()
+}
+
+pub(crate) struct Spark {
+    caller: Caller,
+    driver: Arc<Py<PyAny>>,
+    profiled: Option<Call>,
+}
+
+impl std::fmt::Debug for Spark {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Spark")
+    }
+}
+
+impl Spark {
+    pub(crate) fn new(caller: Caller, driver: Arc<Py<PyAny>>, profiled: Option<Call>) -> Self {
+        Self { caller, driver, profiled }
+    }
+
+    fn with_driver<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Bound<PyAny>) -> PyResult<T> + Send + 'static,
+    ) -> Result<T> {
+        let driver = self.driver.clone();
+        self.caller.run(move |py| work(driver.bind(py)))
+    }
+}
+
+impl Host for Spark {
+    /// A table with the columns and none of the rows.
+    fn open(&self, table: &Located) -> Result<Option<Arc<dyn Source>>> {
+        let texts = |locations: &[std::path::PathBuf]| {
+            locations
+                .iter()
+                .map(|location| location.to_string_lossy().into_owned())
+                .collect::<Vec<_>>()
+        };
+        let arguments = (
+            table.name.clone(),
+            texts(&table.as_written),
+            texts(&table.locations),
+            Filters(table.options.clone()),
+        );
+        let schema = self.with_driver(|driver| {
+            Ok(driver.call_method1("open", arguments)?.extract::<PyArrowType<Schema>>()?.0)
+        })?;
+        dq_sources::from_batches(&schema, Vec::new(), &table.options).map(Some)
+    }
+
+    fn cluster(self: Arc<Self>) -> Option<Arc<dyn Cluster>> {
+        Some(self)
+    }
+}
+
+impl Cluster for Spark {
+    fn fold(&self, plan: &Plan) -> Result<Vec<Vec<u8>>> {
+        let in_use = plan.tables().iter().enumerate().filter_map(|(index, (name, _))| {
+            Some((index, name.clone(), plan.columns_in_use(index)?))
+        });
+        let arguments =
+            (Brief::of(plan, self.profiled.clone())?, in_use.collect::<Vec<_>>(), plan.has_keys());
+        self.with_driver(|driver| driver.call_method1("fold", arguments)?.extract())
+    }
+
+    fn ask(&self, knowledge: &[u8]) -> Result<Vec<Vec<u8>>> {
+        let arguments = (knowledge.to_vec(),);
+        self.with_driver(|driver| driver.call_method1("ask", arguments)?.extract())
+    }
+
+    fn search(&self, inquiry: &Inquiry) -> Result<Vec<(u64, Vec<Sighting>)>> {
+        let arguments = (inquiry.bytes.clone(), tests_of(inquiry));
+        self.with_driver(|driver| driver.call_method1("search", arguments)?.extract())
+    }
+
+    fn count(&self, inquiry: &Inquiry) -> Result<u64> {
+        let arguments = (inquiry.bytes.clone(), tests_of(inquiry));
+        self.with_driver(|driver| driver.call_method1("count", arguments)?.extract())
+    }
+}

@@ -1,0 +1,167 @@
+"""dq on Python's own tables."""
+
+import json
+import pickle
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+from datetime import date
+
+import duckdb
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from conftest import PROJECT, values
+
+import dq
+
+TABLE = pa.table(
+    {
+        "id": [1, 2, 2, 4],
+        "name": ["a", None, "a long name, past twelve bytes", "a"],
+        "day": [date(2024, 3, day) for day in range(1, 5)],
+    }
+)
+
+
+def one_shot(table):
+    return pa.RecordBatchReader.from_batches(table.schema, iter(table.to_batches(max_chunksize=1)))
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda table: table,
+        lambda table: table.to_batches()[0],
+        one_shot,
+        pa.Table.to_pandas,
+        pl.DataFrame,
+        pl.LazyFrame,
+        duckdb.from_arrow,
+        lambda table: pl.DataFrame(table).cast({"name": pl.Categorical, "id": pl.Int128}),
+    ],
+)
+@pytest.mark.parametrize("memory_limit", [None, 1])
+def test_every_kind_of_table_gives_the_same_result(convert, memory_limit):
+    rules = [
+        "sum(id)",
+        "completeness(name)",
+        "max_length(name)",
+        "max(day)",
+        "is_unique(id)",
+        "size",
+    ]
+    result = dq.check(convert(TABLE), rules=rules, memory_limit=memory_limit)
+    assert values(result) == [9, 0.75, 30, "2024-03-04", 0.5, 4]
+    assert (result.status, result.passed, bool(result)) == ("failure", False, False)
+    assert result.failed_rows().select(["dq_failed_rules", "dq_row"]).to_pydict() == {
+        "dq_failed_rules": ["is_unique(id)"] * 2,
+        "dq_row": [2, 3],
+    }
+    assert result.valid_rows()["id"].to_pylist() == [1, 4]
+
+
+def test_a_result_is_that_of_the_command():
+    suite = PROJECT / "examples/orders.yaml"
+    command = subprocess.run(
+        [sys.executable, "-m", "dq", "check", "--suite", suite, "--at", "2024-03-09", "--format", "json"],
+        capture_output=True,
+        check=False,
+    )
+    result = dq.check(suite=suite, at=date(2024, 3, 9))
+    assert result.exit_code == command.returncode
+    assert result.to_dict() | {"seconds": 0} == json.loads(command.stdout) | {"seconds": 0}
+
+
+def test_keywords_are_the_flags(tmp_path):
+    suite = {
+        "where": "id < ${var.most}",
+        "checks": [{"level": "warning", "constraints": ["size > last(1)", "referential_integrity(id, other.id)"]}],
+    }
+    given = {
+        "datasets": {"other": pl.DataFrame({"id": ["1"]})},
+        "repository": tmp_path / "h.db",
+        "tags": {"env": "test"},
+        "types": {"id": "string"},
+    }
+    assert values(dq.check(TABLE, suite, vars={"most": 9}, **given)) == [4, 0.25]
+    result = dq.check(TABLE, suite, vars={"most": 2}, fail_on="warning", output=["r.html", "r.xml"], **given)
+    assert (result.status, result.passed, values(result)) == ("warning", False, [1, 1])
+    assert "<svg" in (tmp_path / "r.html").read_text() and "&lt;svg" in result._repr_html_()
+
+
+def test_errors_are_typed_and_have_the_commands_messages():
+    for kind, message, arguments in [
+        (dq.SuiteError, "did you mean `size`", {"rules": ["sise > 0"]}),
+        (dq.DataError, "no such file", {"data": "gone.csv"}),
+        (dq.UsageError, "did you mean `where`", {"wehre": "id > 1"}),
+        (dq.UsageError, "possible values", {"fail_on": "always"}),
+        (dq.UsageError, "at least one rule", {"rules": []}),
+        (dq.UsageError, "not a table", {"data": {"id": [1]}}),
+        (dq.OutputError, "not recorded", {"repository": "/dev/null/h.db", "name": "t"}),
+    ]:
+        with pytest.raises(kind, match=message):
+            dq.check(**{"data": TABLE, "rules": ["size > 0"], **arguments})
+    result = dq.check(TABLE, rules="size > 9")
+    with pytest.raises(dq.CheckFailed, match="4, expected > 9") as raised:
+        result.raise_for_status()
+    assert raised.value.result is result and str(pickle.loads(pickle.dumps(raised.value))) == str(raised.value)
+    with pytest.raises(dq.UsageError, match="nobody can vouch"):
+        result.valid_rows()
+    assert not dq.check(TABLE, rules="size > 9", fail_on="never").passed
+
+
+def test_a_stream_that_fails_is_never_judged():
+    def batches():
+        yield from TABLE.to_batches()
+        raise OSError("the cable is out")
+
+    with pytest.raises(dq.DataError, match="the cable is out"):
+        dq.check(pa.RecordBatchReader.from_batches(TABLE.schema, batches()), rules=["size > 0"])
+
+
+def test_pandas_nan_is_null_and_mixed_objects_fail_alone():
+    frame = pd.DataFrame({"x": [1.0, float("nan")], "mixed": [1, "a"], 7: [1, 2]}, index=pd.Index([5, 6], name="key"))
+    result = dq.check(frame, rules=["completeness(x)", "mean(x)", "sum(key)", "sum(`7`)", "max(mixed)"])
+    assert values(result) == [0.5, 1, 11, 3, None]
+    assert result.status == "error" and "`mixed` holds Python objects that fit no one type (int, str)" in repr(result)
+    assert values(dq.check(pl.DataFrame({"x": [1.0, float("nan")]}), rules=["completeness(x)", "mean(x)"])) == [
+        1,
+        "NaN",
+    ]
+
+
+def test_rows_of_a_text_file_have_the_types_of_all_its_rows(tmp_path):
+    (tmp_path / "t.csv").write_text("n,late\n" + "1,1\n" * 50_000 + "-1,1\n" + "1,1\n" * 50_000 + "1,0.5\n")
+    assert dq.check("t.csv", rules=["is_positive(n)"]).valid_rows()["late"][-1].as_py() == 0.5
+
+
+def test_profile_suggest_and_diff(tmp_path):
+    profile = dq.profile(TABLE, columns=["id"])
+    assert profile.to_dict()["columns"][0]["mean"] == 2.25
+    assert dq.diff(profile, TABLE).has_drift and not dq.diff(TABLE, pl.DataFrame(TABLE)).has_drift
+    assert dq.suggest(one_shot(TABLE), output="dq.yaml") == (tmp_path / "dq.yaml").read_text()
+    assert dq.check(TABLE).passed
+
+
+def test_ctrl_c_interrupts_a_run_that_has_released_the_gil():
+    endless = "custom_sql('select sum(a.n * b.n % 7) from data a, data b')"
+    # The timer's thread can run only if the GIL is free.
+    threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
+    started = time.monotonic()
+    with pytest.raises(KeyboardInterrupt):
+        dq.check(pa.table({"n": range(1_000_000)}), rules=[endless])
+    assert time.monotonic() - started < 60
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_the_examples_run(page):
+    shutil.copytree(PROJECT / "examples", "examples")
+    examples = re.findall(r"```python\n(.*?)```", (PROJECT / page).read_text(), re.DOTALL)
+    assert examples
+    subprocess.run([sys.executable, "-c", "\n".join(examples)], check=True)

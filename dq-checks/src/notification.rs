@@ -64,7 +64,10 @@ impl Notification {
     pub fn is_due(&self, report: &Report) -> bool {
         match self.when {
             When::Failure => report.status() != Status::Success,
-            When::Change => report.status() != report.previous_status.unwrap_or(Status::Success),
+            When::Change => {
+                !report.is_trial
+                    && report.status() != report.previous_status.unwrap_or(Status::Success)
+            }
             When::Always => true,
         }
     }

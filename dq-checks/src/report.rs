@@ -36,6 +36,8 @@ pub struct Report {
     pub previous_status: Option<Status>,
     /// Whether the suite was only checked against the schema, and no row was read.
     pub is_dry_run: bool,
+    /// Whether it is of only some of the rows or of the checks, and so says nothing of the whole.
+    pub is_trial: bool,
 }
 
 /// The failed and the valid rows that a run wrote.
@@ -242,6 +244,7 @@ impl Report {
             split: None,
             previous_status: None,
             is_dry_run: false,
+            is_trial: false,
         }
     }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
-use dq_checks::{Report, Settings, Suite, Verification, Verified};
+use dq_checks::{Report, Settings, Suite, Verification, Verified, When};
 use dq_core::Error as RunError;
 use dq_repository::{MemoryRepository, Repository};
 
@@ -115,7 +115,7 @@ impl CheckJob {
         let mut suite = match self.load(&settings) {
             Ok(suite) => suite,
             Err(error) => {
-                let mut known = Suite::new(suites::default_name(&self.data));
+                let mut known = Suite::new(suites::default_name(&self.data, &self.reading));
                 if let Error::Suite(mistakes) = &error {
                     (known.name, known.notify) = (mistakes.name.clone(), mistakes.notify.clone());
                 }
@@ -127,7 +127,12 @@ impl CheckJob {
         let mut outputs = None;
         match self.run_suite(suite.clone(), settings, &mut outputs) {
             Ok(checked) => {
-                Ok(Checked { undelivered: self.alert(&suite, &checked.report), ..checked })
+                // The job fails if anything is unwritten, so the alert must not tell of a pass.
+                let mut told = checked.report.clone();
+                for error in &checked.unwritten {
+                    told.checks.extend(Report::of_error(&suite.name, told.at, error).checks);
+                }
+                Ok(Checked { undelivered: self.alert(&suite, &told), ..checked })
             }
             Err(error) => Err(self.tell_of(error.into(), &suite, outputs)),
         }
@@ -180,6 +185,16 @@ impl CheckJob {
         let trial = [("--where", self.reading.filter.is_some()), ("--only", !self.only.is_empty())]
             .into_iter()
             .find(|(_, is_given)| *is_given);
+        if trial.is_some() {
+            (report.is_trial, report.previous_status) = (true, None);
+        }
+        if self.reading.filter.is_some() {
+            report
+                .checks
+                .iter_mut()
+                .flat_map(|check| &mut check.constraints)
+                .for_each(|result| result.change = None);
+        }
         if let Some((flag, _)) = trial.filter(|_| location.is_some() && !self.recording.no_record) {
             report.notes.push(format!("with {flag} this is a trial, so it is not recorded"));
         }
@@ -219,6 +234,17 @@ impl CheckJob {
             Report::of_error(self.recording.name.as_ref().unwrap_or(&suite.name), at, &cause);
         report.tags = tag_map(&self.recording.tags).unwrap_or_default();
         outputs::void(self, &report, outputs.is_some());
+        report.is_trial = self.reading.filter.is_some() || !self.only.is_empty();
+        let is_told_of_changes =
+            !self.no_notify && suite.notify.iter().any(|notify| notify.when == When::Change);
+        if is_told_of_changes
+            && !report.is_trial
+            && !self.recording.no_record
+            && let Ok(Some(location)) = self.repository(suite)
+        {
+            _ = open_repository(&location)
+                .and_then(|repository| report.record_as_unstarted(repository.as_ref()));
+        }
         match self.alert(suite, &report) {
             undelivered if undelivered.is_empty() => error,
             undelivered => Error::Untold { cause: Box::new(error), undelivered },
@@ -245,8 +271,13 @@ impl CheckJob {
             .examples(self.examples())
             .warnings_block(self.fail_on == FailOn::Warning);
         if !self.dry_run {
-            // Part of a suite must not evict the states of the whole.
-            let owner = format!("check {:?} {tags:?}{}", suite.name, self.only.join(" "));
+            // A trial must not evict the states of the whole.
+            let owner = format!(
+                "check {:?} {tags:?}{}{}",
+                suite.name,
+                self.only.join(" "),
+                self.reading.filter.as_deref().unwrap_or_default()
+            );
             verification = verification
                 .reuse(self.recording.reuse.unwrap_or_default())
                 .incremental(self.states.incremental(&owner)?);
@@ -294,7 +325,11 @@ impl CheckJob {
             .with_repository(self.recording.repository.is_some())
             .with_other_uses(flags);
         if let Some(text) = &self.suite_text {
-            return Ok(loader.parse(text, "suite", suites::default_name(&self.data))?);
+            return Ok(loader.parse(
+                text,
+                "suite",
+                suites::default_name(&self.data, &self.reading),
+            )?);
         }
         Ok(match self.suite_file() {
             Some(path) if self.suite.is_none() && !path.exists() => {
@@ -307,7 +342,7 @@ impl CheckJob {
             Some(path) => loader.load(path)?,
             None => {
                 self.recording.require_name()?;
-                loader.from_rules(suites::default_name(&self.data), &self.rules)?
+                loader.from_rules(suites::default_name(&self.data, &self.reading), &self.rules)?
             }
         })
     }

@@ -76,9 +76,16 @@ impl DiffJob {
             return Profile::from_json(&json, &location.display().to_string());
         }
         let profiler = self.profiling.profiler(self.engine.settings())?.columns([""; 0]);
+        // Beside a database, a file has no use for the name of its table.
+        let (mut profiling, is_database) = (self.profiling.clone(), |side: &Path| {
+            side.to_string_lossy().contains("://") && !side.starts_with("s3:")
+        });
+        if !is_database(location) && (is_database(&self.old) || is_database(&self.new)) {
+            (profiling.reading.table, profiling.reading.query) = (None, None);
+        }
         Ok(profiler
             .run(
-                self.profiling
+                profiling
                     .table(&[location.to_owned()], self.engine.settings(), &self.engine)?
                     .open()?,
             )?

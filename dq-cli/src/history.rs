@@ -57,7 +57,8 @@ pub struct HistoryJob {
 
 struct Opened {
     repository: Arc<dyn Repository>,
-    location: PathBuf,
+    /// The repository, and the suite's tables.
+    inputs: Vec<PathBuf>,
     zone: Tz,
     query: Query,
 }
@@ -65,11 +66,11 @@ struct Opened {
 impl HistoryJob {
     /// The runs, with their verdicts. They are also written to the outputs.
     pub fn list(&self) -> Result<History, Error> {
-        let Opened { repository, mut query, location, .. } = self.open()?;
+        let Opened { repository, mut query, inputs, .. } = self.open()?;
         self.outputs.iter().try_for_each(|path| HistoryView::of_file(path).map(drop))?;
         check_apart(
             self.outputs.iter(),
-            self.suite.as_deref().into_iter().chain([location.as_path()]),
+            self.suite.as_deref().into_iter().chain(inputs.iter().map(PathBuf::as_path)),
         )?;
         // One more than is shown tells whether there are more.
         (query.limit, query.verdicts) = (self.limit.map(|limit| limit.saturating_add(1)), true);
@@ -151,6 +152,7 @@ impl HistoryJob {
                 )
                 .into()),
             };
+        dq_core::text::refuse_garbled_address(&location.to_string_lossy())?;
         if !location.to_string_lossy().contains("://") && !location.exists() {
             return Err(RunError::input(
                 location.display(),
@@ -158,6 +160,15 @@ impl HistoryJob {
             )
             .into());
         }
+        let tables = suite.iter().flat_map(|suite| {
+            suite
+                .datasets
+                .values()
+                .chain([&suite.data])
+                .flat_map(|table| &table.locations)
+                .filter_map(move |location| suites::resolve(location, suite, file).ok())
+        });
+        let inputs = tables.chain([location.clone()]).collect();
         let zone = self
             .timezone
             .as_deref()
@@ -172,7 +183,7 @@ impl HistoryJob {
             .transpose()?
             .map(|time| instant(time, zone));
         query.until = self.until.as_deref().map(|text| end_of(text, zone)).transpose()?;
-        Ok(Opened { repository: open_repository(&location)?, location, zone, query })
+        Ok(Opened { repository: open_repository(&location)?, inputs, zone, query })
     }
 }
 

@@ -80,7 +80,10 @@ impl ProfileJob {
 
         let mut settings = self.engine.settings();
         settings.environment.now = recording.time(zone)?;
-        let name = recording.name.as_deref().unwrap_or(suites::default_name(&self.data));
+        let name = recording
+            .name
+            .as_deref()
+            .unwrap_or(suites::default_name(&self.data, &self.profiling.reading));
         let key = RunKey::new(name, settings.environment.now).with_tags(tag_map(&recording.tags)?);
         let incremental = self.states.incremental(&format!("profile {name:?} {:?}", key.tags))?;
         let table = self.profiling.table(&self.data, settings.clone(), &self.engine)?;

@@ -63,8 +63,8 @@ impl SuggestJob {
         let suggestions = suggester
             .run(self.profiling.table(&self.data, self.engine.settings(), &self.engine)?.open()?)?;
 
-        let mut head =
-            Suite::new(suites::default_name(&self.data)).timezone(self.profiling.zone()?);
+        let mut head = Suite::new(suites::default_name(&self.data, &self.profiling.reading))
+            .timezone(self.profiling.zone()?);
         head.data = self.profiling.reading.over(head.data);
         head.data.locations = self
             .data
@@ -91,10 +91,11 @@ impl SuggestJob {
         }
     }
 
-    /// A location as the suite should have it, unless it holds a secret or cannot be read again.
+    /// A location as the suite should have it, without its password, unless it cannot be read again.
     fn as_written(&self, location: &Path) -> Option<String> {
-        let text = location.to_str().filter(|text| {
-            without_passwords(text) == *text
+        let text = without_passwords(location.to_str()?).replace(":***@", "@");
+        let text = Some(text.as_str()).filter(|text| {
+            !text.contains("***")
                 && !text.contains("${")
                 && *text != "-"
                 && !text.starts_with("/dev/")

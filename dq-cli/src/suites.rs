@@ -8,6 +8,8 @@ use dq_core::text::{expand, without_passwords};
 use dq_core::{Error, Result};
 use dq_sources::TableOptions;
 
+use crate::Reading;
+
 /// The suite that is used when none is named.
 pub(crate) const DEFAULT_SUITE: &str = "dq.yaml";
 
@@ -41,11 +43,26 @@ pub(crate) fn resolve(location: &str, suite: &Suite, file: Option<&Path>) -> Res
     })
 }
 
-/// What a run with no suite is called: the stem of its one file.
-pub(crate) fn default_name(data: &[PathBuf]) -> &str {
-    let only =
-        data.first().filter(|only| data.len() == 1 && !only.to_string_lossy().contains("://"));
-    only.and_then(|only| only.file_stem()?.to_str())
-        .filter(|stem| !stem.contains(['*', '?']) && *stem != "-")
+/// What a run with no suite is called: the name of its one table, or the stem of its one file.
+pub(crate) fn default_name<'a>(data: &'a [PathBuf], reading: &'a Reading) -> &'a str {
+    let own = |only: &'a PathBuf| match only.to_str()?.split_once("://") {
+        Some((scheme, _)) if !scheme.starts_with("s3") => {
+            let parameters = only
+                .to_str()?
+                .rsplit_once('@')
+                .map_or(only.to_str()?, |(_, place)| place)
+                .split_once('?')?
+                .1;
+            parameters.split('&').find_map(|parameter| parameter.strip_prefix("table="))
+        }
+        _ => only
+            .file_stem()?
+            .to_str()
+            .filter(|stem| !stem.contains(['*', '?', '@']) && *stem != "-"),
+    };
+    reading
+        .table
+        .as_deref()
+        .or_else(|| own(data.first().filter(|_| data.len() == 1)?))
         .unwrap_or("data")
 }

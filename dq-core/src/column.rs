@@ -108,7 +108,8 @@ impl Coded {
 }
 
 impl Column {
-    /// Takes any Arrow array into its canonical type, keeping a dictionary where it has one.
+    /// Takes any Arrow array into its canonical type, with a dictionary where it has one or is
+    /// text of few values.
     pub fn from_array(array: &ArrayRef) -> Result<Self> {
         let canonical = canonical_type(array.data_type());
         // A dictionary much larger than its batch would cost more to tally than the rows to decode.
@@ -122,7 +123,10 @@ impl Column {
             let codes = coded.normalized_keys().into_iter().enumerate().map(code).collect();
             return Ok(Self::Coded(Coded::new(dictionary, codes)));
         }
-        Ok(Self::Plain(cast(array, &canonical)?))
+        crate::coder::coded(array).map_or_else(
+            || Ok(Self::Plain(cast(array, &canonical)?)),
+            |coded| coded.map(Self::Coded),
+        )
     }
 
     /// The type of the values.

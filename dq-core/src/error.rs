@@ -104,7 +104,7 @@ impl Error {
     pub fn without_cells(&self) -> String {
         match self {
             Self::Evaluation(_) | Self::Arrow(_) => "an expression failed on the data".into(),
-            other => crate::text::without_cells(&other.to_string()).into_owned(),
+            other => crate::text::without_cells(&other.to_string()),
         }
     }
 

@@ -45,6 +45,7 @@
 //! ```
 
 mod algebra;
+mod coder;
 mod column;
 mod comparison;
 mod environment;
@@ -67,6 +68,7 @@ pub use algebra::{Analyzer, RowAnalyzer, State};
 pub use arrow;
 pub use bigdecimal::BigDecimal;
 pub use chrono_tz::Tz;
+pub use coder::TextCoder;
 pub use column::{Coded, Column, Dictionary};
 pub use comparison::Comparison;
 pub use environment::{Environment, timezone};

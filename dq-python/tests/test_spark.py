@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 from datetime import date, datetime, timezone
@@ -207,12 +206,14 @@ def test_a_hive_table_is_named_and_its_other_partitions_are_not_read(spark):
         dq.spark.check("absent", rules=["size"])
 
 
-def test_the_example_runs(spark):
-    shutil.copytree(PROJECT / "examples", "examples")
+def test_the_example_runs(spark, tmp_path):
     (example,) = re.findall(r"```python\n(.*?)```", (PROJECT / "docs/spark.md").read_text(), re.DOTALL)
+    # Spark finds relative paths from where its JVM started.
+    example = example.replace('"examples/', f'"{PROJECT}/examples/').replace('"valid"', f'"{tmp_path}/valid"')
     names = {"spark": spark}
     exec(example, names)  # noqa: S102
     assert names["result"].failed_rows().count() == 1
+    assert spark.read.parquet(str(tmp_path / "valid")).count() == 11
 
 
 def submit(folder, *arguments, **settings):

@@ -21,6 +21,7 @@ pub fn json(report: &Report) -> String {
         status: report.status().to_string(),
         previous_status: report.previous_status.map(|status| status.to_string()),
         dry_run: report.is_dry_run,
+        trial: report.is_trial,
         rows: report.rows,
         seconds: report.elapsed.as_secs_f64(),
         notes: &report.notes,
@@ -69,6 +70,8 @@ struct Run<'a> {
     previous_status: Option<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     dry_run: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    trial: bool,
     rows: u64,
     seconds: f64,
     notes: &'a [String],

@@ -125,7 +125,12 @@ pub fn prometheus(report: &Report) -> String {
             each(&|_, result| (result.change? == Change::Fixed).then_some(1.0)),
         ),
     ];
-    gauges.into_iter().map(|(name, help, samples)| gauge(name, help, samples)).collect()
+    // A dry run is no sign that the table was checked.
+    gauges
+        .into_iter()
+        .filter(|(name, ..)| !report.is_dry_run || name.starts_with("dq_constraint"))
+        .map(|(name, help, samples)| gauge(name, help, samples))
+        .collect()
 }
 
 fn gauge(name: &str, help: &str, samples: Samples) -> String {

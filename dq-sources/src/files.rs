@@ -105,9 +105,11 @@ fn unpacked(input: &Input, start: &[u8]) -> Result<Option<Input>> {
     }
 }
 
+/// How much of a file shows what it is.
+const START_BYTES: usize = 256;
+
 /// The file, unpacked, with its format if it holds a table.
 fn recognised(file: &Listed) -> Result<(Option<Format>, Input)> {
-    const START_BYTES: usize = 256;
     let (named, is_packed) = by_name(&file.input.name);
     let mut input = file.input.clone();
     if input.is_remote() && named == Some(Format::Parquet) && !is_packed {
@@ -117,8 +119,12 @@ fn recognised(file: &Listed) -> Result<(Option<Format>, Input)> {
     if let Some(content) = unpacked(&input, &start)? {
         (start, input) = (content.bytes(0, START_BYTES)?, content);
     }
-    // In a `key=value` folder, any file is data.
-    let is_data = file.is_named || is_packed || !file.folders.is_empty();
+    // In a `key=value` folder any file is data, as is one that is named as Hive and Hadoop do.
+    let name = input.name.rsplit(['/', '\\']).next().unwrap_or_default();
+    let starts_with_number = name.bytes().take(6).all(|byte| byte.is_ascii_digit());
+    let is_numbered = name.starts_with("part-")
+        || (starts_with_number && name.contains('_') && !name.contains('.'));
+    let is_data = file.is_named || is_packed || is_numbered || !file.folders.is_empty();
     let text = if json::starts(&start) { Format::Json } else { Format::Csv };
     let format = match (by_content(&input, &start)?, named) {
         (_, Some(Format::Unreadable)) => named,
@@ -141,13 +147,31 @@ pub(crate) fn open(
         .install(|| open_here(files, notes, options))
 }
 
+/// Whatever it is called, a file with the header of a CSV file beside it holds more of its rows.
+fn recognise_by_header(found: &mut [(Option<Format>, Input)]) -> Result<()> {
+    let first_line = |input: &Input| -> Result<Option<Vec<u8>>> {
+        let start = input.bytes(0, START_BYTES)?;
+        Ok(start.split(|byte| b"\r\n".contains(byte)).next().map(<[u8]>::to_ascii_lowercase))
+    };
+    let has_unknown = found.iter().any(|(format, _)| format.is_none());
+    let csv = found.iter().find(|(format, _)| *format == Some(Format::Csv));
+    let Some((_, csv)) = csv.filter(|_| has_unknown) else { return Ok(()) };
+    let header = first_line(csv)?;
+    for (format, input) in found.iter_mut().filter(|(format, _)| format.is_none()) {
+        *format = (first_line(input)? == header).then_some(Format::Csv);
+    }
+    Ok(())
+}
+
 fn open_here(
     files: &[Listed],
     mut notes: Vec<String>,
     options: &TableOptions,
 ) -> Result<Arc<dyn Source>> {
+    let mut found = try_each(files, recognised)?;
+    recognise_by_header(&mut found)?;
     let (tables, others): (Vec<_>, Vec<_>) =
-        try_each(files, recognised)?.into_iter().partition(|(format, _)| format.is_some());
+        found.into_iter().partition(|(format, _)| format.is_some());
     let others: Vec<_> = others.into_iter().map(|(_, input)| input.name).collect();
     if let Some((_, input)) = tables.iter().find(|(format, _)| *format == Some(Format::Unreadable))
     {

@@ -119,7 +119,8 @@ impl Loader {
 
     /// Reads a YAML or JSON file. The suite's default name is the file's stem.
     pub fn load(&self, path: &Path) -> Result<Suite, SuiteError> {
-        let (origin, mut bytes) = (path.display().to_string(), Vec::new());
+        let (origin, mut bytes) =
+            (dq_core::text::without_passwords(&path.to_string_lossy()).into_owned(), Vec::new());
         let read = std::fs::File::open(path)
             .and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes));
         let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);

@@ -1,11 +1,12 @@
 //! What can be said of a suite from the table's schema alone.
 
 use dq_analyzers::Kind;
-use dq_core::Result;
+use dq_core::{ColumnRef, Error, Result, RowEvidence, Source, Value};
 
-use super::bind::Bound;
+use super::bind::{Bound, Item};
 use super::judge::{self, Judged, Verdict};
 use super::summarise;
+use crate::constraint::Judgement;
 use crate::{Outcome, Report};
 
 pub(super) fn report(bound: &Bound) -> Result<Report> {
@@ -19,15 +20,50 @@ pub(super) fn report(bound: &Bound) -> Result<Report> {
         {
             judge::item(bound, item, &states, SOME_ROWS)?
         } else {
-            Verdict::only(Judged {
+            let fits = || Judged {
                 outcome: Outcome::Skipped,
                 text: "fits the schema; not run".into(),
                 ..Judged::default()
-            })
+            };
+            Verdict::only(
+                misfit_bound(bound, item).map_or_else(fits, |error| Judged::error(&error)),
+            )
         };
         report.checks[item.check]
             .constraints
             .push(crate::ConstraintResult { rows: None, ..summarise::result(item, verdict, 0) });
     }
     Ok(Report { is_dry_run: true, ..report })
+}
+
+/// Why the bound of an assertion cannot be read as what the metric gives, where that is known.
+fn misfit_bound(bound: &Bound, item: &Item) -> Option<Error> {
+    let (Some(Judgement::Assert(assertion)), spec) =
+        (&item.constraint.judgement, &item.constraint.metric)
+    else {
+        return None;
+    };
+    let planned = item
+        .metrics
+        .as_ref()
+        .ok()?
+        .actual
+        .planned()
+        .filter(|metric| bound.plan.definition(*metric).merges())?;
+    let nothing = bound.plan.measure_nothing(planned).ok()?;
+    let example = match (nothing.value, nothing.evidence) {
+        (Value::Null, RowEvidence::Share { .. }) => Value::Float(1.0),
+        (Value::Null, _)
+            if matches!(spec.name.as_str(), "min" | "max") && spec.dataset.is_none() =>
+        {
+            Value::example_of(
+                ColumnRef::find(&bound.plan.table().schema(), item.columns.first()?)
+                    .ok()?
+                    .data_type(),
+            )
+        }
+        (value, _) => value,
+    };
+    (assertion.reach() == 0 && !example.is_null())
+        .then(|| assertion.resolve(&example, &[], &bound.plan.settings().environment).err())?
 }

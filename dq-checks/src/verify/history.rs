@@ -10,7 +10,10 @@ use dq_repository::{Point, Query, Repository, Reuse, Run, RunKey, Series, Stored
 use super::Verification;
 use super::bind::Item;
 use super::judge::Verdict;
-use crate::{Status, TableSpec, syntax};
+use crate::{Report, Status, TableSpec, syntax};
+
+/// Runs that only stored a profile, or could not start, may lie between two that judged.
+const LOOKED_AT: usize = 50;
 
 pub(super) struct History {
     pub(super) repository: Option<Arc<dyn Repository>>,
@@ -47,13 +50,25 @@ pub(super) fn series(verification: &Verification, spec: &MetricSpec) -> Series {
     Series::new(metric, scope.join("; "))
 }
 
-/// What else a value of `series` rests on: its variables, and the zone.
+/// What else a value of `series` rests on: its variables, those that choose the tables, and the zone.
 pub(super) fn settings(verification: &Verification, series: &Series) -> String {
     let (environment, mut values) = (&verification.settings.environment, Vec::new());
-    _ = dq_core::text::expand(&format!("{} {}", series.metric, series.scope), |placeholder| {
-        values.extend(placeholder.strip_prefix("var.").and_then(|name| environment.vars.get(name)));
-        Ok(None)
-    });
+    let tables = verification.suite.datasets.values().chain([&verification.suite.data]);
+    let choices: Vec<_> = tables
+        .flat_map(|table| {
+            table.locations.iter().chain(table.options.iter().flat_map(|(_, values)| values))
+        })
+        .map(String::as_str)
+        .collect();
+    _ = dq_core::text::expand(
+        &format!("{} {} {}", series.metric, series.scope, choices.join(" ")),
+        |placeholder| {
+            values.extend(
+                placeholder.strip_prefix("var.").and_then(|name| environment.vars.get(name)),
+            );
+            Ok(None)
+        },
+    );
     format!("{} {}", environment.timezone, serde_json::json!(values))
 }
 
@@ -65,10 +80,36 @@ fn key_of(stored: &StoredMetric) -> Vec<Value> {
     stored.group.iter().map(|(_, value)| value.clone()).collect()
 }
 
+/// `None` if the run judged nothing.
+fn status(run: &Run) -> Option<Status> {
+    [Status::Success, Status::Warning, Status::Failure, Status::Error]
+        .into_iter()
+        .find(|status| status.to_string() == run.status)
+}
+
+/// Any other run takes some time.
+fn is_unstarted(run: &Run) -> bool {
+    status(run) == Some(Status::Error) && run.seconds == 0.0
+}
+
+impl Report {
+    /// Keeps the status of a report [of an error](Self::of_error), so that the next run knows that it
+    /// is a change, and fills in that of the run before. It replaces no run, and holds no metric.
+    pub fn record_as_unstarted(&mut self, repository: &dyn Repository) -> Result<()> {
+        let key = RunKey::new(&self.name, self.at).with_tags(self.tags.clone());
+        let repeated = repository.runs(&Query::of(&key))?;
+        self.previous_status = repeated
+            .iter()
+            .chain(&repository.runs(&Query::before(&key).newest(LOOKED_AT))?)
+            .find_map(status);
+        let mut run = Run::new(key);
+        run.status = Status::Error.to_string();
+        if repeated.is_empty() { repository.save(&run) } else { Ok(()) }
+    }
+}
+
 impl History {
     pub(super) fn of(verification: &Verification) -> Result<Self> {
-        /// Runs that only stored a profile may lie between two that judged.
-        const LOOKED_AT: usize = 50;
         let (suite, repository) = (&verification.suite, verification.repository.clone());
         let key = RunKey::new(&suite.name, verification.settings.environment.now)
             .with_tags(verification.tags.clone());
@@ -95,13 +136,10 @@ impl History {
         let earlier =
             repository.runs(&Query::before(&history.key).newest(LOOKED_AT)).unwrap_or_default();
         let repeated = repository.runs(&Query::of(&history.key)).unwrap_or_default();
-        let status = |run: &Run| {
-            [Status::Success, Status::Warning, Status::Failure, Status::Error]
-                .into_iter()
-                .find(|status| status.to_string() == run.status)
-        };
         history.previous_status = repeated.iter().chain(&earlier).find_map(status);
-        if let Some(previous) = earlier.iter().find(|run| run.status != "measured") {
+        if let Some(previous) =
+            earlier.iter().find(|run| status(run).is_some() && !is_unstarted(run))
+        {
             let mut query = Query::of(&previous.key).with_verdicts();
             query.metrics = constraints.any(|constraint| {
                 constraint.needs_history() && !constraint.metric.group_by.is_empty()

@@ -18,7 +18,9 @@ pub(crate) use self::recording::{open_repository, tag_map};
 pub use self::states::States;
 
 pub(crate) fn pair<T: for<'a> From<&'a str>>(text: &str) -> Result<(String, T), String> {
-    let pair = text.split_once('=').filter(|(name, _)| !name.trim().is_empty());
+    // An address with no name before it has its own `=`, after `?table`.
+    let is_name = |name: &str| !name.trim().is_empty() && !name.contains("://");
+    let pair = text.split_once('=').filter(|(name, _)| is_name(name));
     pair.map(|(name, value)| (name.trim().to_owned(), value.into()))
         .ok_or_else(|| "it needs a name, `=` and a value".to_owned())
 }

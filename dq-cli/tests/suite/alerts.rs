@@ -227,3 +227,37 @@ fn a_mistake_in_notify_shows_no_address() {
         .check(&[])
         .says(0, &["dq.yaml:4", "DQ_UNSET"]);
 }
+
+#[test]
+fn a_change_is_of_the_whole_table_and_includes_runs_that_could_not_start() {
+    let hook = Hook::answering(&["200 OK"]);
+    let scratch = hook.suite("{webhook: '${env.HOOK}', when: change}", "[is_positive(n)]");
+    scratch.check(&[]).says(1, &["new"]);
+    assert!(!scratch.check(&["--where", "n > 0"]).says(0, &[]).out.contains("fixed"));
+    scratch.check(&["gone.csv"]);
+    scratch.check(&["gone.csv"]);
+    scratch.check(&[]).says(1, &["failing since"]);
+    assert_eq!(
+        hook.bodies().iter().map(|body| body["status"].clone()).collect::<Json>(),
+        json!(["failure", "error", "failure"])
+    );
+}
+
+#[test]
+fn a_run_that_is_not_recorded_is_posted_and_a_misfit_is_not_quoted() {
+    let hook = Hook::answering(&["200 OK"]);
+    let scratch = hook.suite(WEBHOOK, "[size > 0]");
+    scratch.check(&["--type", "who=integer"]).says(2, &["ann-private"]);
+    scratch.write("h.db", "junk");
+    scratch.check(&[]).says(2, &["PASSED"]);
+    let [misfit, unrecorded] = &hook.bodies().iter().map(Json::to_string).collect::<Vec<_>>()[..]
+    else {
+        panic!()
+    };
+    assert!(
+        misfit.contains("does not fit")
+            && !misfit.contains("ann-private")
+            && unrecorded.contains("not recorded"),
+        "{misfit}"
+    );
+}

@@ -281,3 +281,89 @@ fn tls_checks_what_it_is_asked_to() {
         assert_eq!((allowed, refused), ([0; 3], [2; 3]), "{mode}");
     }
 }
+
+#[test]
+#[ignore = "needs the servers"]
+fn an_answer_that_the_server_cuts_short_is_never_judged() {
+    let server = servers::mysql("short");
+    let endless = "WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 5000) SELECT n FROM r";
+    run_in_mysql(&server, "SET GLOBAL max_recursive_iterations = 1000");
+    for query in [endless, "SELECT GROUP_CONCAT(seq) AS n FROM seq_1_to_300000"] {
+        Scratch::new()
+            .rules(&[&server, "--query", query], &["is_complete(n)"])
+            .says(2, &["cut its answer short"]);
+    }
+    Scratch::new()
+        .rules(&[&server, "--query", "SELECT 1 / 0 AS n"], &["completeness(n) = 0"])
+        .says(0, &[]);
+}
+
+#[test]
+#[ignore = "needs the servers"]
+fn addresses_and_far_times_are_as_postgres_shows_them() {
+    let server = servers::postgres("shown");
+    run_in_postgres(
+        &server,
+        "CREATE TABLE t (ip inet, at timestamp); INSERT INTO t VALUES ('10.0.0.1', '294276-12-31'), ('10.0.0.0/8', NULL)",
+    );
+    let (scratch, table) =
+        (Scratch::new().env("PGPASSWORD", PASSWORD), format!("{server}?table=t"));
+    let run =
+        scratch.rules(&[&table], &["is_contained_in(ip, ['10.0.0.1', '10.0.0.0/8'])", "max(at)"]);
+    assert_eq!(
+        (&run.json()["name"], run.values()),
+        (&json!("t"), json!([1.0, "9999-12-31T00:00:00Z"]))
+    );
+    scratch.dq(&["suggest", &table, "--output", "dq.yaml"]).says(0, &[]);
+    scratch.check(&[]).says(0, &["PASSED"]);
+}
+
+#[test]
+#[ignore = "needs the servers"]
+fn the_variables_of_a_query_tell_its_runs_apart() {
+    let server = servers::postgres("varied");
+    let size = |most: &str, more: &[&str]| {
+        let arguments = [
+            server.as_str(),
+            "--query",
+            "SELECT generate_series(1, ${var.most}::int)",
+            "--name",
+            "t",
+            "--at",
+            "2024-01-01",
+            "--var",
+            most,
+        ];
+        [&arguments[..], more].concat().into_iter().map(str::to_owned).collect::<Vec<_>>()
+    };
+    let scratch = Scratch::new();
+    let run = |arguments: Vec<String>| {
+        scratch.rules(&arguments.iter().map(String::as_str).collect::<Vec<_>>(), &["size"])
+    };
+    run(size("most=5", &["--repository", "h.db", "--save-state", "s"])).says(0, &[]);
+    assert_eq!(run(size("most=2", &["--repository", "h.db", "--reuse"])).values(), json!([2]));
+    run(size("most=7", &["--state", "s"])).says(0, &["note: "]);
+    run(size("most=5", &["--state", "s"])).says(2, &["counted twice"]);
+}
+
+#[test]
+fn a_garbled_address_is_neither_echoed_nor_created() {
+    let scratch = Scratch::with(&[("t.csv", "n\n1\n")]);
+    for garbled in ["host=db user=dq password=TOPSECRET", "postgres:/dq:TOPSECRET@db/shop"] {
+        let runs = [
+            scratch.rules(&[garbled], &["size"]),
+            scratch.rules(&["t.csv", "--name", "t", "--repository", garbled], &["size"]),
+        ];
+        runs.iter().for_each(|run| {
+            assert!(!run.says(2, &["address is written"]).err.contains("TOPSECRET"))
+        });
+    }
+    assert!(
+        !scratch
+            .check(&["--suite", "postgres://dq:TOPSECRET@db/shop"])
+            .says(2, &[])
+            .err
+            .contains("TOPSECRET")
+    );
+    assert_eq!(scratch.path("").read_dir().unwrap().count(), 1);
+}

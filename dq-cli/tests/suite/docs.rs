@@ -20,6 +20,7 @@ fn the_examples_in_the_manual_do_what_they_say() {
         .read_dir()
         .unwrap()
         .map(|entry| entry.unwrap().path())
+        .filter(|path| path.extension().is_some_and(|extension| extension == "md"))
         .chain([project().join("README.md")]);
     let mut ran = 0;
     for page in pages {

@@ -180,3 +180,18 @@ fn ten_thousand_files_need_few_handles() {
         .for_each(|file| scratch.write(&format!("t/k={}/{file}.parquet", file % 100), &content));
     scratch.run("sh", &["-c", "ulimit -n 256; dq check t --rule 'sum(n) = 30000' --rule 'count_distinct(k) = 100'"]).says(0, &[]);
 }
+
+#[test]
+fn a_file_of_rows_is_read_whatever_it_is_called() {
+    let scratch = Scratch::with(&[
+        ("t/a.csv", "n\n1\n"),
+        ("t/b.txt", "n\r\n2\r\n"),
+        ("t/a.csv.1", "n\n4\n"),
+        ("t/000001_0", "N\n8\n"),
+        ("t/README.txt", "Sales\n"),
+    ]);
+    assert_eq!(
+        scratch.rules(&["t"], &["sum(n)"]).says(0, &["not tables: `t/README.txt`"]).values(),
+        json!([15])
+    );
+}

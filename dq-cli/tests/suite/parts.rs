@@ -73,3 +73,10 @@ fn a_rule_is_explained_by_any_of_its_names() {
             .all(|definition| !definition.nulls.is_empty())
     );
 }
+
+#[test]
+fn a_dry_run_finds_a_bound_of_the_wrong_type() {
+    let rules = ["max(id) > '2024-01-01'", "size > 1h", "max(id) > 0"];
+    let run = Scratch::with(&[("t.csv", "id\n1\n")]).rules(&["t.csv", "--dry-run"], &rules);
+    assert_eq!(run.each("status"), json!(["error", "error", "skipped"]));
+}

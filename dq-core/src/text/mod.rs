@@ -14,7 +14,7 @@ pub use number::{NumberShape, number_shape, special_float};
 pub use pattern::Pattern;
 pub use placeholder::expand;
 pub(crate) use secrets::without_cells;
-pub use secrets::without_passwords;
+pub use secrets::{refuse_garbled_address, without_passwords};
 pub use time::{DAY, DateOrder, SECOND, Time, time, unambiguous_time};
 
 /// What a piece of text holds.

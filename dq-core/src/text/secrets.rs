@@ -3,6 +3,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::{Error, Result};
+
 /// `text` with the password of any address in it hidden, and the path of any web address, which
 /// is a webhook's key. It is for echoing what a user wrote.
 pub fn without_passwords(text: &str) -> Cow<'_, str> {
@@ -16,9 +18,39 @@ pub fn without_passwords(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// A message without the cell that it quotes. Messages all do that as "holds `…`".
-pub(crate) fn without_cells(message: &str) -> Cow<'_, str> {
-    static CELL: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r"(?s)holds `.*?`([,;)]|$)").ok());
-    CELL.as_ref().map_or(message.into(), |cell| cell.replace_all(message, "holds a value$1"))
+/// A message without the cell that it quotes, which is after "holds" or about what "does not fit".
+pub(crate) fn without_cells(message: &str) -> String {
+    static CELLS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
+        let forms = [
+            (r"(?s)holds `.*?`([,;)]|$)", "holds a value$1"),
+            (r"(?s): `.*` does not fit", ": a value does not fit"),
+            (r"(?s)(does not fit \S+(?: \d+\))?) \(.*\);", "$1;"),
+        ];
+        forms
+            .into_iter()
+            .filter_map(|(cell, discreet)| Some((Regex::new(cell).ok()?, discreet)))
+            .collect()
+    });
+    CELLS.iter().fold(message.to_owned(), |message, (cell, discreet)| {
+        cell.replace_all(&message, *discreet).into_owned()
+    })
+}
+
+/// Refuses a path that was meant as a server's address. Taken as a path it would be echoed, password
+/// and all, or even be created.
+pub fn refuse_garbled_address(path: &str) -> Result<()> {
+    let path = path.to_lowercase();
+    let has_scheme = |step: &str| {
+        ["postgres:", "postgresql:", "mysql:", "mariadb:"]
+            .iter()
+            .any(|scheme| step.starts_with(scheme))
+    };
+    let has_settings = [" password=", ";password=", " dbname=", " user="]
+        .iter()
+        .any(|setting| path.contains(setting))
+        || path.starts_with("password=");
+    match !path.contains("://") && (path.split('/').any(has_scheme) || has_settings) {
+        true => Err(Error::Invalid("a server's address is written postgres://user@host:port/database, or likewise with mysql://".into())),
+        false => Ok(()),
+    }
 }

@@ -36,7 +36,13 @@ fn chat_text(text: &str, most: usize) -> String {
 
 fn headline(report: &Report) -> String {
     let (word, mark) = marks::verdict(report);
-    format!("{} {word} {}: {}", mark.emoji(), fitted(&report.name, 80), marks::counts(report))
+    let trial = if report.is_trial { " (a trial of a part)" } else { "" };
+    format!(
+        "{} {word} {}{trial}: {}",
+        mark.emoji(),
+        fitted(&report.name, 80),
+        marks::counts(report)
+    )
 }
 
 fn message(result: &ConstraintResult, with_cells: bool) -> &str {

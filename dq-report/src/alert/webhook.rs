@@ -71,6 +71,7 @@ pub(super) fn body(report: &Report, with_cells: bool) -> Json {
         "tags": report.tags,
         "status": report.status().to_string(),
         "previous_status": report.previous_status.map(|status| status.to_string()),
+        "trial": report.is_trial,
         "rows": report.rows,
         "counts": Mark::ALL.into_iter().map(|mark| (mark.key().to_owned(), mark.count(report).into())).collect::<Map<_, _>>(),
         "problems_left_out": all.len() - problems.len(),

@@ -185,6 +185,18 @@ impl<'a> Block<'a> {
         }
     }
 
+    /// The start and the length of a field that is just its text: not empty, quoted or padded, and not before a `\r`.
+    #[inline(always)]
+    pub(super) fn plain(&self, field: usize) -> Option<(usize, usize)> {
+        let (bytes, start, end) =
+            (self.records.bytes, self.records.start(field), self.records.start(field + 1) - 1);
+        (end > start
+            && bytes[start] != b'"'
+            && bytes[end - 1] != b'\r'
+            && !self.records.dialect.padded)
+            .then_some((start, end - start))
+    }
+
     /// Where a field starts in the file.
     pub(super) fn offset_of(&self, field: usize) -> u64 {
         self.offset + self.records.start(field) as u64

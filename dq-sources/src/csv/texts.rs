@@ -1,19 +1,15 @@
 //! Building a column of text from cells: as a dictionary while it has few distinct values, so that
 //! patterns and predicates cost once for each of them, and as plain text otherwise.
 
-use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, NullBufferBuilder, StringArray};
 use arrow::buffer::{NullBuffer, OffsetBuffer};
-use dq_core::{Coded, Column, Dictionary, Error, Result};
-use foldhash::fast::FixedState;
-use hashbrown::HashTable;
+use dq_core::{Column, Error, Result, TextCoder};
 
 use super::blocks::Block;
 use crate::TableOptions;
 
-const MOST_VALUES: usize = 1024;
 /// The code of null until the dictionary's size is known.
 const NULL: u32 = u32::MAX;
 
@@ -40,12 +36,6 @@ impl Texts {
         self.ends.push(self.bytes.len() as u32);
     }
 
-    #[inline]
-    fn get(&self, index: usize) -> &[u8] {
-        &self.bytes[index.checked_sub(1).map_or(0, |before| self.ends[before] as usize)
-            ..self.ends[index] as usize]
-    }
-
     fn finish(&mut self, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
         i32::try_from(self.bytes.len())
             .map_err(|_| Error::Limit("a batch of text is larger than 2 GB".into()))?;
@@ -64,10 +54,10 @@ impl Texts {
 pub(super) struct TextBuilder<'a> {
     options: &'a TableOptions,
     null_cells: NullCells,
-    /// The dictionary's values or, once that is given up, a value for each row.
+    /// The dictionary and each row's code, until it is given up.
+    coding: Option<(TextCoder, Vec<u32>)>,
+    /// After that, a value for each row.
     texts: Texts,
-    /// The dictionary's index and each row's code, until it is given up.
-    coding: Option<(HashTable<u32>, Vec<u32>)>,
     nulls: NullBufferBuilder,
 }
 
@@ -90,55 +80,48 @@ impl<'a> TextBuilder<'a> {
     /// Appends field `position` of each row.
     pub(super) fn append(&mut self, block: &Block, position: usize) {
         let (null_cells, options) = (self.null_cells, self.options);
-        let cells = block.rows.iter().map(|row| {
-            block.records.text(*row as usize + position).filter(|text| match null_cells {
-                NullCells::NoOthers => true,
-                NullCells::Listed => !options
-                    .null_values
-                    .iter()
-                    .flatten()
-                    .any(|word| word.as_bytes() == text.trim_ascii()),
-                NullCells::AsIfTyped => !super::is_null(text.trim_ascii(), options),
-            })
-        });
-        let Some((index, codes)) = &mut self.coding else {
-            return cells.for_each(|text| {
-                self.nulls.append(text.is_some());
-                self.texts.push(text.as_deref().unwrap_or_default());
-            });
+        let is_kept = |text: &[u8]| match null_cells {
+            NullCells::NoOthers => true,
+            NullCells::Listed => !options
+                .null_values
+                .iter()
+                .flatten()
+                .any(|word| word.as_bytes() == text.trim_ascii()),
+            NullCells::AsIfTyped => !super::is_null(text.trim_ascii(), options),
         };
-        let (texts, hash) = (&mut self.texts, |text: &[u8]| FixedState::default().hash_one(text));
-        codes.extend(cells.map(|text| {
-            let Some(text) = text else { return NULL };
-            if let Some(code) = index.find(hash(&text), |code| texts.get(*code as usize) == &*text)
-            {
-                return *code;
-            }
-            texts.push(&text);
-            *index
-                .insert_unique(hash(&text), texts.ends.len() as u32 - 1, |code| {
-                    hash(texts.get(*code as usize))
-                })
-                .get()
-        }));
-        if self.texts.ends.len() > MOST_VALUES {
-            let dictionary = std::mem::take(&mut self.texts);
-            for code in self.coding.take().into_iter().flat_map(|(_, codes)| codes) {
-                self.nulls.append(code != NULL);
-                self.texts.push(if code == NULL { &[] } else { dictionary.get(code as usize) });
-            }
+        let cell =
+            |row: &u32| block.records.text(*row as usize + position).filter(|text| is_kept(text));
+        let mut rows = block.rows.as_slice();
+        if let Some((coder, codes)) = &mut self.coding {
+            let before = codes.len();
+            codes.extend(rows.iter().map_while(|row| {
+                match block
+                    .plain(*row as usize + position)
+                    .filter(|_| null_cells == NullCells::NoOthers)
+                {
+                    Some((start, length)) => coder.code(&block.records.bytes[start..], length),
+                    None => cell(row).map_or(Some(NULL), |text| coder.code(&text, text.len())),
+                }
+            }));
+            rows = &rows[codes.len() - before..];
         }
+        if let Some((coder, codes)) = self.coding.take_if(|_| !rows.is_empty()) {
+            codes.into_iter().for_each(|code| self.push(coder.text(code)));
+        }
+        rows.iter().for_each(|row| self.push(cell(row).as_deref()));
+    }
+
+    #[inline]
+    fn push(&mut self, text: Option<&[u8]>) {
+        self.nulls.append(text.is_some());
+        self.texts.push(text.unwrap_or_default());
     }
 
     /// The rows so far. The builder is left empty.
     pub(super) fn finish(&mut self) -> Result<Column> {
-        let Some((index, codes)) = &mut self.coding else {
-            return Ok(Column::Plain(self.texts.finish(self.nulls.finish())?));
-        };
-        index.clear();
-        let dictionary = Dictionary::new(self.texts.finish(None)?)?;
-        let codes: Vec<u32> =
-            codes.drain(..).map(|code| code.min(dictionary.null_code())).collect();
-        Ok(Column::Coded(Coded::new(dictionary, codes.into())))
+        match self.coding.as_mut().map(std::mem::take) {
+            Some((coder, codes)) => coder.finish(codes).map(Column::Coded),
+            None => self.texts.finish(self.nulls.finish()).map(Column::Plain),
+        }
     }
 }

@@ -15,7 +15,7 @@ use arrow::array::ArrayRef;
 use arrow::datatypes::{DataType, Field};
 use dq_connect::Address;
 use dq_core::schema::UNREADABLE;
-use dq_core::{Result, Source};
+use dq_core::{Result, Source, TableInput};
 
 use self::table::DatabaseTable;
 use self::target::Target;
@@ -89,12 +89,16 @@ pub(crate) fn open(
     let target = Target::of(&mut address, options)?;
     options.password_env.iter().try_for_each(|variable| address.password_from(variable))?;
     let Opened { driver, columns, subject } = driver(&address, &target)?;
-    let name = match target {
-        Target::Table(_) => format!("{address}?table={subject}"),
+    let hash = |text: &str| xxhash_rust::xxh3::xxh3_64(text.as_bytes());
+    let (name, digest) = match target {
+        Target::Table(_) => (format!("{address}?table={subject}"), None),
         // A query's text may hold what its results do not.
-        Target::Query(_) => {
-            format!("{address} (query {:016x})", xxhash_rust::xxh3::xxh3_64(subject.as_bytes()))
+        Target::Query(query) => {
+            (format!("{address} (query {:016x})", hash(&query.template())), Some(hash(&subject)))
         }
     };
-    Ok(Arc::new(DatabaseTable::new(driver, columns, name, options)?))
+    let mut input = TableInput::new(name.clone(), name, 0..driver.parts());
+    // One query with other values is the same place with other content.
+    input.digest = digest;
+    Ok(Arc::new(DatabaseTable::new(driver, columns, input, options)?))
 }

@@ -15,8 +15,7 @@ pub(super) struct DatabaseTable {
     driver: Arc<dyn Driver>,
     columns: Vec<Fetched>,
     schema: SchemaRef,
-    /// Without any secret.
-    name: String,
+    input: TableInput,
     /// Of each part that has been read to its end.
     rows: Vec<OnceLock<u64>>,
     has_stand_ins: Vec<AtomicBool>,
@@ -27,18 +26,18 @@ impl DatabaseTable {
     pub(super) fn new(
         driver: Arc<dyn Driver>,
         columns: Vec<Fetched>,
-        name: String,
+        input: TableInput,
         options: &TableOptions,
     ) -> Result<Self> {
         let fetched =
             Schema::new(columns.iter().map(|column| column.field.clone()).collect::<Vec<_>>());
         Ok(Self {
-            schema: Joined::of(&[(&name, &fetched)], options)?.schema,
+            schema: Joined::of(&[(&input.name, &fetched)], options)?.schema,
             rows: (0..driver.parts()).map(|_| OnceLock::new()).collect(),
             has_stand_ins: columns.iter().map(|_| AtomicBool::new(false)).collect(),
             driver,
             columns,
-            name,
+            input,
             options: options.clone(),
         })
     }
@@ -76,7 +75,7 @@ impl Source for DatabaseTable {
                 return if *self.rows[part].get_or_init(|| done) == done {
                     Ok(None)
                 } else {
-                    Err(Error::server(&self.name, problem))
+                    Err(Error::server(&self.input.name, problem))
                 };
             };
             let mut columns = Vec::new();
@@ -87,7 +86,7 @@ impl Source for DatabaseTable {
                 columns.push(conformed(
                     Column::Plain(array),
                     self.schema.field(*column),
-                    &self.name,
+                    &self.input.name,
                     &self.options,
                 )?);
             }
@@ -107,7 +106,7 @@ impl Source for DatabaseTable {
             Self::new(
                 self.driver.clone(),
                 self.driver.settle(&self.columns)?,
-                self.name.clone(),
+                self.input.clone(),
                 &self.options,
             )
         };
@@ -115,11 +114,11 @@ impl Source for DatabaseTable {
     }
 
     fn file(&self, _part: usize) -> Option<&str> {
-        Some(&self.name)
+        Some(&self.input.name)
     }
 
     fn inputs(&self) -> Result<Vec<TableInput>> {
-        Ok(vec![TableInput::new(self.name.clone(), self.name.clone(), 0..self.parts())])
+        Ok(vec![self.input.clone()])
     }
 
     fn notes(&self) -> Vec<String> {

@@ -82,6 +82,11 @@ impl Query {
         self.pieces[0].clone() + &filled.collect::<String>()
     }
 
+    /// The query without its values.
+    pub(super) fn template(&self) -> String {
+        self.pieces.join("?")
+    }
+
     /// The query with its values as literals.
     ///
     /// First the server prepares it with a `marker` for each, and says how many `parameters` it sees.

@@ -45,7 +45,7 @@ fn of_file(input: &Input, options: &TableOptions) -> Result<(Input, Layout, Shap
         [".jsonl", ".ndjson"].iter().any(|ending| input.name.to_lowercase().contains(ending));
     if layout.is_one_object && !is_named_lines && shape.wraps_a_table() {
         return Err(input.error(
-            "holds one object, not a list of rows; save the rows alone (in pandas, with orient='records'), or name it .jsonl if it is one row",
+            "holds one object, not a list of rows; save the rows alone (in pandas, with orient='records'), or, if it is one row, put it in [ ] or name the file .jsonl",
         ));
     }
     Ok((input, layout, shape))

@@ -92,7 +92,12 @@ pub(crate) fn list(locations: &[&Path]) -> Result<Vec<Listed>> {
     for location in locations {
         let found = match address(location) {
             None if *location == Path::new("-") => vec![standard_input()?],
-            None => local::list(location)?,
+            None => {
+                if !location.exists() {
+                    dq_core::text::refuse_garbled_address(&location.to_string_lossy())?;
+                }
+                local::list(location)?
+            }
             #[cfg(feature = "s3")]
             Some((_, address)) => crate::s3::list(address)?,
             #[cfg(not(feature = "s3"))]

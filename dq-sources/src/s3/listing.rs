@@ -32,10 +32,12 @@ pub(crate) fn list(address: &str) -> Result<Vec<Listed>> {
         Listed::new(input, &key.split('/').collect::<Vec<_>>(), fixed, is_named)
     };
 
-    if fixed == steps.len() && !key.is_empty() && !key.ends_with('/') {
+    // A key may itself hold brackets.
+    if !key.contains(['*', '?']) && !key.is_empty() && !key.ends_with('/') {
+        let whole = path(&steps)?;
         // Without the right to list, a missing key is reported as forbidden. The listing will say which.
         let head = bucket.wait(address, async {
-            match bucket.store.head(&prefix).await {
+            match bucket.store.head(&whole).await {
                 Err(
                     object_store::Error::NotFound { .. }
                     | object_store::Error::PermissionDenied { .. },

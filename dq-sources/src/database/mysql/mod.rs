@@ -191,6 +191,7 @@ fn fetch(
             return Ok(());
         }
     }
+    session.refuse_if_cut()?;
     if builders.rows > 0 {
         _ = sender.send(builders.finish());
     }

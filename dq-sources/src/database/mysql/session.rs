@@ -16,7 +16,7 @@ const SSL_MODES: [&str; 5] = ["disabled", "preferred", "required", "verify_ca", 
 /// `net_write_timeout` end one that dq is slow to take.
 const BEGIN: [&str; 5] = [
     "SET NAMES utf8mb4",
-    "SET time_zone = '+00:00', sql_select_limit = 18446744073709551615, net_write_timeout = 3600",
+    "SET time_zone = '+00:00', sql_select_limit = 18446744073709551615, net_write_timeout = 3600, max_error_count = 65535",
     "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ",
     "SET SESSION TRANSACTION READ ONLY",
     "START TRANSACTION WITH CONSISTENT SNAPSHOT",
@@ -93,6 +93,26 @@ impl Session {
             BEGIN.iter().try_for_each(|statement| connection.query_drop(statement))
         })?;
         Ok(session)
+    }
+
+    /// A server that cuts an answer or a value short at one of its limits says so only in a warning.
+    pub(super) fn refuse_if_cut(&mut self) -> Result<()> {
+        /// `group_concat_max_len`, `max_allowed_packet`, and MariaDB's limits on rows and on recursion.
+        const CUTS: [u16; 3] = [1260, 1301, 1931];
+        if self.connection.warnings() == 0 {
+            return Ok(());
+        }
+        let warnings: Vec<(String, u16, String)> =
+            self.attempt(|connection| connection.query("SHOW WARNINGS"))?;
+        match warnings
+            .into_iter()
+            .find(|(_, code, message)| CUTS.contains(code) || message.contains("may be incomplete"))
+        {
+            Some((.., message)) => {
+                Err(self.address.error(format!("the server cut its answer short: {message}")))
+            }
+            None => Ok(()),
+        }
     }
 
     pub(super) fn attempt<T>(

@@ -122,11 +122,12 @@ fn integer(mut bytes: &[u8], data_type: &DataType) -> Option<(i64, bool)> {
         (DataType::Date32, 0x7FFF_FFFF) => (LAST_DAY, true),
         (DataType::Date32, -0x8000_0000) => (FIRST_DAY, true),
         (DataType::Date32, days) => (days + EPOCH_DAYS, false),
-        (DataType::Timestamp(..), i64::MAX) => (LAST_DAY * DAY_MICROSECONDS, true),
+
         (DataType::Timestamp(..), i64::MIN) => (FIRST_DAY * DAY_MICROSECONDS, true),
-        (DataType::Timestamp(..), microseconds) => {
-            (microseconds.checked_add(EPOCH_DAYS * DAY_MICROSECONDS)?, false)
-        }
+        // The last thirty of the server's 294,276 years do not fit either.
+        (DataType::Timestamp(..), microseconds) => microseconds
+            .checked_add(EPOCH_DAYS * DAY_MICROSECONDS)
+            .map_or((LAST_DAY * DAY_MICROSECONDS, true), |time| (time, false)),
         _ => (value, false),
     })
 }

@@ -62,6 +62,13 @@ pub(super) fn fetched(column: &Column, reference: &str) -> Fetched {
         return Fetched { is_guess: true, ..cast(DataType::Null, Some("numeric".into())) };
     }
     match (column.type_().kind(), scalar(column.type_(), column.type_modifier())) {
+        // A cast would add /32 to an address.
+        _ if *column.type_() == Type::INET => {
+            Fetched::new(column.name(), DataType::Utf8, format!("abbrev({reference})"))
+        }
+        _ if *column.type_() == Type::INET_ARRAY => {
+            cast(DataType::new_list(DataType::Utf8, true), Some("text::text[]".into()))
+        }
         // Any numeric may hold NaN.
         (_, Some((data_type, to))) => {
             Fetched { is_guess: data_type.is_decimal(), ..cast(data_type, to.map(str::to_owned)) }

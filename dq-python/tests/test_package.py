@@ -151,6 +151,8 @@ def test_profile_suggest_and_diff(tmp_path):
 
 def test_ctrl_c_interrupts_a_run_that_has_released_the_gil():
     endless = "custom_sql('select sum(a.n * b.n % 7) from data a, data b')"
+    # A process started in the background inherits an ignored SIGINT, and Python then sets no handler.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # The timer's thread can run only if the GIL is free.
     threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
     started = time.monotonic()

@@ -5,6 +5,63 @@ use dq_core::{Error, Result};
 use crate::{Binder, Measure, MetricSpec, Parameter};
 
 /// A metric's name, parameters and description, and how to bind it to a table.
+///
+/// A metric of your own is a [`State`](dq_core::State), an [`Analyzer`](dq_core::Analyzer) that
+/// fills it, and a definition in the [`Registry`](crate::Registry). Filters, groups and threads
+/// need nothing more.
+///
+/// ```
+/// use dq_analyzers::arrow::array::{RecordBatch, StringArray};
+/// use dq_analyzers::dq_core::{Analyzer, Error, MemorySource, Metric, Result, State, Value, Values};
+/// use dq_analyzers::{Definition, Measure, MetricSpec, Parameter, Plan, Registry, Settings, Table};
+/// use std::sync::Arc;
+///
+/// #[derive(serde::Serialize, serde::Deserialize)]
+/// struct Words(u64);
+///
+/// impl State for Words {
+///     fn merge(&mut self, other: Self) -> Result<()> {
+///         self.0 += other.0;
+///         Ok(())
+///     }
+/// }
+///
+/// struct CountWords;
+///
+/// impl Analyzer for CountWords {
+///     type State = Words;
+///
+///     fn identity(&self) -> String {
+///         "words".into()
+///     }
+///
+///     fn empty(&self) -> Words {
+///         Words(0)
+///     }
+///
+///     fn update(&self, words: &mut Words, values: &Values) -> Result<()> {
+///         for (index, text) in values.text()?.iter().flatten().enumerate() {
+///             words.0 += text.split_whitespace().count() as u64 * values.weight(index);
+///         }
+///         Ok(())
+///     }
+/// }
+///
+/// const WORD_COUNT: Definition =
+///     Definition::new("word_count", "The words in a column.", &[Parameter::COLUMN], |binder| {
+///         let column = binder.text_column()?;
+///         Ok(Measure::of(binder.fold(&column, CountWords), |words| Metric::new(words.0)))
+///     });
+///
+/// let notes = Arc::new(StringArray::from(vec![Some("left at door"), None, Some("fragile")]));
+/// let source = MemorySource::of(RecordBatch::try_from_iter([("note", notes as _)])?)?;
+/// let mut settings = Settings::default();
+/// settings.registry = Registry::default().with(WORD_COUNT);
+/// let mut plan = Plan::new(Table::new(Arc::new(source), None, &settings)?, settings);
+/// let words = plan.add(&MetricSpec::new("word_count").column("note"))?;
+/// assert_eq!(plan.measure(words, &plan.scan()?)?[0].metric.value, Value::Integer(4));
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
 pub struct Definition {
@@ -25,10 +82,13 @@ pub struct Definition {
     /// Other names that work.
     pub aliases: &'static [&'static str],
     /// Its methods or analyzers in Deequ.
+    #[doc(hidden)]
     pub deequ: &'static [&'static str],
     /// Its rules in DolphinScheduler.
+    #[doc(hidden)]
     pub dolphinscheduler: &'static [&'static str],
     /// Other names that people try, which are answered with this one.
+    #[doc(hidden)]
     pub elsewhere: &'static [&'static str],
     pub(crate) bind: fn(&mut Binder) -> Result<Measure>,
 }
@@ -89,7 +149,7 @@ impl Definition {
     }
 
     /// Sets [`aliases`](Self::aliases).
-    pub const fn also(self, aliases: &'static [&'static str]) -> Self {
+    pub const fn with_aliases(self, aliases: &'static [&'static str]) -> Self {
         Self { aliases, ..self }
     }
 
@@ -99,17 +159,20 @@ impl Definition {
     }
 
     /// Sets [`deequ`](Self::deequ).
-    pub const fn in_deequ(self, deequ: &'static [&'static str]) -> Self {
+    pub(crate) const fn in_deequ(self, deequ: &'static [&'static str]) -> Self {
         Self { deequ, ..self }
     }
 
     /// Sets [`dolphinscheduler`](Self::dolphinscheduler).
-    pub const fn in_dolphinscheduler(self, dolphinscheduler: &'static [&'static str]) -> Self {
+    pub(crate) const fn in_dolphinscheduler(
+        self,
+        dolphinscheduler: &'static [&'static str],
+    ) -> Self {
         Self { dolphinscheduler, ..self }
     }
 
     /// Sets [`elsewhere`](Self::elsewhere).
-    pub const fn known_elsewhere_as(self, elsewhere: &'static [&'static str]) -> Self {
+    pub(crate) const fn known_elsewhere_as(self, elsewhere: &'static [&'static str]) -> Self {
         Self { elsewhere, ..self }
     }
 
@@ -126,6 +189,7 @@ impl Definition {
     }
 
     /// Checks `spec` and gives it in the one form that all its spellings share.
+    #[doc(hidden)]
     pub fn normalise(&self, spec: &MetricSpec) -> Result<MetricSpec> {
         let mut normal =
             MetricSpec { name: self.name.to_owned(), args: Default::default(), ..spec.clone() };

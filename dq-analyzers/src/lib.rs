@@ -1,12 +1,12 @@
 //! Every metric of dq, the registry that names them, and the shared parallel scan that computes them.
 //!
 //! This crate works on Arrow batches. It knows no file format, and no SQL beyond the
-//! [`SqlEngine`](dq_core::SqlEngine) trait.
+//! [`SqlEngine`](dq_core::SqlEngine) trait. It re-exports [`arrow`] and [`dq_core`].
 //!
 //! ```
+//! use dq_analyzers::arrow::array::{Int64Array, RecordBatch};
+//! use dq_analyzers::dq_core::{self, MemorySource, Value};
 //! use dq_analyzers::{MetricSpec, Plan, Settings, Table};
-//! use dq_core::arrow::array::{Int64Array, RecordBatch};
-//! use dq_core::{MemorySource, Value};
 //! use std::sync::Arc;
 //!
 //! let qty = Arc::new(Int64Array::from(vec![Some(1), None, Some(4)]));
@@ -19,6 +19,9 @@
 //! assert_eq!(plan.measure(mean, &states)?[0].metric.value, Value::Float(2.5));
 //! # Ok::<(), dq_core::Error>(())
 //! ```
+//!
+//! For batches that arrive one at a time, see [`Plan::push`]. For a metric of your own, see
+//! [`Definition`].
 
 mod definition;
 pub mod distance;
@@ -33,17 +36,29 @@ mod rows;
 mod scan;
 mod settings;
 mod spec;
+#[doc(hidden)]
 pub mod spread;
+#[doc(hidden)]
 pub mod states;
 mod table;
 
 pub use arrow;
 pub use definition::{Definition, Kind};
-pub use measure::{Measure, Measurement, Offence, Slot, StateView};
+pub use dq_core;
+pub use measure::{Measure, Measurement, Slot, StateView};
 pub use parameter::{Nulls, Parameter, ParameterKind};
-pub use plan::{Binder, MetricId, Plan, StateId, States};
+pub use plan::{Binder, MetricId, Plan, States};
 pub use registry::Registry;
-pub use rows::{Example, Found, Offenders, Outcomes, Search};
+pub use rows::Example;
 pub use settings::{Progress, Settings};
-pub use spec::{Arg, MetricSpec, quote_name, quote_text};
+pub use spec::{Arg, MetricSpec};
 pub use table::Table;
+
+// For the other dq crates alone.
+#[doc(hidden)]
+pub use self::{
+    measure::Offence,
+    plan::StateId,
+    rows::{Found, Offenders, Outcomes, Search},
+    spec::{quote_name, quote_text},
+};

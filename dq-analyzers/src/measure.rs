@@ -3,9 +3,9 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use dq_core::{Comparison, Error, Metric, Predicate, Result, State, Value};
+use dq_core::{Comparison, Metric, Predicate, Result, State, Value};
 
-use crate::plan::States;
+use crate::plan::{States, foreign};
 
 /// Where a state will be found once the table is scanned.
 pub struct Slot<S> {
@@ -42,7 +42,7 @@ impl<'a> StateView<'a> {
     /// The state in `slot`, or the error that kept it from being computed.
     pub fn get<S: State>(&self, slot: Slot<S>) -> Result<&'a S> {
         let state = self.states.get(slot.node, self.group)?;
-        state.downcast_ref().ok_or_else(|| Error::State("it belongs to another plan".into()))
+        state.downcast_ref().ok_or_else(foreign)
     }
 }
 
@@ -133,6 +133,7 @@ pub struct Measurement {
 
 impl Measurement {
     /// One that no scan gave, and whose offending rows therefore cannot be found.
+    #[doc(hidden)]
     pub fn known(key: Vec<Value>, rows: u64, metric: Metric) -> Self {
         Self { key, rows, metric, group: Vec::new() }
     }

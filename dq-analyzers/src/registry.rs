@@ -90,9 +90,9 @@ impl Default for Registry {
 }
 
 impl Registry {
-    /// Adds a metric, in place of any of the same name.
+    /// Adds a metric, in place of any of the same name. Its name also wins over any alias.
     pub fn with(mut self, definition: Definition) -> Self {
-        self.0.retain(|known| known.name != definition.name);
+        self.0.retain(|known| !known.name.eq_ignore_ascii_case(definition.name));
         self.0.push(definition);
         self
     }
@@ -103,6 +103,7 @@ impl Registry {
     }
 
     /// The metric that someone who wrote `name` most likely meant, perhaps by its name in another tool.
+    #[doc(hidden)]
     pub fn nearest(&self, name: &str) -> Option<&Definition> {
         let own = self.0.iter().map(|definition| (definition.name, definition));
         let others = self.0.iter().flat_map(|d| {
@@ -122,7 +123,8 @@ impl Registry {
     /// The metric called `name`, in any letter case.
     pub fn get(&self, name: &str) -> Result<&Definition> {
         let is_name = |known: &&str| known.eq_ignore_ascii_case(name);
-        self.0.iter().find(|d| is_name(&d.name) || d.aliases.iter().any(is_name)).ok_or_else(|| {
+        let named = self.0.iter().find(|d| is_name(&d.name));
+        named.or_else(|| self.0.iter().find(|d| d.aliases.iter().any(is_name))).ok_or_else(|| {
             let advice =
                 self.nearest(name).map(|meant| format!("; did you mean `{}`?", meant.name));
             Error::Unknown {

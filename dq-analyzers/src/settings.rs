@@ -29,6 +29,7 @@ pub struct Settings {
     /// Whether messages may quote cells. Default: true.
     pub quote_cells: bool,
     /// Where the tables' rows are, if they are not to be read from their sources.
+    #[doc(hidden)]
     pub cluster: Option<Arc<dyn Cluster>>,
     /// Shared with whoever watches or stops the run.
     pub progress: Arc<Progress>,

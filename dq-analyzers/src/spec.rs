@@ -23,6 +23,7 @@ pub struct MetricSpec {
 
 /// An argument of a metric.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[non_exhaustive]
 pub enum Arg {
     /// `null`.
     Null,

@@ -8,8 +8,8 @@ use arrow::compute::cast;
 use arrow::datatypes::{DataType, Field, FieldRef, Fields, Int64Type, Schema, SchemaRef};
 use dq_core::text::Time;
 use dq_core::{
-    Batch, Batches, Column, Form, Predicate, Request, Result, Source, TableInput, Tz, Value, Zone,
-    Zones,
+    Batch, Batches, Column, ColumnFinder, ColumnRef, Form, Predicate, Request, Result, Source,
+    TableInput, Tz, Value, Zone, Zones,
 };
 
 use crate::scan::{Frame, Projection};
@@ -24,6 +24,7 @@ const ENOUGH_UNITS: usize = 8;
 pub struct Table {
     source: Arc<dyn Source>,
     schema: SchemaRef,
+    finder: Arc<ColumnFinder>,
     zone: Tz,
     filters: Vec<(String, Arc<dyn Predicate>)>,
     /// For each part, whether the filters may keep any of its rows. Empty if they may of all.
@@ -40,6 +41,7 @@ impl Table {
         let schema = Arc::new(Schema::new(zoned_fields(source.schema().fields(), zone)));
         Self {
             source,
+            finder: Arc::new(ColumnFinder::new(schema.clone())),
             schema,
             zone,
             filters: Vec::new(),
@@ -65,6 +67,11 @@ impl Table {
             self.may_match = if self.may_match.is_empty() { here } else { &here & &self.may_match };
         }
         Ok(self)
+    }
+
+    /// The column or struct field that `name` names, as [`ColumnRef::find`] finds it.
+    pub fn column(&self, name: &str) -> Result<ColumnRef> {
+        self.finder.find(name)
     }
 
     fn zone_of(&self, column: usize, read_all: bool) -> Option<Zone> {
@@ -96,11 +103,12 @@ impl Table {
 
     /// This table with more files, whose rows are known only through stored states. Metrics of the
     /// schema hold of those too.
+    #[doc(hidden)]
     pub fn with_absent_files(self, absent_files: Vec<(String, SchemaRef)>) -> Self {
         Self { absent_files, ..self }
     }
 
-    pub(crate) fn filter_columns(&self) -> impl Iterator<Item = &dq_core::ColumnRef> {
+    pub(crate) fn filter_columns(&self) -> impl Iterator<Item = &ColumnRef> {
         self.filters.iter().flat_map(|(_, filter)| filter.columns())
     }
 
@@ -109,6 +117,7 @@ impl Table {
     }
 
     /// The SQL of its filters, before variables are filled in.
+    #[doc(hidden)]
     pub fn filters(&self) -> impl Iterator<Item = &str> {
         self.filters.iter().map(|(sql, _)| sql.as_str())
     }

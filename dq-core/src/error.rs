@@ -101,6 +101,7 @@ impl Error {
     }
 
     /// The message with no cell quoted in it, for readers who were not given the data.
+    #[doc(hidden)]
     pub fn without_cells(&self) -> String {
         match self {
             Self::Evaluation(_) | Self::Arrow(_) => "an expression failed on the data".into(),

@@ -1,7 +1,8 @@
 //! The vocabulary that every dq crate shares: typed [`Value`]s, mergeable [`State`]s, the
-//! [`Analyzer`]s that fill them, the [`Source`] and [`SqlEngine`] traits, and how [`text`] is typed.
+//! [`Analyzer`]s that fill them, and the [`Source`] and [`SqlEngine`] traits.
 //!
-//! This crate does no I/O and knows no file format, SQL engine or metric.
+//! This crate does no I/O and knows no file format, SQL engine or metric. It re-exports the types of
+//! other crates that its signatures use: [`arrow`], [`chrono`], [`Tz`] and [`BigDecimal`].
 //!
 //! ```
 //! use dq_core::arrow::array::Int64Array;
@@ -47,18 +48,22 @@
 mod algebra;
 mod coder;
 mod column;
+mod column_ref;
 mod comparison;
 mod environment;
 mod error;
 mod memory;
 mod metric;
+#[doc(hidden)]
 pub mod names;
 mod numbers;
 pub mod schema;
 mod source;
 mod sql;
+#[doc(hidden)]
 pub mod text;
 mod type_name;
+#[doc(hidden)]
 pub mod unify;
 mod value;
 mod values;
@@ -67,19 +72,24 @@ mod zone;
 pub use algebra::{Analyzer, RowAnalyzer, State};
 pub use arrow;
 pub use bigdecimal::BigDecimal;
+pub use chrono;
 pub use chrono_tz::Tz;
+#[doc(hidden)]
 pub use coder::TextCoder;
 pub use column::{Coded, Column, Dictionary};
+#[doc(hidden)]
+pub use column_ref::ColumnFinder;
+pub use column_ref::ColumnRef;
 pub use comparison::Comparison;
 pub use environment::{Environment, timezone};
 pub use error::{Error, Result};
 pub use memory::MemorySource;
 pub use metric::{Metric, RowCount, RowEvidence};
 pub use numbers::Numbers;
-pub use schema::ColumnRef;
 pub use source::{BATCH_ROWS, Batch, Batches, Form, Rejected, Request, Source, TableInput};
 pub use sql::{Predicate, Query, SqlEngine};
 pub use type_name::TypeName;
 pub use value::Value;
 pub use values::Values;
+#[doc(hidden)]
 pub use zone::{Zone, Zones};

@@ -20,6 +20,7 @@ pub struct Metric {
 
 /// A number of rows, and how many of them are null.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct RowCount {
     /// All the rows.
     pub rows: u64,

@@ -39,6 +39,7 @@ pub trait Source: Send + Sync {
     }
 
     /// What is known of a column in each part without reading it.
+    #[doc(hidden)]
     fn zone(&self, _column: usize) -> Option<Zone> {
         None
     }
@@ -131,7 +132,7 @@ pub enum Form {
 pub struct Request {
     /// Positions in the schema, each with the form wanted.
     pub columns: Vec<(usize, Form)>,
-    /// Whether to fill in [`Batch::positions`].
+    /// Whether [`Batch::positions`] must be filled in, as [`Batch::numbered_from`] does.
     pub positions: bool,
 }
 
@@ -178,6 +179,7 @@ impl Batch {
 
 /// A row of a text file that is not part of the table.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Rejected {
     /// Its line, if positions were asked for.
     pub position: u64,
@@ -185,4 +187,11 @@ pub struct Rejected {
     pub fields: Vec<Option<String>>,
     /// What is wrong with it.
     pub reason: String,
+}
+
+impl Rejected {
+    /// The row at `position`, set aside for `reason`.
+    pub fn new(position: u64, fields: Vec<Option<String>>, reason: String) -> Self {
+        Self { position, fields, reason }
+    }
 }

@@ -47,6 +47,7 @@ pub trait SqlEngine: Send + Sync {
 
     /// The parts of a table that may hold a row for which `sql` is true. A term that cannot be
     /// judged by the `zones`, or that names a column which `schema` lacks, rules nothing out.
+    #[doc(hidden)]
     fn may_match(
         &self,
         _sql: &str,

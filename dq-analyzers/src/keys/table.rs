@@ -151,7 +151,7 @@ impl KeyTable {
 
 impl State for KeyTable {
     fn merge(&mut self, other: Self) -> Result<()> {
-        self.null_rows += other.null_rows;
+        crate::states::add_rows(&mut self.null_rows, other.null_rows)?;
         self.log.append(&other.log);
         self.add_runs(other.runs)?;
         self.grew()?;
@@ -307,6 +307,11 @@ impl Serialize for KeyTable {
 impl<'de> Deserialize<'de> for KeyTable {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         let Stored { null_rows, has_payload, short, long } = Stored::<Vec<u8>>::deserialize(from)?;
+        // A greater count is stored in several records, and would be as many here.
+        let mut counts = short.iter().map(|key| key.1).chain(long.iter().map(|key| key.2));
+        if counts.any(|count| count > u64::from(u32::MAX)) {
+            return Err(serde::de::Error::custom("a key's count is out of range"));
+        }
         let mut table = Self { null_rows, has_payload, ..Self::default() };
         short.into_iter().for_each(|(key, count)| table.log.push_short(key, count));
         long.iter().for_each(|(key, hash, count)| table.log.push_long(key, *hash, *count));

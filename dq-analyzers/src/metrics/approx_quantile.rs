@@ -4,7 +4,7 @@ use dq_core::{Error, Metric, Result, Value};
 
 use super::bins::{Bins, MOST_BINS, PickedBin};
 use super::quantile::SHARE;
-use crate::states::{Kll, SketchQuantiles};
+use crate::states::{Kll, SketchQuantiles, other_rows};
 use crate::{Binder, Definition, Measure, Parameter, ParameterKind};
 
 /// The error in rank that the default sketch stays well within.
@@ -97,7 +97,7 @@ fn kll_sketch(binder: &mut Binder) -> Result<Measure> {
             values += weight;
         }
         let rows = states.get(rows)?.values;
-        let value: Value = bins.value(picked, rows - values, rows)?;
+        let value: Value = bins.value(picked, other_rows(rows, values)?, rows)?;
         Ok(Metric::estimate(value))
     }))
 }

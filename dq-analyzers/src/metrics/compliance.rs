@@ -1,3 +1,4 @@
+use crate::plan::sql_identity;
 use crate::{Definition, Nulls, Parameter, ParameterKind};
 
 pub(crate) const COMPLIANCE: Definition = Definition::new(
@@ -10,12 +11,12 @@ pub(crate) const COMPLIANCE: Definition = Definition::new(
     |binder| {
         let sql = binder.required("predicate")?.to_owned();
         let (identity, predicate) =
-            (format!("sql {}", binder.environment().fill(&sql)?), binder.predicate(&sql)?);
+            (format!("sql {}", sql_identity(&sql, binder.environment())?), binder.predicate(&sql)?);
         Ok(binder.share(&identity, predicate, Nulls::Fail))
     },
 )
 .ready_made()
-.also(&["satisfies"])
+.with_aliases(&["satisfies"])
 .with_example("compliance(shipped >= ordered) >= 90%")
 .with_nulls("By default a null result fails.")
 .in_deequ(&["satisfies"]);

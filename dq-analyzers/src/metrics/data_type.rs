@@ -8,6 +8,7 @@ use dq_core::{Analyzer, ColumnRef, Metric, Result, State, Value, Values};
 use serde::{Deserialize, Serialize};
 
 use crate::predicates::{of_columns, of_values};
+use crate::states::add_rows;
 use crate::{Binder, Definition, Measure, Nulls, Parameter, ParameterKind};
 
 /// The keys of the value. `unknown` counts the nulls, and the others follow [`CLASSES`].
@@ -143,8 +144,7 @@ struct TypeCounts([u64; 7]);
 
 impl State for TypeCounts {
     fn merge(&mut self, other: Self) -> Result<()> {
-        self.0.iter_mut().zip(other.0).for_each(|(ours, theirs)| *ours += theirs);
-        Ok(())
+        self.0.iter_mut().zip(other.0).try_for_each(|(ours, theirs)| add_rows(ours, theirs))
     }
 }
 

@@ -32,7 +32,7 @@ pub(crate) const DATASET_MATCH: Definition = Definition::new(
 )
 .of_kind(Kind::TwoTables)
 .ready_made()
-.also(&["does_dataset_match"])
+.with_aliases(&["does_dataset_match"])
 .with_example("dataset_match(replica, id)")
 .known_elsewhere_as(&["data_synchronization"])
 .with_nulls("Null equals null.")

@@ -4,6 +4,7 @@ use dq_core::{ColumnRef, Metric, Result, Value};
 
 use super::distinct::{key_columns, of_summary};
 use crate::keys::{Encoder, NullKeys};
+use crate::states::other_rows;
 use crate::{Binder, Definition, Kind, Measure, Parameter};
 
 pub(crate) const ENTROPY: Definition = Definition::new(
@@ -43,7 +44,7 @@ fn mutual_information(binder: &mut Binder) -> Result<Measure> {
         let mut apart = 0.0;
         for side in sides {
             let side = states.get(side)?;
-            apart += side.summary()?.entropy(side.null_rows - pairs.null_rows);
+            apart += side.summary()?.entropy(other_rows(side.null_rows, pairs.null_rows)?);
         }
         // Independent columns give exactly 0, not the rounding error of the entropies.
         let shared = apart - pairs.summary()?.entropy(0);

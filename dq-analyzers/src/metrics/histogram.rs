@@ -28,7 +28,8 @@ pub(crate) const HISTOGRAM: Definition = Definition::new(
     },
 )
 .of_kind(Kind::Keys)
-.with_example("histogram(status, pick={share='paid'}) >= 20%").known_elsewhere_as(&["has_histogram_binned_bins", "histogram_binned"])
+.with_example("histogram(status, pick={share='paid'}) >= 20%")
+.known_elsewhere_as(&["has_histogram_binned_bins", "histogram_binned"])
 .with_nulls("Null has a bin of its own.")
 .in_deequ(&["hasHistogramValues", "hasHistogramBinnedValues"]);
 

@@ -1,12 +1,13 @@
 //! Rows that have a partner in another dataset.
 
-use dq_core::{Comparison, Error, Metric, Result, RowCount, RowEvidence};
+use std::sync::Arc;
+
+use dq_core::{Comparison, Error, Metric, Predicate, Result, RowCount, RowEvidence};
 use hashbrown::HashMap;
 
 use super::join::Join;
-use crate::keys::{
-    Field, Key, KeySet, KeyTable, NullKeys, Partition, Partitions, Term, have_partners,
-};
+use crate::keys::{Field, Key, KeySet, NullKeys, Partition, Partitions, Term, have_partners};
+use crate::measure::Portion;
 use crate::{
     Arg, Binder, Definition, Kind, Measure, Nulls, Offence, Parameter, ParameterKind, StateView,
 };
@@ -140,6 +141,16 @@ fn referential_integrity(binder: &mut Binder) -> Result<Measure> {
 /// Our keys with their weights, and their keys, that agree on every `=` term.
 type Candidates<'a> = (Vec<(Key<'a>, u64)>, Vec<Key<'a>>);
 
+/// Is told each of our keys, its weight and whether it has a partner.
+type Found<'a> = dyn FnMut(Key, u64, bool) + 'a;
+
+/// Which of our rows offend.
+struct Wanted {
+    partnered: bool,
+    nulls: Nulls,
+    portion: Portion,
+}
+
 #[derive(Clone)]
 struct Partners {
     join: Join,
@@ -174,80 +185,91 @@ impl Partners {
     fn measure(self, nulls: Nulls, metric: fn(RowCount, RowCount) -> Metric) -> Measure {
         let finder = self.clone();
         Measure::new(move |states| {
-            let nothing = KeyTable::default();
-            let (partitions, known) = self.sides(states, &nothing)?;
-            let count = |partitions: &[Partition; 2]| {
-                let mut rows = [0, 0];
-                self.visit(partitions, known, &mut |_, weight, has_partner| {
-                    rows[usize::from(has_partner)] += weight
-                });
-                Ok(rows)
-            };
-            let question = || self.join.question(&format!("partners {:?}", self.inequalities));
-            let counted = partitions
-                .reduce(question, false, count, |a: [u64; 2], b| [a[0] + b[0], a[1] + b[1]])?;
-            let null_rows = self.join.ours(states)?.null_rows;
+            let ours = self.join.ours(states)?;
+            let counted = match self.their_set(states)? {
+                Some(set) => {
+                    self.count(Partitions::of([ours]), |ours, found| look_up(ours, set, found))
+                }
+                None => {
+                    self.count(self.join.partitions(states)?, |both, found| self.pair(both, found))
+                }
+            }?;
             let rows = |side: usize, policy| {
-                RowCount::new(counted[side], if nulls == policy { null_rows } else { 0 })
+                RowCount::new(counted[side], if nulls == policy { ours.null_rows } else { 0 })
             };
             Ok(metric(rows(1, Nulls::Pass), rows(0, Nulls::Fail)))
         })
         .with_offenders(move |states, offence, portion| {
-            let wants_hits = *offence == Offence::Hits;
-            let null_rows = nulls == if wants_hits { Nulls::Pass } else { Nulls::Fail };
-            let nothing = KeyTable::default();
-            let (partitions, known) = finder.sides(states, &nothing)?;
-            Ok(KeySet::chosen(
-                &finder.join.encoder,
-                &partitions,
-                portion,
-                null_rows,
-                |partitions, choose| {
-                    finder.visit(partitions, known, &mut |key, _, has_partner| {
-                        if has_partner == wants_hits {
-                            choose(key);
-                        }
-                    });
-                    Ok(())
-                },
-            )?)
+            let wanted = Wanted { partnered: *offence == Offence::Hits, nulls, portion };
+            let join = &finder.join;
+            match finder.their_set(states)? {
+                Some(set) => {
+                    finder.choose(Partitions::of([join.ours(states)?]), wanted, |ours, found| {
+                        look_up(ours, set, found)
+                    })
+                }
+                None => finder.choose(join.partitions(states)?, wanted, |both, found| {
+                    finder.pair(both, found)
+                }),
+            }
         })
     }
 
-    /// Both tables. Many groups would each go through all their keys, so there those are one set
-    /// instead, and `nothing` takes their table's place.
-    fn sides<'a>(
-        &self,
-        states: StateView<'a>,
-        nothing: &'a KeyTable,
-    ) -> Result<(Partitions<'a, 2>, Option<&'a KeySet>)> {
-        let theirs = self.join.theirs(states)?;
-        let known = if self.is_grouped && self.inequalities.is_empty() {
-            theirs.as_set(&self.join.encoder)?
+    /// Their keys as one set, where many groups would otherwise each go through them all.
+    fn their_set<'a>(&self, states: StateView<'a>) -> Result<Option<&'a KeySet>> {
+        if self.is_grouped && self.inequalities.is_empty() {
+            self.join.theirs(states)?.as_set(&self.join.encoder)
         } else {
-            None
-        };
-        Ok((
-            Partitions::of([
-                self.join.ours(states)?,
-                if known.is_some() { nothing } else { theirs },
-            ]),
-            known,
-        ))
+            Ok(None)
+        }
     }
 
-    /// Calls `found` with each of our keys, its weight and whether it has a partner.
-    fn visit(
+    /// Our rows without a partner, and those with one.
+    fn count<const N: usize>(
         &self,
-        [ours, theirs]: &[Partition; 2],
-        known: Option<&KeySet>,
-        found: &mut dyn FnMut(Key, u64, bool),
-    ) {
+        partitions: Partitions<N>,
+        visit: impl Fn(&[Partition; N], &mut Found) + Sync,
+    ) -> Result<[u64; 2]> {
+        let count = |partitions: &[Partition; N]| {
+            let mut rows = [0, 0];
+            visit(partitions, &mut |_, weight, has_partner| {
+                rows[usize::from(has_partner)] += weight
+            });
+            Ok(rows)
+        };
+        let question = || self.join.question(&format!("partners {:?}", self.inequalities));
+        partitions.reduce(question, false, count, |a: [u64; 2], b| [a[0] + b[0], a[1] + b[1]])
+    }
+
+    /// A test for the `wanted` rows.
+    fn choose<const N: usize>(
+        &self,
+        partitions: Partitions<N>,
+        Wanted { partnered, nulls, portion }: Wanted,
+        visit: impl Fn(&[Partition; N], &mut Found) + Sync,
+    ) -> Result<Arc<dyn Predicate>> {
+        let null_rows = nulls == if partnered { Nulls::Pass } else { Nulls::Fail };
+        Ok(KeySet::chosen(
+            &self.join.encoder,
+            &partitions,
+            portion,
+            null_rows,
+            |partitions, choose| {
+                visit(partitions, &mut |key, _, has_partner| {
+                    if has_partner == partnered {
+                        choose(key);
+                    }
+                });
+                Ok(())
+            },
+        )?)
+    }
+
+    /// Finds the partners of our keys in their partition.
+    fn pair(&self, [ours, theirs]: &[Partition; 2], found: &mut Found) {
         let theirs = theirs.counts();
         if self.inequalities.is_empty() {
-            let has_partner =
-                |key: Key| known.map_or_else(|| theirs.contains(key), |known| known.contains(key));
-            return ours.for_each(|key, weight| found(key, weight, has_partner(key)));
+            return ours.for_each(|key, weight| found(key, weight, theirs.contains(key)));
         }
         let encoder = &self.join.encoder;
         let equalities = encoder.columns().len() - self.inequalities.len();
@@ -277,4 +299,9 @@ impl Partners {
             }
         }
     }
+}
+
+/// Finds the partners of our keys in the set of all of theirs.
+fn look_up([ours]: &[Partition; 1], theirs: &KeySet, found: &mut Found) {
+    ours.for_each(|key, weight| found(key, weight, theirs.contains(key)));
 }

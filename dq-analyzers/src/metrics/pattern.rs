@@ -29,7 +29,7 @@ pub(crate) const PATTERN_MATCH: Definition = Definition::new(
     },
 )
 .ready_made()
-.also(&["has_pattern"])
+.with_aliases(&["has_pattern"])
 .with_example(r"pattern_match(zip, '^\d{5}$')")
 .with_nulls("By default a null fails.")
 .in_deequ(&["hasPattern"]);

@@ -1,8 +1,12 @@
 //! Metrics of a table's columns and their types. They hold for a table with no rows too.
 
-use arrow::datatypes::{DataType, Schema};
-use dq_core::schema::describe;
-use dq_core::{ColumnRef, Error, Metric, Numbers, Result, Source, TypeName, Value, names};
+use std::collections::{HashMap, HashSet};
+
+use arrow::datatypes::{DataType, Schema, SchemaRef};
+use dq_core::schema::{canonical_type, describe};
+use dq_core::{
+    ColumnFinder, ColumnRef, Error, Metric, Numbers, Result, Source, TypeName, Value, names,
+};
 
 use crate::{Arg, Binder, Definition, Kind, Measure, Parameter, ParameterKind};
 
@@ -24,8 +28,11 @@ pub(crate) const HAS_COLUMN: Definition = Definition::new(
     &[Parameter::COLUMN],
     |binder| {
         let name = binder.spec().columns().concat();
-        let problems =
-            each_file(binder, |schema| exactly(schema, &name).err().into_iter().collect());
+        let mut missing = 0;
+        let problems = each_file(binder, |schema| {
+            let found = ColumnRef::lookup(schema, &name);
+            exactly(found, schema, &name, &mut missing).err().into_iter().collect()
+        });
         Ok(Measure::constant(
             Metric::new(u64::from(problems.is_empty())).with_detail(listed(&problems)),
         ))
@@ -86,11 +93,12 @@ fn has_schema(binder: &mut Binder) -> Result<Measure> {
         Ok((name.as_str(), arg.text().unwrap_or_default().parse::<TypeName>()?))
     });
     let contract = contract.collect::<Result<Vec<_>>>()?;
-    let is_text = binder.table().is_text();
+    let (is_text, mut missing) = (binder.table().is_text(), 0);
     let problems = each_file(binder, |schema| {
+        let finder = ColumnFinder::new(schema.clone());
         let (mut problems, mut positions) = (Vec::new(), Vec::new());
         for (name, wanted) in &contract {
-            match exactly(schema, name) {
+            match exactly(finder.lookup(name), schema, name, &mut missing) {
                 Ok(column) => {
                     positions.push(column.stored_in().0);
                     problems.extend(type_problem(&column, wanted, is_text));
@@ -99,7 +107,7 @@ fn has_schema(binder: &mut Binder) -> Result<Measure> {
             }
         }
         if binder.flag("extra_columns") != Some(true) {
-            let named: std::collections::HashSet<_> = positions.iter().collect();
+            let named: HashSet<_> = positions.iter().collect();
             let extra = schema
                 .fields()
                 .iter()
@@ -151,52 +159,95 @@ fn schema_match(binder: &mut Binder) -> Result<Measure> {
     let ours = binder.settled_schema()?;
     let target = binder.target(None)?;
     let (theirs, name) = (target.settled_schema()?, target.table_name());
+    // Each of their columns pairs with at most one of ours, even where names repeat.
+    let mut unpaired = HashMap::<&str, Vec<usize>>::new();
+    for (index, field) in theirs.fields().iter().enumerate().rev() {
+        unpaired.entry(field.name()).or_default().push(index);
+    }
     let mut problems = Vec::new();
     for field in ours.fields() {
-        match theirs
-            .field_with_name(field.name())
-            .map(|other| (describe(field.data_type()), describe(other.data_type())))
-        {
-            Ok((here, there)) if here == there => {}
-            Ok((here, there)) => {
+        let other = unpaired.get_mut(field.name().as_str()).and_then(Vec::pop);
+        let types = other.map(|other| [field.data_type(), theirs.field(other).data_type()]);
+        match types.map(|types| types.map(spelt_out)) {
+            Some([here, there]) if here == there => {}
+            Some([here, there]) => {
                 problems.push(format!("`{}` is {here} here and {there} in `{name}`", field.name()))
             }
-            Err(_) => problems.push(format!("`{}` is not in `{name}`", field.name())),
+            None => problems.push(format!("`{}` is not in `{name}`", field.name())),
         }
     }
     let columns = ours.fields().len();
     let matching = if columns == theirs.fields().len() { columns - problems.len() } else { 0 };
-    let extra = theirs.fields().iter().filter(|field| ours.field_with_name(field.name()).is_err());
-    problems.extend(extra.map(|field| format!("`{}` is only in `{name}`", field.name())));
+    let mut extra: Vec<_> = unpaired.into_values().flatten().collect();
+    extra.sort_unstable();
+    let extra = extra.into_iter().map(|index| theirs.field(index).name());
+    problems.extend(extra.map(|column| format!("`{column}` is only in `{name}`")));
     let share = Value::ratio(matching as u64, columns.max(1) as u64);
     Ok(Measure::constant(Metric::new(share).with_detail(listed(&problems))))
 }
 
-fn exactly(schema: &Schema, name: &str) -> Result<ColumnRef, String> {
-    match ColumnRef::find(schema, name) {
-        Ok(column) if column.name() == name => Ok(column),
-        Ok(column) => Err(format!("`{name}` is spelt `{}`", column.name())),
-        Err(Error::Unknown { .. }) => {
-            let near = names::nearest(name, schema.fields().iter().map(|field| field.name()));
+/// A type with the types inside it. The fields of a struct are in order of name.
+fn spelt_out(data_type: &DataType) -> String {
+    let inside: Vec<_> = match data_type {
+        DataType::Struct(fields) => {
+            let mut fields: Vec<_> = fields.iter().collect();
+            fields.sort_by_key(|field| field.name());
+            fields
+                .iter()
+                .map(|field| format!("{}: {}", field.name(), spelt_out(field.data_type())))
+                .collect()
+        }
+        DataType::Map(entries, _) => match entries.data_type() {
+            DataType::Struct(pair) => pair.iter().map(|side| spelt_out(side.data_type())).collect(),
+            other => vec![spelt_out(other)],
+        },
+        DataType::List(item)
+        | DataType::LargeList(item)
+        | DataType::ListView(item)
+        | DataType::LargeListView(item)
+        | DataType::FixedSizeList(item, _) => vec![spelt_out(item.data_type())],
+        other => {
+            let canonical = canonical_type(other);
+            return if canonical == *other { describe(other) } else { spelt_out(&canonical) };
+        }
+    };
+    format!("{}<{}>", describe(data_type), inside.join(", "))
+}
+
+/// The column that was `found`, if it is spelt as `name`. `missing` counts the columns that were
+/// not found, so that a near name is sought only for those that a message can list.
+fn exactly(
+    found: Result<Option<ColumnRef>>,
+    schema: &Schema,
+    name: &str,
+    missing: &mut usize,
+) -> Result<ColumnRef, String> {
+    match found.map_err(|error| error.to_string())? {
+        Some(column) if column.name() == name => Ok(column),
+        Some(column) => Err(format!("`{name}` is spelt `{}`", column.name())),
+        None => {
+            *missing += 1;
+            let known = schema.fields().iter().map(|field| field.name());
+            let near = (*missing <= MOST_LISTED).then(|| names::nearest(name, known)).flatten();
             Err(format!(
                 "`{name}` is missing{}",
                 near.map(|near| format!(" (there is `{near}`)")).unwrap_or_default()
             ))
         }
-        Err(other) => Err(other.to_string()),
     }
 }
 
 /// The problems of every file, each named when there are several.
-fn each_file(binder: &Binder, problems: impl Fn(&Schema) -> Vec<String>) -> Vec<String> {
+fn each_file(binder: &Binder, mut problems: impl FnMut(&SchemaRef) -> Vec<String>) -> Vec<String> {
     let files = binder.table().file_schemas();
     let named = |file: &str, problem: String| {
         if files.len() > 1 { format!("in {file}, {problem}") } else { problem }
     };
-    files
-        .iter()
-        .flat_map(|(file, schema)| problems(schema).into_iter().map(|problem| named(file, problem)))
-        .collect()
+    let mut all = Vec::new();
+    for (file, schema) in &files {
+        all.extend(problems(schema).into_iter().map(|problem| named(file, problem)));
+    }
+    all
 }
 
 fn listed(problems: &[String]) -> Option<String> {

@@ -31,7 +31,7 @@ pub(crate) const IS_UNIQUE: Definition = Definition::new(
 )
 .of_kind(Kind::Keys)
 .ready_made()
-.also(&["are_unique"])
+.with_aliases(&["are_unique"])
 .with_example("is_unique(customer_id, ordered)")
 .with_nulls("By default a row whose key is all null is ignored.")
 .in_deequ(&["isUnique", "areUnique"]);

@@ -1,5 +1,6 @@
 //! What a metric is given to read its arguments and ask for states.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use arrow::datatypes::{DataType, SchemaRef};
@@ -16,7 +17,7 @@ pub struct Binder<'a> {
     /// With its variables filled in, except in SQL.
     spec: &'a MetricSpec,
     scope: usize,
-    /// The columns used so far, for the report.
+    /// The columns used so far, with repeats, for the report.
     used: Vec<String>,
     /// The first keys of the rows in scope that it has asked for.
     keys: Option<Arc<Encoder>>,
@@ -46,6 +47,8 @@ impl Binder<'_> {
         let mut binder =
             Binder { plan, spec: &spec, scope, used: Vec::new(), keys: None, reads_clock: false };
         let measure = (definition.bind)(&mut binder)?;
+        let mut seen = HashSet::new();
+        binder.used.retain(|name| seen.insert(name.clone()));
         Ok(Bound {
             definition,
             measure,
@@ -117,6 +120,11 @@ impl Binder<'_> {
         numeric(self.column()?)
     }
 
+    /// As [`columns`](Self::columns), if they all hold numbers.
+    pub fn numeric_columns(&self) -> Result<Vec<ColumnRef>> {
+        self.columns()?.into_iter().map(numeric).collect()
+    }
+
     /// As [`column`](Self::column), for reading as text: an integer is its digits, and a field of a
     /// text file is as it was written.
     pub fn text_column(&self) -> Result<ColumnRef> {
@@ -143,25 +151,19 @@ impl Binder<'_> {
     }
 
     fn add<S>(&mut self, columns: &[ColumnRef], fold: Fold) -> Slot<S> {
-        for column in columns {
-            if !self.used.iter().any(|name| name == column.name()) {
-                self.used.push(column.name().to_owned());
-            }
-        }
+        self.used.extend(columns.iter().map(|column| column.name().to_owned()));
         Slot::new(self.plan.add_node(self.scope, columns.to_vec(), fold, self.reads_clock))
     }
 
     /// A column by name, even if it is [unreadable](ColumnRef::readable).
     pub(crate) fn find(&self, name: &str) -> Result<ColumnRef> {
-        ColumnRef::find(&self.table().schema(), name).map_err(|error| {
-            match (error, self.table_index()) {
-                (Error::Unknown { kind, name, advice }, table) if table != MAIN => Error::Unknown {
-                    kind,
-                    name,
-                    advice: format!(" in `{}`{advice}", self.table_name()),
-                },
-                (error, _) => error,
-            }
+        self.table().column(name).map_err(|error| match (error, self.table_index()) {
+            (Error::Unknown { kind, name, advice }, table) if table != MAIN => Error::Unknown {
+                kind,
+                name,
+                advice: format!(" in `{}`{advice}", self.table_name()),
+            },
+            (error, _) => error,
         })
     }
 
@@ -172,10 +174,6 @@ impl Binder<'_> {
     pub(crate) fn any_column(&self) -> Result<ColumnRef> {
         let first = self.any_columns()?.into_iter().next();
         first.ok_or_else(|| Error::Invalid(format!("`{}` needs a column", self.spec.name)))
-    }
-
-    pub(crate) fn numeric_columns(&self) -> Result<Vec<ColumnRef>> {
-        self.columns()?.into_iter().map(numeric).collect()
     }
 
     /// The text of `column` if the table is a text file, and otherwise the column itself.

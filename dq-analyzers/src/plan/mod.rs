@@ -7,14 +7,15 @@ mod saved;
 mod states;
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use arrow::array::RecordBatch;
 pub use binder::Binder;
 use dq_core::{Analyzer, ColumnRef, Error, MemorySource, Metric, Predicate, Result, Source, Value};
-pub(crate) use node::{Fold, Node, NodeState, Update, typed};
+pub(crate) use node::{Fold, Node, NodeState, Update, foreign, sql_identity, typed};
 pub use saved::StateId;
 pub use states::States;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::keys::{Encoder, Key, Memory};
 use crate::scan::Selection;
@@ -38,6 +39,8 @@ pub struct Plan {
     nodes_by_identity: HashMap<String, usize>,
     predicates: HashMap<(usize, String), Arc<dyn Predicate>>,
     scopes_by_label: HashMap<String, usize>,
+    /// The states of a group that has no rows, made once for all the metrics.
+    nothing: OnceLock<States>,
 }
 
 /// A metric in a [`Plan`].
@@ -86,6 +89,7 @@ impl Plan {
             nodes_by_identity: HashMap::new(),
             predicates: HashMap::new(),
             scopes_by_label: HashMap::new(),
+            nothing: OnceLock::new(),
         };
         plan.add_scope(MAIN, None, None, String::new());
         plan
@@ -117,6 +121,7 @@ impl Plan {
     }
 
     /// Asks for the state of `analyzer` on a column of the main table, apart from any metric.
+    #[doc(hidden)]
     pub fn fold<A: Analyzer>(&mut self, column: &ColumnRef, analyzer: A) -> Slot<A::State> {
         Slot::new(self.add_node(0, vec![column.clone()], Fold::of_values(analyzer), false))
     }
@@ -132,11 +137,17 @@ impl Plan {
     }
 
     /// The columns of the measured table that a metric is about.
+    ///
+    /// # Panics
+    /// If `metric` is not of this plan.
     pub fn columns(&self, metric: MetricId) -> &[String] {
         &self.metrics[metric.0].columns
     }
 
     /// The registry's entry for a metric.
+    ///
+    /// # Panics
+    /// If `metric` is not of this plan.
     pub fn definition(&self, metric: MetricId) -> &Definition {
         &self.metrics[metric.0].definition
     }
@@ -157,13 +168,37 @@ impl Plan {
         Ok(states)
     }
 
-    /// Folds more rows of the main table into `states`.
+    /// Folds more rows of the main table into `states`, which were made after the last metric was
+    /// added. The rows are not kept, so a metric that does not [merge](Definition::merges) is an error.
+    ///
+    /// ```
+    /// use dq_analyzers::arrow::array::{Int64Array, RecordBatch};
+    /// use dq_analyzers::dq_core::{Error, MemorySource, Value};
+    /// use dq_analyzers::{MetricSpec, Plan, Settings, Table};
+    /// use std::sync::Arc;
+    ///
+    /// let qty = Arc::new(Int64Array::from(vec![1, 4]));
+    /// let batch = RecordBatch::try_from_iter([("qty", qty as _)])?;
+    /// let (no_rows, settings) = (MemorySource::new(&batch.schema(), [])?, Settings::default());
+    /// let mut plan = Plan::new(Table::new(Arc::new(no_rows), None, &settings)?, settings);
+    /// let sum = plan.add(&MetricSpec::new("sum").column("qty"))?;
+    ///
+    /// let (mut states, mut later) = (plan.empty_states(), plan.empty_states());
+    /// plan.push(&mut states, &batch)?;
+    /// plan.push(&mut later, &batch)?;
+    /// states.merge(later)?;
+    /// assert_eq!(plan.measure(sum, &states)?[0].metric.value, Value::Integer(10));
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn push(&self, states: &mut States, batch: &RecordBatch) -> Result<()> {
+        states.check_current(self)?;
+        states.has_pushed_rows = true;
         scan::run(self, MAIN, &self.table_of(batch)?, Selection::ALL, states)
     }
 
     /// Folds the datasets into `states`. Call it once, when the main table was [pushed](Self::push).
     pub fn scan_datasets(&self, states: &mut States) -> Result<()> {
+        states.check_current(self)?;
         let mut datasets = self.tables.iter().enumerate().skip(1);
         datasets.try_for_each(|(index, (_, table))| {
             scan::run(self, index, table, Selection::ALL, states)
@@ -182,7 +217,17 @@ impl Plan {
 
     /// A metric's value: one measurement, or one for each group in order of their keys.
     pub fn measure(&self, metric: MetricId, states: &States) -> Result<Vec<Measurement>> {
-        let bound = &self.metrics[metric.0];
+        states.check_made_by(self)?;
+        let bound = self
+            .metrics
+            .get(metric.0)
+            .ok_or_else(|| Error::Invalid("the metric belongs to another plan".into()))?;
+        if states.has_pushed_rows && !bound.definition.merges() {
+            return Err(Error::Invalid(format!(
+                "`{}` needs the whole table, so it cannot be computed from pushed batches",
+                bound.definition.name
+            )));
+        }
         let scope = &self.scopes[bound.scope];
         let mut groups = states.groups(self.count_node(bound.scope))?;
         if let Some(encoder) = &scope.groups {
@@ -205,15 +250,14 @@ impl Plan {
     }
 
     /// What a metric comes to in a group that has no rows.
+    #[doc(hidden)]
     pub fn measure_nothing(&self, metric: MetricId) -> Result<Metric> {
-        let nodes = self.nodes.iter().map(|node| NodeState::empty(&node.fold, false)).collect();
-        (self.metrics[metric.0].measure.metric)(StateView {
-            states: &States { nodes, rejected: 0, survey: None },
-            group: &[],
-        })
+        let states = self.nothing.get_or_init(|| States::ungrouped(self));
+        (self.metrics[metric.0].measure.metric)(StateView { states, group: &[] })
     }
 
     /// More on a measurement that failed, such as the commonest repeated keys.
+    #[doc(hidden)]
     pub fn explain_failure(
         &self,
         metric: MetricId,
@@ -238,6 +282,12 @@ impl Plan {
             }
             other => other,
         }
+    }
+
+    /// Differs between plans whose states would not merge.
+    #[doc(hidden)]
+    pub fn fingerprint(&self) -> u64 {
+        self.nodes.last().map_or(0, |node| node.fingerprint)
     }
 
     pub(crate) fn count_node(&self, scope: usize) -> usize {
@@ -274,14 +324,13 @@ impl Plan {
     }
 
     fn scope(&mut self, table: usize, filter: Option<&str>, group_by: &[String]) -> Result<usize> {
-        let schema = self.tables[table].1.schema();
-        let groups = group_by.iter().map(|name| ColumnRef::find(&schema, name)?.readable());
+        let groups = group_by.iter().map(|name| self.tables[table].1.column(name)?.readable());
         let groups = groups.collect::<Result<Vec<_>>>()?;
         let mut label =
             if table == MAIN { String::new() } else { format!(" in {}", self.tables[table].0) };
         let predicate = filter.map(|sql| self.predicate(table, sql)).transpose()?;
         if let Some(sql) = filter {
-            label += &format!(" where {}", self.settings.environment.fill(sql)?);
+            label += &format!(" where {}", sql_identity(sql, &self.settings.environment)?);
         }
         if !groups.is_empty() {
             label += &format!(" by {}", node::signature(&groups));
@@ -323,7 +372,10 @@ impl Plan {
             identity += &format!(" at {}", Value::from(self.settings.environment.now));
         }
         *self.nodes_by_identity.entry(identity.clone()).or_insert_with(|| {
-            self.nodes.push(Node { scope, columns, fold, identity, reads_clock });
+            let before = self.nodes.last().map_or(0, |node| node.fingerprint);
+            let fingerprint = xxh3_64_with_seed(identity.as_bytes(), before);
+            self.nodes.push(Node { scope, columns, fold, identity, reads_clock, fingerprint });
+            self.nothing.take();
             self.nodes.len() - 1
         })
     }

@@ -3,7 +3,9 @@
 use std::any::Any;
 
 use dq_core::schema::describe;
-use dq_core::{Analyzer, Column, ColumnRef, Error, Form, Result, RowAnalyzer, State, Values};
+use dq_core::{
+    Analyzer, Column, ColumnRef, Environment, Error, Form, Result, RowAnalyzer, State, Values,
+};
 use hashbrown::HashMap;
 use hashbrown::hash_map::Entry;
 
@@ -21,6 +23,8 @@ pub(crate) struct Node {
     pub(crate) identity: String,
     /// Whether the same rows could give another state at another time.
     pub(crate) reads_clock: bool,
+    /// A hash of its identity and of those of all the nodes before it.
+    pub(super) fingerprint: u64,
 }
 
 /// Names and types, as they stand in an identity.
@@ -34,6 +38,15 @@ pub(super) fn signature(columns: &[ColumnRef]) -> String {
         format!("{}: {data_type}", crate::quote_name(column.name()))
     };
     columns.iter().map(describe).collect::<Vec<_>>().join(", ")
+}
+
+/// SQL as it stands in an identity. A variable's value is marked as one, since `a = ${var.x}` is not
+/// `a = b` even when `x` is `b`.
+pub(crate) fn sql_identity(sql: &str, environment: &Environment) -> Result<String> {
+    dq_core::text::expand(sql, |placeholder| {
+        let value = placeholder.strip_prefix("var.").map(|name| environment.var(name));
+        Ok(value.transpose()?.map(|value| format!("${{{}}}", crate::quote_text(value))))
+    })
 }
 
 pub(crate) trait AnyState: Any + Send + Sync {
@@ -71,7 +84,7 @@ impl<S: State> AnyState for S {
     }
 }
 
-fn foreign() -> Error {
+pub(crate) fn foreign() -> Error {
     Error::State("it belongs to another plan".into())
 }
 
@@ -197,7 +210,7 @@ impl NodeState {
             (Self::Groups(groups), _) if groups.len() > MOST_GROUPS => {
                 let limit = dq_core::names::grouped(MOST_GROUPS as u64);
                 *self = Self::Failed(Error::Limit(format!(
-                    "`by` makes more than {limit} groups; group by something coarser"
+                    "`by` makes more than the limit of {limit} groups; group by something coarser"
                 )));
             }
             _ => {}

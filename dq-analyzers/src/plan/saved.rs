@@ -11,6 +11,7 @@ use crate::scan::{self, Selection};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct StateId(pub(super) usize);
 
+#[doc(hidden)]
 impl Plan {
     /// The states of the main table. The first counts its rows.
     pub fn state_ids(&self) -> Vec<StateId> {
@@ -42,6 +43,7 @@ impl Plan {
         parts: Range<usize>,
         wanted: &[StateId],
     ) -> Result<()> {
+        states.check_current(self)?;
         let mut is_wanted = vec![false; self.nodes.len()];
         wanted.iter().for_each(|state| is_wanted[state.0] = true);
         let parts = (parts != (0..dq_core::Source::parts(self.table()))).then_some(&parts);

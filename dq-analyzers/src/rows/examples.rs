@@ -59,6 +59,7 @@ struct Hits {
     count: u64,
 }
 
+#[doc(hidden)]
 impl Plan {
     /// Answers all the `searches` in one pass, which stops as soon as it has enough.
     pub fn search(&self, states: &States, searches: &[Search]) -> Result<Vec<Found>> {
@@ -221,7 +222,10 @@ impl Plan {
                     found.push((
                         (part, row),
                         Row {
-                            position: batch.positions[row - before],
+                            position: *batch
+                                .positions
+                                .get(row - before)
+                                .ok_or_else(no_positions)?,
                             cells: cells.collect::<Result<_>>()?,
                         },
                     ));
@@ -245,6 +249,12 @@ impl Plan {
             values: values.collect(),
         }
     }
+}
+
+fn no_positions() -> Error {
+    Error::Invalid(
+        "the source was asked for positions and gave none; see `Batch::numbered_from`".into(),
+    )
 }
 
 struct Row {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use arrow::array::BooleanBufferBuilder;
 use arrow::buffer::BooleanBuffer;
-use dq_core::{ColumnRef, Error, Predicate, Result};
+use dq_core::{Column, ColumnRef, Error, Predicate, Result};
 pub use examples::{Example, Found, Search};
 use hashbrown::HashMap;
 pub use outcomes::Outcomes;
@@ -42,6 +42,7 @@ impl Offenders {
     }
 }
 
+#[doc(hidden)]
 impl Plan {
     /// Whether single rows of the main table can offend `metric`.
     pub fn has_offenders(&self, metric: MetricId) -> bool {
@@ -117,7 +118,10 @@ impl RowTest {
                     groups.split(&columns)?.zip(&groups.groups)
                 {
                     let Some(test) = self.by_group.get(key) else { continue };
-                    let outcomes = trues(&evaluate(test, &columns, rows)?);
+                    // Each group has its own test, so a lookup would go through the whole dictionary for each.
+                    let arrays =
+                        columns.iter().map(Column::to_array).collect::<Result<Vec<_>>>()?;
+                    let outcomes = trues(&test.evaluate(&arrays, rows)?);
                     outcomes.set_indices().for_each(|row| {
                         offends.set_bit(groups.order.value(range.start + row) as usize, true)
                     });

@@ -28,6 +28,7 @@ enum Judge {
     Marks(Vec<BooleanBuffer>),
 }
 
+#[doc(hidden)]
 impl Plan {
     /// Prepares to judge rows. Each of `offenders` comes with its number of rows.
     pub fn outcomes(

@@ -39,6 +39,7 @@ pub trait Cluster: Send + Sync {
     fn count(&self, inquiry: &Inquiry) -> Result<u64>;
 }
 
+#[doc(hidden)]
 impl Plan {
     /// The main table and then the datasets, each with its name.
     pub fn tables(&self) -> &[(String, Table)] {
@@ -48,12 +49,6 @@ impl Plan {
     /// The metrics that were added. With the same tables and settings, they make an equal plan.
     pub fn specs(&self) -> impl Iterator<Item = &MetricSpec> {
         self.metrics.iter().map(|metric| &metric.spec)
-    }
-
-    /// Differs between plans whose states would not merge.
-    pub fn fingerprint(&self) -> u64 {
-        let identities: Vec<_> = self.nodes.iter().map(|node| node.identity.as_str()).collect();
-        xxhash_rust::xxh3::xxh3_64(identities.join("\n").as_bytes())
     }
 
     /// The columns that a scan reads of one of the [`tables`](Self::tables), unless it reads no row of it.

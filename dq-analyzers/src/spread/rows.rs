@@ -42,6 +42,7 @@ pub struct RowQuestion {
 /// An offending row: its partition, its number there from 1, and its [`RowJudge::cells`].
 pub type Sighting = (u64, u64, Vec<u8>);
 
+#[doc(hidden)]
 impl Plan {
     /// The tests for `offenders`, once a cluster has given `states`.
     pub fn inquiry<'a>(

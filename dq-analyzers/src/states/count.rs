@@ -1,6 +1,8 @@
 use dq_core::{Analyzer, Column, Result, RowAnalyzer, State, Values};
 use serde::{Deserialize, Serialize};
 
+use super::add_rows;
+
 /// Rows with a value and rows without.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Count {
@@ -12,9 +14,8 @@ pub struct Count {
 
 impl State for Count {
     fn merge(&mut self, other: Self) -> Result<()> {
-        self.values += other.values;
-        self.nulls += other.nulls;
-        Ok(())
+        add_rows(&mut self.values, other.values)?;
+        add_rows(&mut self.nulls, other.nulls)
     }
 }
 

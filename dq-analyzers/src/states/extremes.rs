@@ -27,8 +27,7 @@ impl State for Extremes {
                 *ours = theirs;
             }
         }
-        self.nulls += other.nulls;
-        Ok(())
+        super::add_rows(&mut self.nulls, other.nulls)
     }
 }
 

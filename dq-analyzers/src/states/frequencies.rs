@@ -5,6 +5,7 @@ use dq_core::{Analyzer, ColumnRef, Result, State, Value, Values};
 use hashbrown::HashTable;
 use serde::{Deserialize, Serialize};
 
+use super::add_rows;
 use super::hyperloglog::{HyperLogLog, SketchDistinct, hashes};
 use crate::keys::{Cells, Encoder, Key};
 
@@ -109,11 +110,14 @@ impl Frequencies {
 
 impl State for Frequencies {
     fn merge(&mut self, other: Self) -> Result<()> {
-        other
-            .counts
-            .into_iter()
-            .for_each(|(key, count)| *self.counts.entry(key).or_default() += count);
-        other.shortfall.into_iter().for_each(|more| *self.shortfall.get_or_insert(0) += more);
+        let mut rows = self.counts.values().sum();
+        for (key, count) in other.counts {
+            add_rows(&mut rows, count)?;
+            *self.counts.entry(key).or_default() += count;
+        }
+        if let Some(more) = other.shortfall {
+            add_rows(self.shortfall.get_or_insert(0), more)?;
+        }
         self.bound();
         self.distinct.merge(other.distinct)
     }

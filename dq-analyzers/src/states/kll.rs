@@ -92,6 +92,12 @@ impl Kll {
 
 impl State for Kll {
     fn merge(&mut self, other: Self) -> Result<()> {
+        let mut rows = 0;
+        for (height, level) in self.levels.iter().enumerate().chain(other.levels.iter().enumerate())
+        {
+            let weight = 2u64.saturating_pow(height as u32);
+            super::add_rows(&mut rows, weight.saturating_mul(level.len() as u64))?;
+        }
         // Compacting again would keep the empty sketch from being an exact identity.
         if other.levels.is_empty() {
             return Ok(());

@@ -7,6 +7,7 @@ mod extremes;
 mod frequencies;
 mod hyperloglog;
 mod kll;
+mod limit;
 mod moments;
 mod outcomes;
 mod total;
@@ -19,6 +20,8 @@ pub use extremes::{Extremes, FindExtremes, FindLengths};
 pub use frequencies::{Frequencies, SketchFrequencies};
 pub(crate) use hyperloglog::SketchDistinct;
 pub use kll::{Kll, SketchQuantiles};
+pub use limit::add_rows;
+pub(crate) use limit::other_rows;
 pub use moments::{FindMoments, Moments};
 pub use total::{FindTotal, Total};
 

@@ -5,6 +5,7 @@ use arrow::buffer::BooleanBuffer;
 use dq_core::{Analyzer, Column, Predicate, Result, RowAnalyzer, RowCount, State, Values};
 use serde::{Deserialize, Serialize};
 
+use super::add_rows;
 use crate::scan::{evaluate, trues};
 use crate::{Binder, Nulls, Slot};
 
@@ -37,10 +38,9 @@ impl Outcomes {
 
 impl State for Outcomes {
     fn merge(&mut self, other: Self) -> Result<()> {
-        self.trues += other.trues;
-        self.falses += other.falses;
-        self.nulls += other.nulls;
-        Ok(())
+        add_rows(&mut self.trues, other.trues)?;
+        add_rows(&mut self.falses, other.falses)?;
+        add_rows(&mut self.nulls, other.nulls)
     }
 }
 

@@ -120,7 +120,7 @@ impl Total {
 
 impl State for Total {
     fn merge(&mut self, other: Self) -> Result<()> {
-        self.count += other.count;
+        super::add_rows(&mut self.count, other.count)?;
         self.floats.add(other.floats);
         self.exact = match (std::mem::take(&mut self.exact), other.exact) {
             (Value::Null, exact) | (exact, Value::Null) => exact,

@@ -231,3 +231,16 @@ fn a_schema_contract_holds_for_every_file() {
         .check(&["t/a.csv", "--rule", "has_schema({id=date, nmae=any})"])
         .says(1, &["`id` is int64, not date", "(there is `name`)"]);
 }
+
+#[test]
+fn a_variable_shares_no_state_with_sql_that_is_spelt_like_its_value() {
+    let rules = [
+        "size where a = b",
+        "size where a = ${var.v}",
+        "compliance(a = b or b is null) >= 0",
+        "compliance(a = ${var.v} or b is null) >= 0",
+    ];
+    let run = Scratch::with(&[("t.csv", "a,b\nx,x\ny,y\nb,\nz,q\n")])
+        .rules(&["t.csv", "--var", "v=b"], &rules);
+    assert_eq!(run.values(), json!([2, 1, 0.75, 0.25]));
+}

@@ -104,3 +104,14 @@ fn the_example_has_all_ten_rules_of_dolphinscheduler() {
     assert_eq!(run.each("value"), json!([12, 1, 0, 0, 11, 2, 0, 1146.0, 1, 0]));
     assert_eq!(run.says(0, &["1 - 0 = 1 > 0"]).json()["status"], "warning");
 }
+
+#[test]
+fn schema_match_looks_inside_nested_columns() {
+    let scratch = Scratch::with(&[
+        ("a.jsonl", r#"{"same": {"x": 1, "y": "a"}, "user": {"id": 1}, "tags": [1], "n": 1}"#),
+        ("b.jsonl", r#"{"same": {"y": "b", "x": 2}, "user": {"id": "a"}, "tags": ["a"], "n": 2}"#),
+    ]);
+    let run = scratch.rules(&["a.jsonl", "--dataset", "b=b.jsonl"], &["schema_match(b)"]);
+    run.says(1, &["`user` is struct<id: int64> here and struct<id: string> in `b`", "list<int64>"]);
+    assert_eq!(run.each("value"), json!([0.5]));
+}

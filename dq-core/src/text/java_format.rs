@@ -43,6 +43,10 @@ impl TimeFormat {
     pub fn parse(&self, text: &str) -> Option<Time> {
         let mut parsed = Parsed::new();
         chrono::format::parse(&mut parsed, text, self.items.iter()).ok()?;
+        if let Some(seconds) = parsed.timestamp() {
+            let local = i128::from(seconds) * SECOND + i128::from(parsed.nanosecond().unwrap_or(0));
+            return Some(Time { local, offset: Some(0), has_clock: true });
+        }
         let has_clock = parsed.hour_mod_12().is_some();
         // Setting a field that was read to another value fails and changes nothing.
         if parsed.year_mod_100().is_none() {
@@ -131,6 +135,11 @@ mod tests {
             read("yyyy-MM-dd'T'HH:mm:ss.SSSX", "2024-01-31T15:04:05.250+01").unwrap(),
             "2024-01-31T14:04:05.250Z"
         );
+    }
+
+    #[test]
+    fn seconds_since_1970_are_an_instant() {
+        assert_eq!(read("%s", "1709940600").unwrap(), "2024-03-08T23:30:00Z");
     }
 
     #[test]

@@ -49,7 +49,6 @@ pub fn classify(text: &str) -> TextClass {
     match number_shape(text.as_bytes()) {
         Some(shape) if shape.is_integral => TextClass::Integral,
         Some(_) => TextClass::Fractional,
-
         None => match time(text, DateOrder::DayFirst).or_else(|| time(text, DateOrder::MonthFirst))
         {
             Some(time) if time.has_clock => TextClass::Timestamp,

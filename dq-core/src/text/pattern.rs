@@ -1,13 +1,20 @@
+use std::borrow::Cow;
+
 use arrow::array::{Array, BooleanBufferBuilder, StringArray};
 use arrow::buffer::BooleanBuffer;
 use regex_syntax::hir::literal::{ExtractKind, Extractor};
 
+use crate::names::{excerpt, grouped};
 use crate::{Error, Result};
 
 /// The longest pattern, in bytes.
 const LONGEST: usize = 100_000;
 /// The most backtracking steps that look-around or a back-reference may take on one value.
 const MOST_STEPS: usize = 1_000_000;
+/// The most bytes that a pattern may compile to. Nested repeats multiply its size.
+const LARGEST_COMPILED: usize = 10 << 20;
+/// Of groups. The backtracking engine, which has the last word on a pattern, takes no more.
+const DEEPEST: usize = 63;
 
 /// A regular expression that is searched for anywhere in a value. `\d`, `\w` and `\s` are ASCII.
 #[derive(Debug, Clone)]
@@ -27,7 +34,10 @@ impl Pattern {
     /// Compiles `pattern`.
     pub fn new(pattern: &str) -> Result<Self> {
         if pattern.len() > LONGEST {
-            return Err(Error::Limit(format!("a pattern may be {LONGEST} bytes long at most")));
+            return Err(Error::Limit(format!(
+                "the pattern is longer than the limit of {} bytes",
+                grouped(LONGEST as u64)
+            )));
         }
         if let Some(control) = pattern.chars().find(|c| c.is_control()) {
             return Err(Error::Invalid(format!(
@@ -37,16 +47,23 @@ impl Pattern {
             )));
         }
         let linear = with_ascii_classes(pattern, true);
-        if let Ok(regex) = regex::Regex::new(&linear) {
-            return Ok(Self { engine: Engine::Linear(regex), required: required_text(&linear) });
+        match regex::RegexBuilder::new(&linear).size_limit(LARGEST_COMPILED).build() {
+            Ok(regex) => {
+                return Ok(Self {
+                    engine: Engine::Linear(regex),
+                    required: required_text(&linear),
+                });
+            }
+            Err(regex::Error::CompiledTooBig(_)) => return Err(too_large()),
+            Err(_) => {}
         }
+        // The stretches between look-arounds and back-references are compiled one by one.
+        let stretches = 1 + pattern.matches(['(', '\\']).count();
         let regex = fancy_regex::RegexBuilder::new(&with_ascii_classes(pattern, false))
             .backtrack_limit(MOST_STEPS)
+            .delegate_size_limit(LARGEST_COMPILED.min(10 * LARGEST_COMPILED / stretches))
             .build()
-            .map_err(|error| {
-                let pattern = crate::names::excerpt(pattern);
-                Error::Invalid(format!("the pattern `{pattern}` is not valid: {error}"))
-            })?;
+            .map_err(|error| refusal(pattern, &error))?;
         Ok(Self { engine: Engine::Backtracking(Box::new(regex)), required: None })
     }
 
@@ -55,6 +72,29 @@ impl Pattern {
         match &self.engine {
             Engine::Linear(regex) => Ok(regex.is_match(text)),
             Engine::Backtracking(regex) => regex.is_match(text).map_err(|_| too_many_steps()),
+        }
+    }
+
+    /// `pattern` as the regex crate must be given it to mean the same.
+    pub fn for_regex_crate(pattern: &str) -> String {
+        with_ascii_classes(pattern, true)
+    }
+
+    /// The number of capturing groups. Group 0, the whole match, is not among them.
+    pub fn groups(&self) -> usize {
+        match &self.engine {
+            Engine::Linear(regex) => regex.captures_len() - 1,
+            Engine::Backtracking(regex) => regex.captures_len() - 1,
+        }
+    }
+
+    /// `text` with every match replaced by `template`, in which `${1}` is a group and `$$` a dollar.
+    pub fn replace_all<'a>(&self, text: &'a str, template: &str) -> Result<Cow<'a, str>> {
+        match &self.engine {
+            Engine::Linear(regex) => Ok(regex.replace_all(text, template)),
+            Engine::Backtracking(regex) => {
+                regex.try_replacen(text, 0, template).map_err(|_| too_many_steps())
+            }
         }
     }
 
@@ -94,9 +134,29 @@ impl Pattern {
     }
 }
 
+fn refusal(pattern: &str, error: &fancy_regex::Error) -> Error {
+    use fancy_regex::{CompileError, Error as Fault, ParseError};
+    let is_about_size = |cause: &CompileError| matches!(cause, CompileError::InnerError(inner) if inner.size_limit().is_some());
+    match error {
+        Fault::CompileError(cause) if is_about_size(cause) => too_large(),
+        Fault::ParseError(_, ParseError::RecursionExceeded) => {
+            Error::Limit(format!("the pattern is nested deeper than the limit of {DEEPEST}"))
+        }
+        _ => Error::Invalid(format!("the pattern `{}` is not valid: {error}", excerpt(pattern))),
+    }
+}
+
+fn too_large() -> Error {
+    Error::Limit(format!(
+        "the pattern compiles to more than the limit of {} MB; lower the counts of its repeats",
+        LARGEST_COMPILED >> 20
+    ))
+}
+
 fn too_many_steps() -> Error {
     Error::Limit(format!(
-        "the pattern took more than {MOST_STEPS} steps on one value; simplify its look-around"
+        "the pattern took more than the limit of {} steps on one value; simplify its look-around",
+        grouped(MOST_STEPS as u64)
     ))
 }
 
@@ -111,7 +171,7 @@ fn required_text(pattern: &str) -> Option<regex::bytes::Regex> {
         }
         let literals = sequence
             .literals()
-            .filter(|all| all.len() <= 16 && all.iter().all(|one| !one.is_empty()))?;
+            .filter(|all| (1..=16).contains(&all.len()) && all.iter().all(|one| !one.is_empty()))?;
         let escaped =
             |bytes: &[u8]| bytes.iter().map(|byte| format!("\\x{byte:02X}")).collect::<String>();
         let choices: Vec<_> = literals.iter().map(|literal| escaped(literal.as_bytes())).collect();
@@ -139,6 +199,10 @@ fn with_ascii_classes(pattern: &str, linear: bool) -> String {
             Some('b') => ascii.push_str(
                 "(?:(?<=[0-9A-Za-z_])(?![0-9A-Za-z_])|(?<![0-9A-Za-z_])(?=[0-9A-Za-z_]))",
             ),
+            Some('B') if linear => ascii.push_str(r"(?-u:\B)"),
+            Some('B') => ascii.push_str(
+                "(?:(?<=[0-9A-Za-z_])(?=[0-9A-Za-z_])|(?<![0-9A-Za-z_])(?![0-9A-Za-z_]))",
+            ),
             Some('Q') => {
                 let (literal, after) = rest.split_once(r"\E").unwrap_or((rest, ""));
                 ascii.push_str(&regex::escape(literal));
@@ -165,6 +229,9 @@ mod tests {
             (r"^(?=.*\d)\w+$", "é1", false),
             (r"^(?=.*\d)[\w-]+$", "e-1", true),
             (r"\bab\b(?!c)", "éab", true),
+            (r"é\Ba", "éa", false),
+            (r"é\Ba(?!c)", "éa", false),
+            (r"a\Bb(?!c)", "ab", true),
             (r"^\\d$", r"\d", true),
             (r"^\Qa.b\E$", "axb", false),
         ] {
@@ -191,6 +258,12 @@ mod tests {
                 .collect();
             assert_eq!(pattern.matches(&texts).unwrap().iter().collect::<Vec<_>>(), each);
         }
+    }
+
+    #[test]
+    fn a_pattern_that_nothing_can_match_is_not_in_empty_text() {
+        let found = Pattern::new(r"[^\s\S]").unwrap().matches(&vec!["", ""].into()).unwrap();
+        assert_eq!(found, BooleanBuffer::new_unset(2));
     }
 
     #[test]

@@ -29,11 +29,13 @@ impl Value {
     }
 
     /// Whether [`Numbers`] can hold a column of `data_type`: numbers, dates and timestamps.
+    #[doc(hidden)]
     pub fn is_stored_as_number(data_type: &DataType) -> bool {
         data_type.is_numeric() || matches!(data_type, DataType::Date32 | DataType::Timestamp(..))
     }
 
     /// What a stored integer means in a column of `data_type`.
+    #[doc(hidden)]
     pub fn from_integer(stored: i256, data_type: &DataType) -> Self {
         match data_type {
             DataType::Date32 => Self::Date(stored.as_i128() as i32),
@@ -48,6 +50,7 @@ impl Value {
     }
 
     /// What a float means in a column of `data_type`.
+    #[doc(hidden)]
     pub fn from_float(float: f64, data_type: &DataType) -> Self {
         match data_type {
             DataType::Float32 => Self::Float32(Numbers::canonical(float) as f32),
@@ -56,6 +59,7 @@ impl Value {
     }
 
     /// The length of one `unit`.
+    #[doc(hidden)]
     pub fn nanoseconds_in(unit: TimeUnit) -> i128 {
         match unit {
             TimeUnit::Second => 1_000_000_000,
@@ -67,6 +71,7 @@ impl Value {
 
     /// Some value of a column of `data_type`, to [read a bound alike](Self::read_alike); null for
     /// types that no bound can be written for.
+    #[doc(hidden)]
     pub fn example_of(data_type: &DataType) -> Self {
         match data_type {
             DataType::Boolean => Self::Boolean(false),

@@ -55,6 +55,7 @@ impl Value {
 
     /// The result of exact arithmetic that need not end: a float, unless the number does end and a
     /// float would lose some of its digits.
+    #[doc(hidden)]
     pub fn quotient(number: &BigDecimal) -> Self {
         const ENDLESS: u64 = 80;
         let number = number.normalized();

@@ -37,6 +37,7 @@ impl Value {
     /// Reads `text` as a value that compares with this one, or `None` if it is not one.
     ///
     /// A date may be given for a timestamp, and means the start of that day in `zone`.
+    #[doc(hidden)]
     pub fn read_alike(&self, text: &str, zone: Tz) -> Option<Self> {
         match self {
             Self::Text(_) => Some(Self::Text(text.to_owned())),
@@ -71,6 +72,7 @@ impl Value {
     }
 
     /// What kind of value this is, for messages.
+    #[doc(hidden)]
     pub fn kind(&self) -> &'static str {
         match self {
             Self::Null => "null",

@@ -21,6 +21,7 @@ mod catalog;
 mod choosers;
 mod comparisons;
 mod errors;
+mod expansion;
 mod functions;
 mod parse;
 mod predicate;

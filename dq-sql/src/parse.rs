@@ -1,6 +1,8 @@
 //! From text to a syntax tree, with variables put in as values.
 
-use datafusion::sql::sqlparser::ast::{Expr, Statement};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use datafusion::sql::sqlparser::ast::{Expr, Statement, Visit};
 use datafusion::sql::sqlparser::dialect::SparkSqlDialect;
 use datafusion::sql::sqlparser::keywords::Keyword;
 use datafusion::sql::sqlparser::parser::{Parser, ParserError};
@@ -11,6 +13,10 @@ use dq_core::{Environment, Error, Result};
 
 /// A chain of operators is as deep as it is long, and evaluating it recurses.
 const MOST_OPERATORS: usize = 500;
+/// Parsing recurses too.
+const DEEPEST: usize = 50;
+/// In bytes. A syntax tree takes a hundred times the room of its text.
+const LONGEST: usize = 2 << 20;
 
 pub(crate) fn expression(sql: &str, environment: &Environment) -> Result<Expr> {
     parse(sql, environment, |parser| parser.parse_expr())
@@ -28,13 +34,19 @@ pub(crate) fn query(sql: &str, environment: &Environment) -> Result<Statement> {
     }
 }
 
-fn parse<T>(
+fn parse<T: Visit>(
     sql: &str,
     environment: &Environment,
     read: impl FnOnce(&mut Parser) -> Result<T, ParserError>,
 ) -> Result<T> {
     let invalid =
         |problem: String| Error::Sql(format!("the SQL `{}` is not valid: {problem}", excerpt(sql)));
+    if sql.len() > LONGEST {
+        return Err(Error::Limit(format!(
+            "SQL may be at most {} MB long; keep a long list of values in a dataset",
+            LONGEST >> 20
+        )));
+    }
     let dialect = SparkSqlDialect;
     let (text, variables) = Variables::mark(sql, environment)?;
     let tokens =
@@ -45,19 +57,41 @@ fn parse<T>(
             "SQL may have at most {MOST_OPERATORS} operators; use IN for a long list of values"
         )));
     }
-    let mut parser = Parser::new(&dialect).with_tokens(tokens);
+    // Where CASE or NOT is too deep, the parser takes the word for a name and reports something else.
+    if depth(&tokens) >= DEEPEST {
+        return Err(too_deep());
+    }
+    let mut parser = Parser::new(&dialect).with_recursion_limit(DEEPEST).with_tokens(tokens);
     let parsed = read(&mut parser).map_err(|error| match error {
-        ParserError::RecursionLimitExceeded => {
-            Error::Limit("SQL may be nested at most 50 deep".into())
-        }
+        ParserError::RecursionLimitExceeded => too_deep(),
         ParserError::ParserError(problem) | ParserError::TokenizerError(problem) => {
             invalid(problem)
         }
     })?;
     match parser.next_token().token {
-        Token::EOF => Ok(parsed),
+        Token::EOF => crate::expansion::check(&parsed).map(|()| parsed),
         leftover => Err(invalid(format!("`{leftover}` is left over"))),
     }
+}
+
+fn too_deep() -> Error {
+    Error::Limit(format!("SQL may be nested at most {DEEPEST} deep"))
+}
+
+/// The most brackets, CASEs and consecutive NOTs that are open at once.
+fn depth(tokens: &[Token]) -> usize {
+    let (mut open, mut nots, mut deepest) = (0_usize, 0, 0);
+    for token in tokens.iter().filter(|token| !matches!(token, Token::Whitespace(_))) {
+        let keyword = if let Token::Word(word) = token { word.keyword } else { Keyword::NoKeyword };
+        nots = if keyword == Keyword::NOT { nots + 1 } else { 0 };
+        match (token, keyword) {
+            (Token::LParen, _) | (_, Keyword::CASE) => open += 1,
+            (Token::RParen, _) | (_, Keyword::END) => open = open.saturating_sub(1),
+            _ => {}
+        }
+        deepest = deepest.max(open + nots);
+    }
+    deepest
 }
 
 fn operators(tokens: &[Token]) -> usize {
@@ -75,6 +109,20 @@ fn operators(tokens: &[Token]) -> usize {
                 | Keyword::DIV
                 | Keyword::LIKE
                 | Keyword::UNION
+                | Keyword::INTERSECT
+                | Keyword::EXCEPT
+                | Keyword::MINUS
+                | Keyword::JOIN
+                | Keyword::SIMILAR
+                | Keyword::OVERLAPS
+                | Keyword::MEMBER
+                | Keyword::OPERATOR
+                | Keyword::NOTNULL
+                | Keyword::GLOB
+                | Keyword::MATCH
+                | Keyword::XOR
+                | Keyword::ZONE
+                | Keyword::COLLATE
         ),
         [_, token] => {
             !matches!(
@@ -93,7 +141,15 @@ fn operators(tokens: &[Token]) -> usize {
 }
 
 fn is_comparison(token: &Token) -> bool {
-    matches!(token, Token::Eq | Token::Neq | Token::Lt | Token::LtEq | Token::Gt | Token::GtEq)
+    match token {
+        Token::Word(word) => {
+            matches!(word.keyword, Keyword::IN | Keyword::ILIKE | Keyword::RLIKE | Keyword::REGEXP)
+        }
+        _ => matches!(
+            token,
+            Token::Eq | Token::Neq | Token::Lt | Token::LtEq | Token::Gt | Token::GtEq
+        ),
+    }
 }
 
 /// Variables stand in the text as marker words until it is tokenised, so that no value is ever read as SQL.
@@ -104,10 +160,9 @@ struct Variables<'a> {
 
 impl<'a> Variables<'a> {
     fn mark(sql: &str, environment: &'a Environment) -> Result<(String, Self)> {
-        let mut prefix = String::from("dq_variable_");
-        while sql.contains(&prefix) {
-            prefix.push('x');
-        }
+        // Text cannot hold its own hash, so no word of it is taken for a marker.
+        let prefix =
+            format!("dq_variable_{:x}_", BuildHasherDefault::<DefaultHasher>::new().hash_one(sql));
         let mut values = Vec::new();
         let text =
             expand(sql, |placeholder| match placeholder.strip_prefix("var.") {

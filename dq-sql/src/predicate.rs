@@ -14,7 +14,9 @@ use datafusion::logical_expr::{Expr as Logical, ExprSchemable, cast};
 use datafusion::optimizer::simplify_expressions::ExprSimplifier;
 use datafusion::physical_expr::{PhysicalExpr, create_physical_expr};
 use datafusion::sql::planner::PlannerContext;
-use datafusion::sql::sqlparser::ast::{Expr, Ident, Value, ValueWithSpan, visit_expressions_mut};
+use datafusion::sql::sqlparser::ast::{
+    Expr, FunctionArguments, Ident, Value, ValueWithSpan, visit_expressions_mut,
+};
 use dq_core::schema::describe;
 use dq_core::{ColumnRef, Error, Predicate, Result};
 
@@ -99,8 +101,8 @@ fn resolve(expr: &mut Expr, schema: &Schema, columns: &mut Vec<ColumnRef>) -> Re
         }
         // Such words as `user` are parsed as functions, but here they are more likely columns.
         Expr::Function(function)
-            if !function.to_string().contains('(')
-                && ColumnRef::find(schema, &function.to_string()).is_ok() =>
+            if matches!(function.args, FunctionArguments::None)
+                && is_column(schema, &function.to_string()) =>
         {
             function.to_string()
         }
@@ -117,6 +119,10 @@ fn resolve(expr: &mut Expr, schema: &Schema, columns: &mut Vec<ColumnRef>) -> Re
     Ok(())
 }
 
+fn is_column(schema: &Schema, name: &str) -> bool {
+    matches!(ColumnRef::lookup(schema, name), Ok(Some(_)))
+}
+
 /// In other dialects `"a" is not null` is about a column. Here it would be true of every row.
 fn refuse_quoted_name(expr: &Expr, schema: &Schema) -> Result<()> {
     let subject = match expr {
@@ -131,7 +137,7 @@ fn refuse_quoted_name(expr: &Expr, schema: &Schema) -> Result<()> {
     };
     match subject.as_ref() {
         Expr::Value(ValueWithSpan { value: Value::DoubleQuotedString(name), .. })
-            if ColumnRef::find(schema, name).is_ok() =>
+            if is_column(schema, name) =>
         {
             Err(Error::Sql(format!(
                 "\"{name}\" is text; for the column, write it in backticks: `{name}`"

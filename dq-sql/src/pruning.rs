@@ -83,7 +83,7 @@ impl Pruner<'_> {
 
     fn column(&self, expr: &Expr) -> Option<ColumnRef> {
         let Expr::Identifier(name) = expr else { return None };
-        ColumnRef::find(self.schema, &name.value).ok()
+        ColumnRef::lookup(self.schema, &name.value).ok()?
     }
 
     /// `subject` is a column, and `value` names none.

@@ -1,8 +1,9 @@
 //! The Spark habits that can be had by rewriting the syntax tree, before any type is known.
 
 use datafusion::sql::sqlparser::ast::{
-    CastKind, DataType, ExactNumberInfo, Expr, Function, FunctionArg, FunctionArgExpr,
-    FunctionArgumentList, FunctionArguments, Ident, ObjectName, UnaryOperator, Value,
+    BinaryOperator, CastKind, DataType, ExactNumberInfo, Expr, Function, FunctionArg,
+    FunctionArgExpr, FunctionArgumentList, FunctionArguments, Ident, ObjectName, UnaryOperator,
+    Value,
 };
 use dq_core::Result;
 use dq_core::text::Pattern;
@@ -94,6 +95,11 @@ pub(crate) fn rewrite(expr: &mut Expr) -> Result<()> {
         }
         Expr::Cast { kind, .. } => *kind = CastKind::TryCast,
         Expr::UnaryOp { op: op @ UnaryOperator::BangNot, .. } => *op = UnaryOperator::Not,
+        Expr::UnaryOp { op: UnaryOperator::Minus, expr: number }
+            if !matches!(**number, Expr::Value(_) | Expr::Interval(_)) =>
+        {
+            **number = call("dq_negatable", vec![taken(number)])
+        }
         // Other fractions are exact decimals.
         Expr::Value(literal) => {
             if let Value::Number(number, _) = &literal.value
@@ -112,6 +118,15 @@ pub(crate) fn rewrite(expr: &mut Expr) -> Result<()> {
                 matches
             };
         }
+        Expr::BinaryOp {
+            op:
+                BinaryOperator::PGRegexMatch
+                | BinaryOperator::PGRegexIMatch
+                | BinaryOperator::PGRegexNotMatch
+                | BinaryOperator::PGRegexNotIMatch,
+            right: pattern,
+            ..
+        } => **pattern = call("dq_pattern", vec![taken(pattern)]),
         Expr::Like { expr: text, .. }
         | Expr::ILike { expr: text, .. }
         | Expr::Substring { expr: text, .. }
@@ -142,6 +157,7 @@ fn rewrite_call(function: &mut Function) -> Option<Expr> {
     });
     match (name.as_str(), args.collect::<Option<Vec<_>>>()?.as_mut_slice()) {
         ("sum", [term]) => **term = call("dq_summand", vec![taken(term)]),
+        ("abs" | "negative", [number]) => **number = call("dq_negatable", vec![taken(number)]),
         ("avg" | "mean" | "median" | "percentile_cont", [term, ..]) => {
             **term = call("dq_float", vec![taken(term)])
         }
@@ -165,11 +181,10 @@ fn rewrite_call(function: &mut Function) -> Option<Expr> {
             return Some(call("strpos", vec![taken(text), taken(needle)]));
         }
         ("regexp_replace", args @ [_, _, _]) => {
-            let every_match = Expr::value(Value::SingleQuotedString("g".into()));
-            return Some(call(
-                &name,
-                args.iter_mut().map(|arg| taken(arg)).chain([every_match]).collect(),
-            ));
+            return Some(call("dq_replace_all", args.iter_mut().map(|arg| taken(arg)).collect()));
+        }
+        ("regexp_replace" | "regexp_count" | "regexp_instr" | "regexp_match", [_, pattern, ..]) => {
+            **pattern = call("dq_pattern", vec![taken(pattern)])
         }
         (_, [text, ..]) if OF_TEXT.contains(&name.as_str()) => cast(text, DataType::Text),
         _ => {}

@@ -69,6 +69,8 @@ fn these_are_true() {
         "big / 0 is null and tenth / zero is null and big % 0 is null and price % 0 is null and big div 0 is null",
         "cast(word as int) is null and cast(ten as int) = 10 and cast(big as string) = '9007199254740993'",
         "SMALL + 1 = 2147483648 and `small` * small > 0",
+        "abs(cast(-1 - small as int)) = 2147483648 and -cast(-1 - small as int) > 0 and -big < -1e3 and -tenth < 0",
+        r"word ~ '^ab.\d$' and word !~ '\d\d' and word ~* '^AB'",
         "big != 9007199254740992 and big = '9007199254740993' and big in (1, 9007199254740993) and big > 9007199254740992.5",
         "zero = 0 and zero >= 0 and zero in (0, 5) and nan > 1e308 and nan = nan and isnan(nan)",
         "tenth = 0.1 and price = 0.1 and price * 3 = 0.3 and tenth between 0.1 and 0.2 and price = tenth",
@@ -82,10 +84,13 @@ fn these_are_true() {
         "to_date('08/03/2024', 'dd/MM/yyyy') = day and to_date(word) is null and date_format(at, 'yyyy-MM-dd HH') = '2024-03-09 00'",
         "unix_timestamp(at) = 1709940600 and unix_timestamp() = 1709985600 and current_timestamp > at",
         "cast('9999-12-31 00:00:00' as timestamp) > now() and at < timestamp '9999-12-31 00:00:00' and cast(at as date) = '2024-03-09'",
-"regexp_replace('1-2-3', '-', '') = '123' and ucase(word) = 'AB１2' and startswith(word, 'ab') and locate('b', word) = 2",
-"log(1) = 0 and log(100) > 4.6 and log(zero) is null and isnan(sqrt(-1)) and isnull(null) and isnotnull(big) and date_sub(at, 1) = day",
-"coalesce(nullif(day, day), '9999-12-31') > day and date_trunc('month', day) = '2024-03-01' and day + 1 > day",
-"user.age = 30 and USER.Age <=> 30 and !(user.age is null)",
+        r"regexp_replace(word, '\d', '') = 'ab１' and regexp_replace(word, '\w', '', 'g') = '１' and regexp_count(word, '\d') = 1",
+        r"regexp_replace(word, '(a)(b)', '$2$1x') = 'bax１2' and regexp_replace(word, '(?<=a)(b)', '$10\$') = 'ab0$１2'",
+        r"regexp_replace(word, 'a', null) is null and regexp_extract(word, '\d', 0) = '2' and regexp_extract(word, '(a)', null) is null",
+        "regexp_replace('1-2-3', '-', '') = '123' and ucase(word) = 'AB１2' and startswith(word, 'ab') and locate('b', word) = 2",
+        "log(1) = 0 and log(100) > 4.6 and log(zero) is null and isnan(sqrt(-1)) and isnull(null) and isnotnull(big) and date_sub(at, 1) = day",
+        "coalesce(nullif(day, day), '9999-12-31') > day and date_trunc('month', day) = '2024-03-01' and day + 1 > day",
+        "user.age = 30 and USER.Age <=> 30 and !(user.age is null)",
         "coalesce(null, big) > 0 and nvl(null, 1) = 1 and if(big > 0, 1, 2) = 1 and abs(-price) = 0.1 and round(tenth * 25) = 3",
         "case ten when 10 then true else false end and concat(word, null) is null",
     ]
@@ -117,6 +122,10 @@ fn aggregates_are_exact() {
         .unwrap(),
         Value::Float(12.0)
     );
+    assert_eq!(
+        query(&engine, "select count(*) as n from data order by -n").unwrap(),
+        Value::Integer(2)
+    );
     assert_eq!(query(&engine, "select big from data where false").unwrap(), Value::Null);
 }
 
@@ -129,10 +138,15 @@ fn these_are_refused_in_words() {
         ("\"big\" is not null", "backticks"),
         ("sum(big) > 0", "cannot aggregate"),
         ("big * big > 0", "overflows"),
+        ("abs(-9223372036854775807 - 1 + (big - big)) < 5", "overflows"),
+        (&format!("word{}", " similar to 'a'".repeat(9999)), "at most"),
         ("day > '03/04/2024'", "not a date"),
         ("random() > 0.5", "same answer"),
         ("big in (select 1)", "cannot hold a query"),
         ("word rlike '('", "not valid"),
+        (r"regexp_extract(word, '\d') = ''", "no group 1"),
+        ("regexp_replace(word, '(a)', '$2') = ''", "no group 2"),
+        (&format!("true{}", " in (true)".repeat(9999)), "at most"),
         (&format!("{}true{}", "(".repeat(99), ")".repeat(99)), "nested"),
         (&format!("big{} > 0", " + 1".repeat(9999)), "at most"),
     ] {

@@ -3,7 +3,7 @@ use std::sync::{Arc, LazyLock};
 use arrow::array::{ArrayRef, AsArray};
 use arrow::compute::cast;
 use arrow::compute::kernels::numeric;
-use arrow::datatypes::{DataType, Float64Type};
+use arrow::datatypes::{DataType, Float64Type, Int64Type};
 use datafusion::logical_expr::{Operator, ScalarUDF};
 use dq_core::{Error, Numbers};
 
@@ -33,14 +33,29 @@ pub(crate) fn checked(operator: Operator) -> Arc<ScalarUDF> {
         &format!("integer{operator}"),
         2..=2,
         |_| DataType::Int64,
-        move |args, _| {
-            kernel(&args[0], &args[1]).map_err(|_| {
-                Error::Sql(format!(
-                    "`{operator}` overflows a 64-bit integer; cast to decimal(38, 0) or double"
-                ))
-            })
-        },
+        move |args, _| kernel(&args[0], &args[1]).map_err(|_| overflow(&format!("`{operator}`"))),
     )
+}
+
+/// What `-` and `abs` are given. They wrap on the least integer of a type, which is a common stand-in
+/// for a missing value, and `abs(x) < 100` would then be true of it.
+fn negatable() -> Arc<ScalarUDF> {
+    let widened = |types: &[DataType]| match &types[0] {
+        DataType::UInt64 => DataType::Decimal128(20, 0),
+        integer if integer.is_integer() => DataType::Int64,
+        other => other.clone(),
+    };
+    function("dq_negatable", 1..=1, widened, |args, wanted| {
+        let wide = cast(&args[0], wanted)?;
+        match wide.as_primitive_opt::<Int64Type>().and_then(arrow::compute::min) {
+            Some(i64::MIN) => Err(overflow("a change of sign")),
+            _ => Ok(wide),
+        }
+    })
+}
+
+fn overflow(operation: &str) -> Error {
+    Error::Sql(format!("{operation} overflows a 64-bit integer; cast to decimal(38, 0) or double"))
 }
 
 /// In Spark the logarithm of 0 or less is null, and that of NaN is NaN.
@@ -72,6 +87,7 @@ pub(crate) fn all() -> Vec<Arc<ScalarUDF>> {
     };
     vec![
         FLOAT.clone(),
+        negatable(),
         function("dq_summand", 1..=1, summand, |args, wanted| Ok(cast(&args[0], wanted)?)),
         of_float("sqrt", |x| Some(x.sqrt())),
         of_float("ln", |x| has_logarithm(x).then(|| x.ln())),

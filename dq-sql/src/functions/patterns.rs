@@ -1,84 +1,174 @@
 //! Regular expressions in SQL, meaning what they mean in `pattern_match`.
 
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use arrow::array::{Array, AsArray, BooleanArray, StringArray};
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, StringArray};
 use arrow::compute::cast;
 use arrow::datatypes::{DataType, Int64Type};
 use datafusion::logical_expr::ScalarUDF;
-use dq_core::Result;
 use dq_core::text::Pattern;
+use dq_core::{Error, Result};
 
 use super::{function, texts, with_patterns};
 
-/// The patterns to keep compiled between batches.
-const MOST_KEPT: usize = 64;
+/// The patterns to keep compiled between batches: those of a large suite, but not all of a column's.
+const MOST_KEPT: usize = 1024;
 
 #[derive(Default)]
-struct Compiled(Mutex<Vec<(String, Arc<Pattern>)>>);
+struct Compiled(Mutex<HashMap<String, Arc<Pattern>>>);
 
 impl Compiled {
     fn get(&self, text: &str) -> Result<Arc<Pattern>> {
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, pattern)) = known.iter().find(|(known, _)| known == text) {
+        let kept = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(pattern) = kept().get(text) {
             return Ok(pattern.clone());
         }
         let pattern = Arc::new(Pattern::new(text)?);
-        known.truncate(MOST_KEPT - 1);
-        known.push((text.to_owned(), pattern.clone()));
+        let mut kept = kept();
+        if kept.len() >= MOST_KEPT {
+            kept.clear();
+        }
+        kept.insert(text.to_owned(), pattern.clone());
         Ok(pattern)
+    }
+
+    /// Applies `apply` to each row, its text in the first argument and its pattern in the second.
+    fn each<T>(
+        &self,
+        args: &[ArrayRef],
+        apply: impl Fn(usize, &str, &Pattern) -> Result<Option<T>>,
+    ) -> Result<Vec<Option<T>>> {
+        let texts = texts(&args[0])?;
+        with_patterns(
+            &args[1],
+            |pattern| self.get(pattern),
+            |row, pattern| {
+                if texts.is_null(row) { Ok(None) } else { apply(row, texts.value(row), pattern) }
+            },
+        )
     }
 }
 
 pub(crate) fn all() -> Vec<Arc<ScalarUDF>> {
-    let matcher = |name| {
-        let compiled = Compiled::default();
-        function(
-            name,
-            2..=2,
-            |_| DataType::Boolean,
-            move |args, _| {
-                let texts = texts(&args[0])?;
-                let found = with_patterns(
-                    &args[1],
-                    |text| compiled.get(text),
-                    |row, pattern| {
-                        texts.is_valid(row).then(|| pattern.is_match(texts.value(row))).transpose()
-                    },
-                )?;
-                Ok(Arc::new(BooleanArray::from(found)))
-            },
-        )
-    };
+    vec![
+        matcher("rlike"),
+        matcher("regexp"),
+        matcher("regexp_like"),
+        extract(),
+        replace(),
+        ascii_classes(),
+    ]
+}
+
+fn matcher(name: &str) -> Arc<ScalarUDF> {
     let compiled = Compiled::default();
-    let extract = function(
+    function(
+        name,
+        2..=2,
+        |_| DataType::Boolean,
+        move |args, _| {
+            let found = compiled.each(args, |_, text, pattern| pattern.is_match(text).map(Some))?;
+            Ok(Arc::new(BooleanArray::from(found)))
+        },
+    )
+}
+
+fn extract() -> Arc<ScalarUDF> {
+    let compiled = Compiled::default();
+    function(
         "regexp_extract",
         2..=3,
         |_| DataType::Utf8,
         move |args, _| {
-            let (texts, groups) = (
-                texts(&args[0])?,
-                args.get(2).map(|groups| cast(groups, &DataType::Int64)).transpose()?,
-            );
-            let group = |row| {
-                groups
-                    .as_ref()
-                    .map_or(1, |groups| groups.as_primitive::<Int64Type>().value(row) as usize)
-            };
-            let found = with_patterns(
-                &args[1],
-                |text| compiled.get(text),
-                |row, pattern| {
-                    texts
-                        .is_valid(row)
-                        .then(|| {
-                            Ok(pattern.group(texts.value(row), group(row))?.unwrap_or_default())
-                        })
-                        .transpose()
-                },
-            )?;
+            let groups = args.get(2).map(|groups| cast(groups, &DataType::Int64)).transpose()?;
+            let groups = groups.as_ref().map(|groups| groups.as_primitive::<Int64Type>());
+            let found = compiled.each(args, |row, text, pattern| {
+                let group = match groups {
+                    Some(groups) if groups.is_null(row) => return Ok(None),
+                    Some(groups) => groups.value(row),
+                    None => 1,
+                };
+                Ok(Some(
+                    pattern.group(text, existing(group, pattern)?)?.unwrap_or_default().to_owned(),
+                ))
+            })?;
             Ok(Arc::new(StringArray::from(found)))
         },
-    );
-    vec![matcher("rlike"), matcher("regexp"), matcher("regexp_like"), extract]
+    )
+}
+
+/// Spark's `regexp_replace`. DataFusion's own keeps the name, for the form that has flags.
+fn replace() -> Arc<ScalarUDF> {
+    let compiled = Compiled::default();
+    function(
+        "dq_replace_all",
+        3..=3,
+        |_| DataType::Utf8,
+        move |args, _| {
+            let replacements = texts(&args[2])?;
+            let replaced = compiled.each(args, |row, text, pattern| {
+                if replacements.is_null(row) {
+                    return Ok(None);
+                }
+                let template = template(replacements.value(row), pattern)?;
+                Ok(Some(pattern.replace_all(text, &template)?.into_owned()))
+            })?;
+            Ok(Arc::new(StringArray::from(replaced)))
+        },
+    )
+}
+
+/// Respells a pattern for one of DataFusion's own functions.
+fn ascii_classes() -> Arc<ScalarUDF> {
+    function(
+        "dq_pattern",
+        1..=1,
+        |_| DataType::Utf8,
+        |args, _| {
+            let patterns = texts(&args[0])?;
+            let respelt = patterns.iter().map(|pattern| pattern.map(Pattern::for_regex_crate));
+            Ok(Arc::new(respelt.collect::<StringArray>()))
+        },
+    )
+}
+
+/// As empty text, a group that the pattern lacks would look like no match in every row.
+fn existing(group: i64, pattern: &Pattern) -> Result<usize> {
+    usize::try_from(group).ok().filter(|group| *group <= pattern.groups()).ok_or_else(|| {
+        Error::Sql(format!(
+            "the pattern has no group {group}; put a part of it in brackets, or use 0 for the whole match"
+        ))
+    })
+}
+
+/// A replacement in which `$1` and `\1` are groups, and `\$` and `\\` are the plain characters, in
+/// the form that [`Pattern::replace_all`] takes.
+fn template(replacement: &str, pattern: &Pattern) -> Result<String> {
+    let (mut template, mut letters) = (String::new(), replacement.chars().peekable());
+    let digit = |letter: &char| letter.to_digit(10).map(i64::from);
+    while let Some(letter) = letters.next() {
+        match (letter, letters.peek().and_then(digit)) {
+            ('$' | '\\', Some(mut group)) => {
+                letters.next();
+                // As in Java, a further digit is part of the number only if there is such a group.
+                while let Some(longer) =
+                    letters.peek().and_then(digit).map(|next| group * 10 + next)
+                    && longer <= pattern.groups() as i64
+                {
+                    group = longer;
+                    letters.next();
+                }
+                template += &format!("${{{}}}", existing(group, pattern)?);
+            }
+            ('$', _) if letters.peek() == Some(&'{') => template.push('$'),
+            ('$', _) => template.push_str("$$"),
+            ('\\', _) => match letters.next_if(|next| matches!(next, '$' | '\\')) {
+                Some('$') => template.push_str("$$"),
+                _ => template.push('\\'),
+            },
+            (other, _) => template.push(other),
+        }
+    }
+    Ok(template)
 }

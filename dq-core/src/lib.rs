@@ -46,12 +46,15 @@
 //! ```
 
 mod algebra;
+mod coded;
 mod coder;
 mod column;
 mod column_ref;
 mod comparison;
+mod dictionary;
 mod environment;
 mod error;
+mod masks;
 mod memory;
 mod metric;
 #[doc(hidden)]
@@ -74,13 +77,15 @@ pub use arrow;
 pub use bigdecimal::BigDecimal;
 pub use chrono;
 pub use chrono_tz::Tz;
+pub use coded::Coded;
 #[doc(hidden)]
 pub use coder::TextCoder;
-pub use column::{Coded, Column, Dictionary};
+pub use column::Column;
 #[doc(hidden)]
 pub use column_ref::ColumnFinder;
 pub use column_ref::ColumnRef;
 pub use comparison::Comparison;
+pub use dictionary::Dictionary;
 pub use environment::{Environment, timezone};
 pub use error::{Error, Result};
 pub use memory::MemorySource;

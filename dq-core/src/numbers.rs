@@ -6,6 +6,7 @@ use arrow::datatypes::{
 };
 use bigdecimal::BigDecimal;
 use bigdecimal::num_bigint::BigInt;
+use multiversion::multiversion;
 
 use crate::{Error, Result};
 
@@ -28,10 +29,8 @@ impl Numbers {
     pub fn of(array: &ArrayRef) -> Result<Self> {
         Ok(match array.data_type() {
             DataType::Null => Self::Integers(vec![0; array.len()].into()),
-            DataType::UInt64 => Self::narrowed(array.as_primitive::<UInt64Type>().values()),
-            DataType::Decimal128(..) => {
-                Self::narrowed(array.as_primitive::<Decimal128Type>().values())
-            }
+            DataType::UInt64 => narrowed(array.as_primitive::<UInt64Type>().values()),
+            DataType::Decimal128(..) => narrowed(array.as_primitive::<Decimal128Type>().values()),
             DataType::Decimal256(..) => {
                 Self::Wide(array.as_primitive::<Decimal256Type>().values().clone())
             }
@@ -51,21 +50,6 @@ impl Numbers {
             ),
             other => return Err(Error::Invalid(format!("{other} is not a numeric type"))),
         })
-    }
-
-    fn narrowed<T: Copy + Into<i128>>(values: &[T]) -> Self {
-        let mut fits = true;
-        let narrow = values.iter().map(|value| {
-            let wide: i128 = (*value).into();
-            fits &= i128::from(wide as i64) == wide;
-            wide as i64
-        });
-        let narrow: Vec<i64> = narrow.collect();
-        if fits {
-            Self::Integers(narrow.into())
-        } else {
-            Self::Wide(values.iter().map(|value| i256::from_i128((*value).into())).collect())
-        }
     }
 
     /// The number of decimal places of a type: 0 for all but decimals.
@@ -97,8 +81,7 @@ impl Numbers {
         let unit = 10f64.powi(i32::from(scale));
         match self {
             Self::Floats(floats) => floats.clone(),
-            Self::Integers(integers) if scale == 0 => integers.iter().map(|x| *x as f64).collect(),
-            Self::Integers(integers) => integers.iter().map(|x| *x as f64 / unit).collect(),
+            Self::Integers(integers) => divided(integers, unit).into(),
             Self::Wide(wide) => wide.iter().map(|x| Self::wide_to_float(*x) / unit).collect(),
         }
     }
@@ -121,4 +104,28 @@ impl Numbers {
     pub fn from_sort_key(key: i64) -> f64 {
         f64::from_bits((key ^ ((key >> 63) as u64 >> 1) as i64) as u64)
     }
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2"))]
+fn narrowed<T: Copy + Into<i128>>(values: &[T]) -> Numbers {
+    let (mut narrow, mut lost) = (vec![0; values.len()], 0);
+    for (narrow, value) in narrow.iter_mut().zip(values) {
+        let wide: i128 = (*value).into();
+        *narrow = wide as i64;
+        lost |= (wide >> 64) as i64 ^ (*narrow >> 63);
+    }
+    if lost == 0 {
+        Numbers::Integers(narrow.into())
+    } else {
+        Numbers::Wide(values.iter().map(|value| i256::from_i128((*value).into())).collect())
+    }
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2"))]
+fn divided(integers: &[i64], unit: f64) -> Vec<f64> {
+    let mut floats = vec![0.0; integers.len()];
+    for (float, integer) in floats.iter_mut().zip(integers) {
+        *float = if unit == 1.0 { *integer as f64 } else { *integer as f64 / unit };
+    }
+    floats
 }

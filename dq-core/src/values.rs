@@ -33,38 +33,28 @@ impl Values {
 
     /// The rows of `array` whose bit in `scope` is set, or all of them.
     pub fn of_rows(array: &ArrayRef, scope: Option<&BooleanBuffer>) -> Result<Self> {
-        let (present, counts) = Self::present(array, scope);
-        if let Some(booleans) = array.as_boolean_opt() {
-            let trues = match &present {
-                Some(present) => (booleans.values() & present).count_set_bits(),
-                None => booleans.values().count_set_bits(),
-            };
-            let both: ArrayRef = Arc::new(BooleanArray::from(vec![false, true]));
-            let weights = vec![counts.count as u32 - trues as u32, trues as u32];
-            return Self::weighted(&both, weights, counts.nulls);
-        }
-        let dense = match present {
-            Some(present) => filter(array, &BooleanArray::new(present, None))?,
-            None => array.clone(),
-        };
-        Ok(Self::new(dense, None, counts.nulls))
-    }
-
-    /// As [`of_rows`](Self::of_rows), for analyzers that do not read values.
-    pub fn counts_of_rows(array: &ArrayRef, scope: Option<&BooleanBuffer>) -> Self {
-        Self::present(array, scope).1
-    }
-
-    fn present(array: &ArrayRef, scope: Option<&BooleanBuffer>) -> (Option<BooleanBuffer>, Self) {
         let valid = array.logical_nulls().filter(|nulls| nulls.null_count() > 0);
         let present = match (valid, scope) {
             (Some(valid), Some(scope)) => Some(valid.inner() & scope),
             (Some(valid), None) => Some(valid.into_inner()),
             (None, scope) => scope.cloned(),
         };
-        let in_scope = scope.map_or(array.len(), BooleanBuffer::count_set_bits);
         let count = present.as_ref().map_or(array.len(), BooleanBuffer::count_set_bits);
-        (present, Self::counts(count as u64, (in_scope - count) as u64))
+        let nulls = (scope.map_or(array.len(), BooleanBuffer::count_set_bits) - count) as u64;
+        if let Some(booleans) = array.as_boolean_opt() {
+            let trues = match &present {
+                Some(present) => (booleans.values() & present).count_set_bits(),
+                None => booleans.values().count_set_bits(),
+            };
+            let both: ArrayRef = Arc::new(BooleanArray::from(vec![false, true]));
+            let weights = vec![count as u32 - trues as u32, trues as u32];
+            return Self::weighted(&both, weights, nulls);
+        }
+        let dense = match present {
+            Some(present) => filter(array, &BooleanArray::new(present, None))?,
+            None => array.clone(),
+        };
+        Ok(Self::new(dense, None, nulls))
     }
 
     /// `values`, which hold no null, each with the number of rows that it stands for.

@@ -7,7 +7,7 @@ use arrow::buffer::{NullBuffer, ScalarBuffer};
 use arrow::compute::cast;
 use arrow::datatypes::{DataType, i256};
 use arrow::row::{RowConverter, SortField};
-use dq_core::{Numbers, Result, Value};
+use dq_core::{Numbers, Result, Value, Values};
 
 /// Set in a packed row, where its weight will go, if the row needs the long form.
 pub(super) const TOO_LONG: u128 = 1;
@@ -48,13 +48,7 @@ impl Cells {
             |array: &ArrayRef| Ok(Self::Bytes(cast(array, &DataType::Binary)?.as_binary().clone()));
         match array.data_type() {
             DataType::Boolean => Self::of(&cast(array, &DataType::Int64)?),
-            number if is_integer_like(number) => Ok(match Numbers::of(array)? {
-                Numbers::Integers(integers) => Self::Integers(integers),
-                Numbers::Wide(wide) => Self::Wide(wide),
-                Numbers::Floats(floats) => {
-                    Self::Integers(floats.iter().map(|float| Numbers::sort_key(*float)).collect())
-                }
-            }),
+            number if is_integer_like(number) => Ok(Self::of_numbers(Numbers::of(array)?)),
             DataType::Utf8 | DataType::Binary | DataType::FixedSizeBinary(_) => bytes(array),
             nested if nested.is_nested() => {
                 let converter = RowConverter::new(vec![SortField::new(nested.clone())])?;
@@ -63,6 +57,24 @@ impl Cells {
                 ))
             }
             _ => bytes(&cast(array, &DataType::Utf8)?),
+        }
+    }
+
+    /// As [`of`](Self::of), sharing the conversion of numbers with other analyzers.
+    pub(crate) fn of_values(values: &Values) -> Result<Self> {
+        match values.array().data_type() {
+            number if number.is_numeric() => Ok(Self::of_numbers(values.numbers()?.clone())),
+            _ => Self::of(values.array()),
+        }
+    }
+
+    fn of_numbers(numbers: Numbers) -> Self {
+        match numbers {
+            Numbers::Integers(integers) => Self::Integers(integers),
+            Numbers::Wide(wide) => Self::Wide(wide),
+            Numbers::Floats(floats) => {
+                Self::Integers(floats.iter().map(|float| Numbers::sort_key(*float)).collect())
+            }
         }
     }
 

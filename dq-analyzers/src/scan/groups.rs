@@ -43,10 +43,10 @@ impl Groups {
             // One key is encoded for each code rather than for each row.
             [Column::Coded(coded)] if coded.dictionary().values().len() <= frame.rows() => {
                 let mut by_code = vec![None; coded.dictionary().null_code() as usize + 1];
+                let codes = coded.codes();
                 rows.iter()
                     .map(|row| {
-                        *by_code[coded.codes()[*row] as usize]
-                            .get_or_insert_with(|| id_of_row(*row))
+                        *by_code[codes[*row] as usize].get_or_insert_with(|| id_of_row(*row))
                     })
                     .collect()
             }

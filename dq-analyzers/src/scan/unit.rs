@@ -91,25 +91,21 @@ impl Unit<'_> {
             });
         }
         match (feed.takes, columns.as_slice()) {
-            (Takes::Counts, [Column::Coded(coded)]) if in_scope.is_none() => {
-                let null = coded.dictionary().null_code();
-                let nulls = coded.codes().iter().map(|code| u32::from(*code == null)).sum::<u32>();
-                self.give_values(
-                    feed,
-                    &[],
-                    &Values::counts(rows as u64 - u64::from(nulls), u64::from(nulls)),
-                );
+            (Takes::Counts, [column]) => {
+                let nulls = column.nulls().map_or(0, |nulls| match &in_scope {
+                    Some(keep) => rows - (nulls.inner() & keep).count_set_bits(),
+                    None => nulls.null_count(),
+                });
+                self.give_values(feed, &[], &Values::counts((rows - nulls) as u64, nulls as u64));
             }
-            (Takes::Counts | Takes::Values, [Column::Coded(coded)]) => {
+            (Takes::Values, [Column::Coded(coded)]) => {
                 if !tally.as_ref().is_some_and(|tally| tally.can_add(coded)) {
                     self.flush(feed, tally)?;
                 }
+                let kept = in_scope.map(|keep| coded.filter(&keep));
                 tally
                     .get_or_insert_with(|| Tally::new(coded.dictionary()))
-                    .add(coded, in_scope.as_ref());
-            }
-            (Takes::Counts, [Column::Plain(array)]) => {
-                self.give_values(feed, &[], &Values::counts_of_rows(array, in_scope.as_ref()))
+                    .add(kept.as_ref().unwrap_or(coded));
             }
             (Takes::Values, [Column::Plain(array)]) => {
                 self.give_values(feed, &[], &Values::of_rows(array, in_scope.as_ref())?)
@@ -140,7 +136,7 @@ impl Unit<'_> {
                 if coded.dictionary().values().len() < rows =>
             {
                 let mut tally = Tally::new(coded.dictionary());
-                tally.add(coded, None);
+                tally.add(coded);
                 self.give_values(feed, group, &tally.into_values()?);
             }
             (Takes::Counts | Takes::Values, [column]) => {

@@ -44,7 +44,7 @@ impl State for Comoments {
     }
 }
 
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2"))]
 fn comoments(xs: &[f64], ys: &[f64]) -> Comoments {
     let (count, origins) = (xs.len() as f64, [xs[0], ys[0]]);
     let [mut x_sums, mut y_sums, mut xx, mut yy, mut xy] = [[0.0; LANES]; 5];

@@ -31,15 +31,15 @@ impl State for Extremes {
     }
 }
 
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2"))]
 fn integer_extremes(integers: &[i64]) -> [i64; 2] {
     integers
         .iter()
         .fold([i64::MAX, i64::MIN], |[min, max], integer| [min.min(*integer), max.max(*integer)])
 }
 
-#[multiversion(targets("x86_64+avx2"))]
-fn float_extremes(floats: &[f64]) -> [f64; 2] {
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2"))]
+pub(super) fn float_extremes(floats: &[f64]) -> [f64; 2] {
     let keys = floats.iter().map(|float| Numbers::sort_key(*float));
     keys.fold([i64::MAX, i64::MIN], |[min, max], key| [min.min(key), max.max(key)])
         .map(Numbers::from_sort_key)

@@ -15,7 +15,7 @@ const RAREST: u64 = 1024;
 const MOST_KEPT: usize = 1024;
 const LONGEST_KEPT: usize = 1024;
 /// Counters that rule rare values out by their hashes alone.
-const SIEVE_SLOTS: usize = 1 << 14;
+const SIEVE_SLOTS: usize = 1 << 13;
 
 /// How many values there are and which are common: exactly while they are few, and from bounded
 /// sketches after that. The counts are then those of Misra and Gries, and are never too high.
@@ -128,6 +128,21 @@ impl State for Frequencies {
     }
 }
 
+/// The positions of all the values that have more than `least` rows, and of few others.
+fn maybe_commoner(hashes: &[u64], weights: Option<&[u32]>, least: u32) -> Vec<usize> {
+    let (mut sieve, slot) = ([0u32; SIEVE_SLOTS], |hash: &u64| *hash as usize % SIEVE_SLOTS);
+    match weights {
+        Some(weights) => {
+            hashes.iter().zip(weights).for_each(|(hash, weight)| sieve[slot(hash)] += weight)
+        }
+        None => hashes.iter().for_each(|hash| sieve[slot(hash)] += 1),
+    }
+    if !sieve.iter().fold(false, |any, rows| any | (*rows > least)) {
+        return Vec::new();
+    }
+    (0..hashes.len()).filter(|index| sieve[slot(&hashes[*index])] > least).collect()
+}
+
 /// Finds the [`Frequencies`] of any column.
 #[derive(Debug, Clone, Copy)]
 pub struct SketchFrequencies {
@@ -158,23 +173,15 @@ impl Analyzer for SketchFrequencies {
     }
 
     fn update(&self, state: &mut Frequencies, values: &Values) -> Result<()> {
-        let cells = Cells::of(values.array())?;
+        let cells = Cells::of_values(values)?;
         let hashes = hashes(&cells);
-        state.distinct.extend(hashes.iter().copied());
+        state.distinct.extend(&hashes);
         if !(state.is_exact()
             && state.count(&cells, &hashes, values, 0..hashes.len(), self.most_exact))
         {
-            let (least, slot) =
-                (values.count() / RAREST, |index: usize| hashes[index] as usize % SIEVE_SLOTS);
-            let mut sieve = vec![0u64; SIEVE_SLOTS];
-            (0..hashes.len()).for_each(|index| sieve[slot(index)] += values.weight(index));
-            state.count(
-                &cells,
-                &hashes,
-                values,
-                (0..hashes.len()).filter(|index| sieve[slot(*index)] > least),
-                usize::MAX,
-            );
+            let least = values.count() / RAREST;
+            let common = maybe_commoner(&hashes, values.weights(), least as u32);
+            state.count(&cells, &hashes, values, common.into_iter(), usize::MAX);
             *state.shortfall.get_or_insert(0) += least;
         }
         state.bound();

@@ -3,6 +3,7 @@ use std::collections::BTreeSet;
 use arrow::array::Array;
 use arrow::datatypes::i256;
 use dq_core::{Analyzer, Error, Result, State, Values};
+use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -28,10 +29,27 @@ fn record(registers: &mut [u8], hash: u64) {
     *register = rank.max(*register);
 }
 
+#[multiversion(targets("x86_64+bmi2+lzcnt"))]
+fn record_all(registers: &mut [u8], hashes: &[u64]) {
+    for hash in hashes {
+        record(registers, *hash);
+    }
+}
+
 impl HyperLogLog {
-    pub(super) fn extend(&mut self, mut hashes: impl Iterator<Item = u64>) {
+    pub(super) fn extend(&mut self, hashes: &[u64]) {
         if let Self::Hashes(known) = self {
-            if !hashes.any(|hash| known.insert(hash) && known.len() > MOST_HASHES) {
+            // Hashes that differ in their first bits are different, which is quicker to see.
+            let mut seen = [0u64; REGISTERS / 64];
+            for hash in hashes.iter().take(2 * MOST_HASHES) {
+                seen[(hash >> (64 - INDEX_BITS)) as usize / 64] |=
+                    1 << (hash >> (64 - INDEX_BITS) & 63);
+            }
+            let are_many =
+                seen.iter().map(|bits| bits.count_ones() as usize).sum::<usize>() > MOST_HASHES;
+            if !are_many
+                && !hashes.iter().any(|hash| known.insert(*hash) && known.len() > MOST_HASHES)
+            {
                 return;
             }
             let mut registers = vec![0; REGISTERS];
@@ -39,7 +57,7 @@ impl HyperLogLog {
             *self = Self::Registers(registers);
         }
         if let Self::Registers(registers) = self {
-            hashes.for_each(|hash| record(registers, hash));
+            record_all(registers, hashes);
         }
     }
 
@@ -72,7 +90,7 @@ impl State for HyperLogLog {
             (Self::Registers(ours), _) if ours.len() != REGISTERS => {
                 return Err(Error::State("a sketch is damaged".into()));
             }
-            (_, Self::Hashes(hashes)) => self.extend(hashes.into_iter()),
+            (_, Self::Hashes(hashes)) => self.extend(&Vec::from_iter(hashes)),
             (Self::Registers(ours), Self::Registers(theirs)) => {
                 ours.iter_mut().zip(theirs).for_each(|(ours, theirs)| *ours = theirs.max(*ours));
             }
@@ -103,16 +121,15 @@ impl Analyzer for SketchDistinct {
     }
 
     fn update(&self, sketch: &mut HyperLogLog, values: &Values) -> Result<()> {
-        sketch.extend(hashes(&Cells::of(values.array())?).into_iter());
+        sketch.extend(&hashes(&Cells::of_values(values)?));
         Ok(())
     }
 }
 
 /// A hash of each logical value, with a fixed seed.
 pub(super) fn hashes(cells: &Cells) -> Vec<u64> {
-    let of_integer = |integer: i64| xxh3_64(&integer.to_le_bytes());
     match cells {
-        Cells::Integers(integers) => integers.iter().copied().map(of_integer).collect(),
+        Cells::Integers(integers) => of_integers(integers),
         // A small value must hash the same whether or not its batch also held a large one.
         Cells::Wide(wide) => {
             let narrow =
@@ -123,4 +140,18 @@ pub(super) fn hashes(cells: &Cells) -> Vec<u64> {
         }
         Cells::Bytes(bytes) => (0..bytes.len()).map(|row| xxh3_64(bytes.value(row))).collect(),
     }
+}
+
+#[inline(always)]
+fn of_integer(integer: i64) -> u64 {
+    xxh3_64(&integer.to_le_bytes())
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl"))]
+fn of_integers(integers: &[i64]) -> Vec<u64> {
+    let mut hashes = vec![0; integers.len()];
+    for (hash, integer) in hashes.iter_mut().zip(integers) {
+        *hash = of_integer(*integer);
+    }
+    hashes
 }

@@ -2,6 +2,11 @@ use dq_core::{Analyzer, Numbers, Result, State, Values};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::extremes::float_extremes;
+use super::thinning;
+
+/// Fewer values than this are sorted about as quickly as they are thinned.
+const FEWEST_THINNED: usize = 1024;
 /// No level is compacted below this many items.
 const SMALLEST_LEVEL: usize = 8;
 
@@ -31,6 +36,39 @@ impl Kll {
         &mut self.levels[height]
     }
 
+    /// A weight is a sum of powers of two, each of which has its level.
+    fn push(&mut self, key: i64, mut weight: u64) {
+        while weight > 0 {
+            self.level(weight.trailing_zeros() as usize).push(key);
+            weight &= weight - 1;
+        }
+    }
+
+    /// Takes every `2^h`th of the `rows` rows that `ordered` stands for, as `h` compactions would.
+    fn sample(&mut self, ordered: &[(i64, u32)], rows: u64) {
+        let Some((greatest, _)) = ordered.last() else { return };
+        let height = (2 * rows / self.size.max(SMALLEST_LEVEL) as u64).max(1).ilog2();
+        let (step, count) = (1 << height, (rows >> height) as usize);
+        self.toss(ordered[ordered.len() / 2].0);
+        // Each item writes to the place of the first sample that is not before it. The last to write
+        // there holds that sample's row, and places that none writes to repeat the one before.
+        let (mut samples, mut before) = (vec![i64::MIN; count + 2], self.coin % step);
+        for (key, weight) in ordered {
+            samples[(before >> height) as usize] = *key;
+            before += u64::from(*weight);
+        }
+        let filled = samples[..count].iter().scan(i64::MIN, |last, key| {
+            *last = (*last).max(*key);
+            Some(*last)
+        });
+        self.level(height as usize).extend(filled);
+        self.push(*greatest, rows % step);
+    }
+
+    fn toss(&mut self, key: i64) {
+        self.coin = xxh3_64(&(self.coin ^ key as u64).to_le_bytes());
+    }
+
     fn compact(&mut self) {
         let mut height = 0;
         while height < self.levels.len() {
@@ -45,7 +83,7 @@ impl Kll {
                 } else {
                     items.sort()
                 }
-                self.coin = xxh3_64(&(self.coin ^ items[items.len() / 2] as u64).to_le_bytes());
+                self.toss(items[items.len() / 2]);
                 let (pairs, odd) = items.as_chunks::<2>();
                 let side = (self.coin & 1) as usize;
                 self.level(height + 1).extend(pairs.iter().map(|pair| pair[side]));
@@ -161,19 +199,79 @@ impl Analyzer for SketchQuantiles {
 
     fn update(&self, sketch: &mut Kll, values: &Values) -> Result<()> {
         let floats = values.numbers()?.to_floats(Numbers::scale(values.array().data_type()));
+        if floats.is_empty() {
+            return Ok(());
+        }
+        let extremes = float_extremes(&floats);
+        sketch.widen(extremes.map(Numbers::sort_key));
         let keys = floats.iter().map(|float| Numbers::sort_key(*float));
-        keys.clone().for_each(|key| sketch.widen([key, key]));
         match values.weights() {
+            _ if floats.len() > self.size.max(FEWEST_THINNED) => {
+                let ordered = thinning::ordered(&floats, values, extremes, self.size);
+                sketch.sample(&ordered, values.count());
+            }
             None => sketch.level(0).extend(keys),
-            // A weight is a sum of powers of two, each of which has its level.
-            Some(weights) => keys.zip(weights.iter().copied()).for_each(|(key, mut weight)| {
-                while weight > 0 {
-                    sketch.level(weight.trailing_zeros() as usize).push(key);
-                    weight &= weight - 1;
-                }
-            }),
+            Some(weights) => {
+                keys.zip(weights).for_each(|(key, weight)| sketch.push(key, u64::from(*weight)))
+            }
         }
         sketch.compact();
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use arrow::array::{ArrayRef, Float64Array};
+    use rand::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn large_batches_keep_every_row_and_ranks_within_half_the_promise() {
+        let shapes: [fn(usize, f64) -> f64; 8] = [
+            |_, uniform| uniform,
+            |row, _| row as f64,
+            |row, _| -((row % 9000) as f64),
+            |_, uniform| (uniform * 40.0).exp(),
+            |_, uniform| (uniform * 5.0).floor(),
+            |_, uniform| (uniform - 0.5) * f64::MAX * 2.0,
+            |row, uniform| if row % 3 == 0 { 0.25 } else { uniform },
+            |row, uniform| *[f64::NAN, f64::NEG_INFINITY].get(row % 50).unwrap_or(&uniform),
+        ];
+        let (mut random, analyzer) = (StdRng::seed_from_u64(1), SketchQuantiles::default());
+        for (index, shape) in shapes.iter().enumerate() {
+            for heaviest in [1, 9, 20_000] {
+                let (mut sketch, mut all) = (analyzer.empty(), Vec::new());
+                for batch in [2049, 16_384, 9001] {
+                    let rows = all.len()..all.len() + batch;
+                    let floats: Vec<_> = rows.map(|row| shape(row, random.random())).collect();
+                    let weight = |_| if random.random_bool(0.01) { heaviest } else { 1 };
+                    let weights: Vec<u32> = (0..batch).map(weight).collect();
+                    let keys = floats.iter().map(|float| Numbers::sort_key(*float));
+                    all.extend(keys.zip(weights.iter().map(|weight| u64::from(*weight))));
+                    let array: ArrayRef = Arc::new(Float64Array::from(floats));
+                    let values = match heaviest {
+                        1 => Values::of_rows(&array, None),
+                        _ => Values::weighted(&array, weights, 0),
+                    };
+                    analyzer.update(&mut sketch, &values.unwrap()).unwrap();
+                }
+                let rows_in = |keys: std::ops::Range<i64>| -> u64 {
+                    all.iter().filter(|(key, _)| keys.contains(key)).map(|(_, rows)| rows).sum()
+                };
+                let rows = rows_in(i64::MIN..i64::MAX);
+                assert_eq!(sketch.items().iter().map(|(_, weight)| weight).sum::<u64>(), rows);
+                for share in [0.01, 0.25, 0.5, 0.9, 0.99] {
+                    let key = Numbers::sort_key(sketch.quantile(share).unwrap());
+                    let [below, upto] =
+                        [key, key + 1].map(|end| rows_in(i64::MIN..end) as f64 / rows as f64);
+                    assert!(below < upto, "shape {index} gives a value that it does not have");
+                    assert!((below - 0.005..upto + 0.005).contains(&share), "shape {index}");
+                }
+            }
+        }
     }
 }

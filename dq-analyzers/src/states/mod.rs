@@ -10,6 +10,7 @@ mod kll;
 mod limit;
 mod moments;
 mod outcomes;
+mod thinning;
 mod total;
 
 pub(crate) use comoments::FindComoments;

@@ -80,7 +80,7 @@ impl State for Moments {
 }
 
 /// Two passes over values that are in the cache: the mean, then the powers.
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2"))]
 fn moments(floats: &[f64], shift: f64, weights: Option<&[u32]>, count: f64) -> Moments {
     let mut sums = [0.0; LANES];
     weighted_lanes(floats, weights, |lane, value, weight| sums[lane] += (value - shift) * weight);
@@ -95,6 +95,16 @@ fn moments(floats: &[f64], shift: f64, weights: Option<&[u32]>, count: f64) -> M
     });
     let [m2, m3, m4] = [m2, m3, m4].map(|lanes| lanes.iter().sum());
     Moments { count, origin: [shift, 0.0], mean, m2, m3, m4 }
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2"))]
+fn distances(integers: &[i64], origin: i64) -> Vec<f64> {
+    let mut distances = vec![0.0; integers.len()];
+    for (distance, integer) in distances.iter_mut().zip(integers) {
+        let size = integer.abs_diff(origin) as f64;
+        *distance = if *integer < origin { -size } else { size };
+    }
+    distances
 }
 
 /// Finds the moments of numbers.
@@ -123,12 +133,7 @@ impl Analyzer for FindMoments {
             _ if count == 0.0 => Moments::default(),
             Numbers::Floats(floats) => moments(floats, floats[0], weights, count),
             Numbers::Integers(integers) => {
-                let origin = integers[0];
-                let distance = |x: &i64| {
-                    x.checked_sub(origin)
-                        .map_or_else(|| *x as f64 - origin as f64, |distance| distance as f64)
-                };
-                from_origin(origin.into(), integers.iter().map(distance).collect())
+                from_origin(integers[0].into(), distances(integers, integers[0]))
             }
             Numbers::Wide(wide) => from_origin(
                 wide[0],

@@ -43,7 +43,7 @@ impl FloatSum {
     }
 }
 
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2"))]
 fn sum_floats(floats: &[f64], weights: Option<&[u32]>) -> FloatSum {
     let (mut sums, mut losses) = ([0.0; LANES], [0.0; LANES]);
     let is_weighted = weights.is_some();
@@ -64,7 +64,7 @@ fn sum_floats(floats: &[f64], weights: Option<&[u32]>) -> FloatSum {
 }
 
 /// Sums the halves of each integer apart. With under 2³² rows in all, neither sum can overflow.
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2"))]
 fn sum_integers(integers: &[i64], weights: Option<&[u32]>) -> i128 {
     let add = |(high, low): (i64, u64), integer: i64, weight: u32| {
         (

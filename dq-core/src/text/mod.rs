@@ -8,6 +8,7 @@ mod placeholder;
 mod secrets;
 mod time;
 
+use arrow::array::StringArray;
 pub use duration::duration;
 pub use java_format::TimeFormat;
 pub use number::{NumberShape, number_shape, special_float};
@@ -16,6 +17,7 @@ pub use placeholder::expand;
 pub(crate) use secrets::without_cells;
 pub use secrets::{refuse_garbled_address, without_passwords};
 pub use time::{DAY, DateOrder, SECOND, Time, time, unambiguous_time};
+use wide::i8x16;
 
 /// What a piece of text holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -58,6 +60,28 @@ pub fn classify(text: &str) -> TextClass {
     }
 }
 
+/// [`classify`] of each row. What it gives for a null row means nothing.
+pub fn classify_all(texts: &StringArray) -> Vec<TextClass> {
+    let (offsets, bytes) = (texts.value_offsets(), texts.value_data());
+    let class =
+        |(row, (start, end)): (usize, (&i32, &i32))| match bytes[*start as usize..].first_chunk() {
+            Some(head) if is_prose(head, (end - start) as usize) => TextClass::String,
+            _ => classify(texts.value(row)),
+        };
+    offsets.iter().zip(&offsets[1..]).enumerate().map(class).collect()
+}
+
+/// Whether a text of `length` bytes that `head` starts is surely a string: it has more letters than
+/// `false`, and no digit among the twelve bytes that follow any spaces.
+#[inline(always)]
+fn is_prose(head: &[u8; 16], length: usize) -> bool {
+    let (head, own) = (i8x16::from(head.map(|byte| byte as i8)), (1 << length.min(16)) - 1);
+    let above = |byte: u8| head.simd_gt(i8x16::splat(byte as i8)).to_bitmask() & own;
+    let (visible, digits) = (above(b' '), above(b'/') & !above(b'9'));
+    let past_fifth = visible >> (visible | 1 << 16).trailing_zeros() >> 5;
+    (digits == 0) & (visible & 0b11111 != 0) & (past_fifth != 0)
+}
+
 /// Reads `true` or `false`, in any letter case.
 pub fn boolean(text: &[u8]) -> Option<bool> {
     [false, true]
@@ -87,6 +111,11 @@ mod tests {
         for (class, texts) in cases {
             for text in texts {
                 assert_eq!(classify(text), class, "{text}");
+                // Padding and the next row's bytes must not sway the quick test.
+                let padded = (0..20).map(|spaces| format!("{0}{text}{0}", " ".repeat(spaces)));
+                let rows = padded.flat_map(|text| [text, "some words that follow".into()]);
+                let classes = classify_all(&StringArray::from_iter_values(rows));
+                assert_eq!(classes, [class, String].repeat(20), "{text}");
             }
         }
     }

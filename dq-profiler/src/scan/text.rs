@@ -10,7 +10,7 @@ use arrow::datatypes::{
 };
 use dq_analyzers::states::{Extremes, FindLengths};
 use dq_core::names::excerpt;
-use dq_core::text::{DAY, DateOrder, Time, classify, time};
+use dq_core::text::{DAY, DateOrder, Time, classify_all, time};
 use dq_core::{Analyzer, Result, State, Tz, Value, Values};
 use serde::{Deserialize, Serialize};
 
@@ -241,12 +241,15 @@ impl Analyzer for ReadText {
         if self.given == Some(ColumnType::String) {
             return Ok(());
         }
-        let kinds: Vec<_> = (0..texts.len())
-            .map(|index| ColumnType::of_class(classify(texts.value(index))))
-            .collect();
-        for (index, kind) in kinds.iter().enumerate() {
-            state.counts[*kind as usize] += values.weight(index);
-            state.keep_example(*kind as usize, texts.value(index));
+        let kinds: Vec<_> = classify_all(texts).into_iter().map(ColumnType::of_class).collect();
+        let mut start = 0;
+        for run in kinds.chunk_by(ColumnType::eq) {
+            let (kind, indices) = (run[0] as usize, start..start + run.len());
+            start = indices.end;
+            state.counts[kind] += indices.clone().map(|index| values.weight(index)).sum::<u64>();
+            if state.examples[kind].len() < EXAMPLES {
+                indices.for_each(|index| state.keep_example(kind, texts.value(index)));
+            }
         }
 
         let fits =

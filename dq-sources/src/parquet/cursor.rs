@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef};
 use bytes::Bytes;
-use dq_core::{Coded, Column, Dictionary};
+use dq_core::{Column, Dictionary};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
 use parquet::basic::Encoding;
 use parquet::column::page::{Page, PageReader};
@@ -14,8 +14,8 @@ use parquet::file::serialized_reader::SerializedPageReader;
 
 use super::arrow_pages::Place;
 use super::chunk::{self, Chunk, Handle};
+use super::coded_page::CodedPage;
 use super::file::ParquetFile;
-use super::hybrid::Hybrid;
 
 pub(super) struct Cursor<'a> {
     place: Place<'a>,
@@ -84,7 +84,7 @@ impl<'a> Cursor<'a> {
     fn advance(&mut self) -> Result<Option<usize>> {
         loop {
             match &mut self.current {
-                Current::Codes(page) if page.rows > 0 => return Ok(Some(page.rows)),
+                Current::Codes(page) if page.rows() > 0 => return Ok(Some(page.rows())),
                 Current::Values { pending: Some(array), .. } if !array.is_empty() => {
                     return Ok(Some(array.len()));
                 }
@@ -168,57 +168,5 @@ impl Pages {
             return Err(invalid("a page's levels run past its end"));
         }
         Ok(Some((self.is_optional.then(|| buf.slice(levels.clone())), buf.slice(levels.end..))))
-    }
-}
-
-/// What is left of a data page of dictionary codes.
-struct CodedPage {
-    dictionary: Arc<Dictionary>,
-    levels: Option<Hybrid>,
-    codes: Hybrid,
-    rows: usize,
-    /// The current batch's runs of nulls.
-    nulls: Vec<Range<usize>>,
-}
-
-impl CodedPage {
-    fn new(
-        dictionary: Arc<Dictionary>,
-        levels: Option<Bytes>,
-        values: Bytes,
-        rows: usize,
-    ) -> Result<Self> {
-        // A page of nothing but nulls may lack even the width of its codes.
-        let codes =
-            Hybrid::new(values.slice(values.len().min(1)..), values.first().copied().unwrap_or(0))?;
-        Ok(Self {
-            dictionary,
-            levels: levels.map(|levels| Hybrid::new(levels, 1)).transpose()?,
-            codes,
-            rows,
-            nulls: Vec::new(),
-        })
-    }
-
-    fn take(&mut self, rows: usize) -> Result<Column> {
-        self.rows -= rows;
-        self.nulls.clear();
-        if let Some(levels) = &mut self.levels {
-            levels.find_zeros(rows, &mut self.nulls)?;
-        }
-        let mut values = rows - self.nulls.iter().map(Range::len).sum::<usize>();
-        let (mut codes, null) = (vec![0; rows], self.dictionary.null_code());
-        if self.codes.read(&mut codes[..values])?.is_some_and(|greatest| greatest >= null) {
-            return Err(invalid("a code is outside its dictionary"));
-        }
-        // Spread the codes out to their rows, from the back so that none is overwritten.
-        let mut end = rows;
-        for run in self.nulls.iter().rev() {
-            let moved = end - run.end;
-            codes.copy_within(values - moved..values, run.end);
-            codes[run.clone()].fill(null);
-            (values, end) = (values - moved, run.start);
-        }
-        Ok(Column::Coded(Coded::new(self.dictionary.clone(), codes.into())))
     }
 }

@@ -1,11 +1,10 @@
 //! Parquet's hybrid of run-length and bit-packed runs, which holds levels and dictionary codes.
 
-use std::ops::Range;
-
+use arrow::buffer::BooleanBuffer;
 use bytes::Bytes;
 use parquet::errors::{ParquetError, Result};
 
-use super::unpack::{greatest, unpack};
+use super::unpack::{bits_at, greatest, unpack};
 
 pub(super) struct Hybrid {
     bytes: Bytes,
@@ -40,17 +39,18 @@ impl Hybrid {
     #[inline(always)]
     fn next(&mut self, most: usize) -> Result<(Run, usize)> {
         while self.left == 0 {
+            let bytes: &[u8] = &self.bytes;
             let (mut header, mut shift) = (0, 0);
             loop {
                 let byte =
-                    *self.bytes.get(self.position).filter(|_| shift < 35).ok_or_else(truncated)?;
+                    *bytes.get(self.position).filter(|_| shift < 35).ok_or_else(truncated)?;
                 header |= usize::from(byte & 0x7F) << shift;
                 (self.position, shift) = (self.position + 1, shift + 7);
                 if byte < 0x80 {
                     break;
                 }
             }
-            let rest = &self.bytes[self.position..];
+            let rest = &bytes[self.position..];
             if header & 1 == 1 {
                 // Some writers cut the last run short rather than pad it.
                 let (groups, length) = (header >> 1, (header >> 1) * self.width);
@@ -61,9 +61,10 @@ impl Hybrid {
             } else {
                 let value = rest.get(..self.width.div_ceil(8)).ok_or_else(truncated)?;
                 self.left = header >> 1;
-                self.run = Run::Repeated(
-                    value.iter().rev().fold(0, |value, byte| value << 8 | u32::from(*byte)),
-                );
+                self.run = Run::Repeated(match value {
+                    [byte] => u32::from(*byte),
+                    _ => value.iter().rev().fold(0, |value, byte| value << 8 | u32::from(*byte)),
+                });
                 self.position += value.len();
             }
         }
@@ -91,33 +92,32 @@ impl Hybrid {
         Ok((!into.is_empty()).then(|| greatest(into)))
     }
 
-    /// Reads `count` values of one bit, and appends the places of the zeros to `zeros`.
-    pub(super) fn find_zeros(&mut self, count: usize, zeros: &mut Vec<Range<usize>>) -> Result<()> {
-        let mut done = 0;
+    /// Reads `count` values of one bit.
+    pub(super) fn read_bits(&mut self, count: usize) -> Result<BooleanBuffer> {
+        // Most levels are 1, so those cost nothing here.
+        let (mut words, mut done) = (vec![u64::MAX; count / 64 + 2], 0);
+        let mut clear = |at: usize, bits: u64| {
+            words[at / 64] &= !(bits << (at % 64));
+            words[at / 64 + 1] &= !(bits >> 1 >> (63 - at % 64));
+        };
         while done < count {
-            // At most 56 packed bits at a time, so that they fit a word wherever they start.
-            let most =
-                if self.left > 0 && matches!(self.run, Run::Repeated(_)) { usize::MAX } else { 56 };
-            let (run, length) = self.next(most.min(count - done))?;
+            let (run, length) = self.next(count - done)?;
+            // At most 56 bits at a time, so that they fit a word wherever they start.
+            let pieces = (0..length).step_by(56).map(|at| (at, (1 << (length - at).min(56)) - 1));
             match run {
-                Run::Repeated(0) => zeros.push(done..done + length),
                 Run::Repeated(1) => {}
+                Run::Repeated(0) => pieces.for_each(|(at, ones)| clear(done + at, ones)),
                 Run::Repeated(_) => {
                     return Err(ParquetError::General("a definition level is out of range".into()));
                 }
-                Run::Packed(bit) => {
-                    let mut unset = !super::unpack::bits_at(&self.bytes, bit) & ((1 << length) - 1);
-                    while unset != 0 {
-                        let start = unset.trailing_zeros();
-                        let end = start + (unset >> start).trailing_ones();
-                        zeros.push(done + start as usize..done + end as usize);
-                        unset &= u64::MAX << end;
-                    }
-                }
+                Run::Packed(bit) => pieces.for_each(|(at, ones)| {
+                    clear(done + at, !bits_at(&self.bytes, bit + at) & ones)
+                }),
             }
             done += length;
         }
-        Ok(())
+        words.iter_mut().for_each(|word| *word = word.to_le());
+        Ok(BooleanBuffer::new(words.into(), 0, count))
     }
 }
 
@@ -170,16 +170,14 @@ mod tests {
     }
 
     #[test]
-    fn finds_the_zeros_among_levels() {
+    fn reads_levels_as_bits() {
         let mut random = StdRng::seed_from_u64(2);
         for _ in 0..100 {
             let (bytes, expected) = encoded(&mut random, 1);
             let mut hybrid = Hybrid::new(bytes, 1).unwrap();
             for expected in expected.chunks(random.random_range(1..700)) {
-                let (mut zeros, mut got) = (Vec::new(), vec![1; expected.len()]);
-                hybrid.find_zeros(expected.len(), &mut zeros).unwrap();
-                zeros.into_iter().for_each(|run| got[run].fill(0));
-                assert_eq!(got, expected);
+                let bits = hybrid.read_bits(expected.len()).unwrap();
+                assert_eq!(bits.iter().map(u32::from).collect::<Vec<_>>(), expected);
             }
         }
     }
@@ -195,8 +193,7 @@ mod tests {
                 .unwrap()
                 .read(&mut [0; 300])
                 .is_err() as u32;
-            errors +=
-                Hybrid::new(bytes, 1).unwrap().find_zeros(300, &mut Vec::new()).is_err() as u32;
+            errors += Hybrid::new(bytes, 1).unwrap().read_bits(300).is_err() as u32;
         }
         assert!(errors > 0);
     }

@@ -2,6 +2,7 @@
 
 mod arrow_pages;
 mod chunk;
+mod coded_page;
 mod cursor;
 mod file;
 mod hybrid;

@@ -58,7 +58,7 @@ impl Values {
     }
 
     /// `values`, which hold no null, each with the number of rows that it stands for.
-    /// A value of weight 0 is left out.
+    /// A value of weight 0 is left out. The weights must add up to less than 2³².
     pub fn weighted(values: &ArrayRef, mut weights: Vec<u32>, nulls: u64) -> Result<Self> {
         if !weights.contains(&0) {
             return Ok(Self::new(values.clone(), Some(weights), nulls));

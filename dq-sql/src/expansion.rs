@@ -1,0 +1,133 @@
+//! Limits on what SQL grows to when it is planned. DataFusion copies the subject of `BETWEEN`, the
+//! arguments of `coalesce` and the queries of `WITH`, so nesting them doubles the plan at each level.
+
+use std::collections::HashMap;
+use std::ops::ControlFlow;
+
+use datafusion::sql::sqlparser::ast::{
+    Expr, FunctionArg, FunctionArgExpr, FunctionArguments, ObjectName, Query, Visit, Visitor,
+};
+use dq_core::names::grouped;
+use dq_core::{Error, Result};
+
+/// Any SQL may expand to this many terms.
+const MOST_TERMS: u64 = 20_000;
+/// Longer SQL may expand to this many times its own.
+const MOST_GROWTH: u64 = 10;
+/// Tables and subqueries, with those of a `WITH` counted at each use.
+const MOST_TABLES: u64 = 1000;
+
+pub(crate) fn check(sql: &impl Visit) -> Result<()> {
+    let (mut terms, mut tables) = (Terms::default(), Tables::default());
+    _ = sql.visit(&mut terms);
+    if terms.expanded > MOST_TERMS.max(MOST_GROWTH * terms.written) {
+        return Err(Error::Limit(format!(
+            "the SQL expands to more than the limit of {} terms, since BETWEEN, coalesce and nvl repeat what is inside them; nest fewer of them",
+            grouped(MOST_TERMS)
+        )));
+    }
+    if sql.visit(&mut tables).is_break() {
+        return Err(Error::Limit(format!(
+            "a query may read at most {} tables and subqueries, with those of a WITH counted at each use",
+            grouped(MOST_TABLES)
+        )));
+    }
+    Ok(())
+}
+
+#[derive(Default)]
+struct Terms {
+    written: u64,
+    expanded: u64,
+    /// For each open expression, how often it occurs in the plan.
+    copies: Vec<u64>,
+    /// Expressions that their parent repeats, last to be visited first.
+    repeated: Vec<*const Expr>,
+}
+
+/// The parts of `expr` that are planned twice.
+fn repeated_in(expr: &Expr) -> Vec<&Expr> {
+    let is_chooser =
+        |name: &ObjectName| matches!(plain(name).as_str(), "coalesce" | "nvl" | "ifnull");
+    match expr {
+        Expr::Between { expr, .. } => vec![expr],
+        Expr::Function(function) if is_chooser(&function.name) => {
+            let FunctionArguments::List(list) = &function.args else { return Vec::new() };
+            let tested = &list.args[..list.args.len().saturating_sub(1)];
+            let tested = tested.iter().filter_map(|arg| match arg {
+                FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) => Some(expr),
+                _ => None,
+            });
+            tested.collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn plain(name: &ObjectName) -> String {
+    let last = name.0.last().and_then(|part| part.as_ident());
+    last.map(|name| name.value.to_lowercase()).unwrap_or_default()
+}
+
+impl Visitor for Terms {
+    type Break = ();
+
+    fn pre_visit_expr(&mut self, expr: &Expr) -> ControlFlow<()> {
+        let is_repeated = self.repeated.pop_if(|next| std::ptr::eq(*next, expr)).is_some();
+        let copies = self.copies.last().unwrap_or(&1).saturating_mul(1 + u64::from(is_repeated));
+        self.copies.push(copies);
+        (self.written, self.expanded) = (self.written + 1, self.expanded.saturating_add(copies));
+        self.repeated.extend(repeated_in(expr).into_iter().rev().map(std::ptr::from_ref));
+        ControlFlow::Continue(())
+    }
+
+    fn post_visit_expr(&mut self, _: &Expr) -> ControlFlow<()> {
+        self.copies.pop();
+        ControlFlow::Continue(())
+    }
+}
+
+#[derive(Default)]
+struct Tables {
+    /// For each open query, itself and what it has read so far.
+    open: Vec<u64>,
+    /// The name that a `WITH` gives each of its queries.
+    names: HashMap<*const Query, String>,
+    by_name: HashMap<String, u64>,
+}
+
+impl Tables {
+    fn add(&mut self, tables: u64) -> ControlFlow<()> {
+        let Some(total) = self.open.last_mut() else { return ControlFlow::Continue(()) };
+        *total += tables;
+        if *total > MOST_TABLES { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+}
+
+impl Visitor for Tables {
+    type Break = ();
+
+    fn pre_visit_query(&mut self, query: &Query) -> ControlFlow<()> {
+        for named in query.with.iter().flat_map(|with| &with.cte_tables) {
+            self.names
+                .insert(std::ptr::from_ref(&*named.query), named.alias.name.value.to_lowercase());
+        }
+        self.open.push(1);
+        ControlFlow::Continue(())
+    }
+
+    fn post_visit_query(&mut self, query: &Query) -> ControlFlow<()> {
+        let tables = self.open.pop().unwrap_or(0);
+        let Some(name) = self.names.remove(&std::ptr::from_ref(query)) else {
+            return self.add(tables);
+        };
+        // An inner `WITH` may use a name again.
+        let most = self.by_name.entry(name).or_default();
+        *most = tables.max(*most);
+        self.add(1)
+    }
+
+    fn pre_visit_relation(&mut self, name: &ObjectName) -> ControlFlow<()> {
+        self.add(self.by_name.get(&plain(name)).copied().unwrap_or(1))
+    }
+}

@@ -1,5 +1,6 @@
 //! A server's address, which never shows its password.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
@@ -17,7 +18,13 @@ pub struct Address {
     url: Url,
     user: Option<String>,
     password: Option<String>,
-    parameters: Vec<(String, String)>,
+    /// Of two with one name the last counts, as in libpq.
+    parameters: BTreeMap<String, String>,
+}
+
+/// An environment variable that stands in for part of an address, unless it is empty.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
 fn decoded(text: &str) -> Option<String> {
@@ -78,16 +85,15 @@ impl Address {
 
     /// Removes a parameter and gives its value.
     pub fn take(&mut self, name: &str) -> Option<String> {
-        let position = self.parameters.iter().position(|(known, _)| known == name)?;
-        Some(self.parameters.remove(position).1)
+        self.parameters.remove(name)
     }
 
     /// Refuses a parameter that is not `known`, since a mistyped `sslmode` would turn TLS off.
     pub fn allow_only(&self, known: &[&str]) -> Result<()> {
         let known = [known, &["connect_timeout", "timeout"]].concat();
-        match self.parameters.iter().find(|(name, _)| !known.contains(&name.as_str())) {
+        match self.parameters.keys().find(|name| !known.contains(&name.as_str())) {
             // The name may be the tail of a password with a `&` in it.
-            Some((name, _)) => Err(self.error(match dq_core::names::nearest(name, &known) {
+            Some(name) => Err(self.error(match dq_core::names::nearest(name, &known) {
                 Some(near) => {
                     format!("the address has an unknown parameter; did you mean `{near}`?")
                 }
@@ -102,7 +108,7 @@ impl Address {
 
     /// The value of a parameter.
     pub fn parameter(&self, name: &str) -> Option<&str> {
-        self.parameters.iter().find(|(known, _)| known == name).map(|(_, value)| value.as_str())
+        self.parameters.get(name).map(String::as_str)
     }
 
     /// How long to wait for a login: `connect_timeout`, or 10 seconds.
@@ -201,6 +207,12 @@ mod tests {
                 "postgres://ann@db:5/shop postgres://ann@db:5/shop"
             );
         }
+    }
+
+    #[test]
+    fn a_parameter_that_is_appended_takes_the_place_of_an_earlier_one() {
+        let address = Address::parse("postgres://db/shop?sslmode=prefer&sslmode=require").unwrap();
+        assert_eq!(address.parameter("sslmode"), Some("require"));
     }
 
     #[test]

@@ -1,6 +1,8 @@
 //! Addresses of database servers, and the connection to PostgreSQL that both the sources and the
 //! repository use. It exists so that neither of those depends on the other.
 //!
+//! It is for dq's own crates: nothing in it is kept stable from one release to the next.
+//!
 //! ```
 //! let address = dq_connect::Address::parse("postgres://ann:p$w d%1@db.example/shop?sslmode=require")?;
 //! assert_eq!(address.password(), Some("p$w d%1"));
@@ -16,8 +18,11 @@ mod postgres;
 #[cfg(feature = "postgres")]
 mod tls;
 
-pub use address::Address;
+#[doc(hidden)]
+pub use address::{Address, variable};
 #[cfg(feature = "tls")]
+#[doc(hidden)]
 pub use cryptography::install_cryptography;
 #[cfg(feature = "postgres")]
+#[doc(hidden)]
 pub use postgres::Postgres;

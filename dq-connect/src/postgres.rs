@@ -8,12 +8,14 @@ use tokio_postgres::config::SslMode;
 use tokio_postgres::{Client, Config};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use crate::Address;
 use crate::tls::{self, Proof};
+use crate::{Address, variable};
 
 const PARAMETERS: [&str; 6] =
     ["sslmode", "sslrootcert", "host", "port", "options", "application_name"];
 const SSL_MODES: [&str; 6] = ["disable", "allow", "prefer", "require", "verify-ca", "verify-full"];
+/// How long a server that has been silent gets to hear that its answer is no longer wanted.
+const CANCEL_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// One session. What its address leaves out comes from the usual `PG*` variables.
 pub struct Postgres {
@@ -21,10 +23,7 @@ pub struct Postgres {
     runtime: Runtime,
     address: Address,
     timeout: Duration,
-}
-
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
+    tls: MakeRustlsConnect,
 }
 
 impl Postgres {
@@ -78,10 +77,12 @@ impl Postgres {
             }
             _ => address.connect_timeout()?,
         };
-        let login = config.ssl_mode(mode).connect(tls);
-        let (client, connection) = within(&runtime, address, ("connect_timeout", patience), login)?;
+        let login = config.ssl_mode(mode).connect(tls.clone());
+        let (client, connection) = within(&runtime, patience, login)
+            .ok_or_else(|| address.silent("connect_timeout", patience))?
+            .map_err(|error| explained(address, &error))?;
         runtime.spawn(connection);
-        Ok(Self { client, runtime, address: address.clone(), timeout: address.timeout()? })
+        Ok(Self { client, runtime, address: address.clone(), timeout: address.timeout()?, tls })
     }
 
     /// The driver's client, whose futures are for [`wait`](Self::wait).
@@ -94,7 +95,13 @@ impl Postgres {
         &self,
         request: impl Future<Output = Result<T, tokio_postgres::Error>>,
     ) -> Result<T> {
-        within(&self.runtime, &self.address, ("timeout", self.timeout), request)
+        let Some(outcome) = within(&self.runtime, self.timeout, request) else {
+            // A busy server does not notice that a connection has closed, and would work on.
+            let token = self.client.cancel_token();
+            _ = within(&self.runtime, CANCEL_TIMEOUT, token.cancel_query(self.tls.clone()));
+            return Err(self.address.silent("timeout", self.timeout));
+        };
+        outcome.map_err(|error| explained(&self.address, &error))
     }
 
     /// Runs statements that take no parameters and give no rows.
@@ -103,22 +110,15 @@ impl Postgres {
     }
 }
 
-fn within<T>(
-    runtime: &Runtime,
-    address: &Address,
-    (parameter, patience): (&str, Duration),
-    request: impl Future<Output = Result<T, tokio_postgres::Error>>,
-) -> Result<T> {
-    let Ok(outcome) = runtime.block_on(async { tokio::time::timeout(patience, request).await })
-    else {
-        return Err(address.silent(parameter, patience));
-    };
-    outcome.map_err(|error| {
-        address.error(match (error.as_db_error(), std::error::Error::source(&error)) {
-            (Some(refusal), _) => refusal.message().to_owned(),
-            _ if error.is_closed() => "the connection was lost".to_owned(),
-            (None, Some(cause)) => format!("{error}: {cause}"),
-            (None, None) => error.to_string(),
-        })
+fn within<F: Future>(runtime: &Runtime, patience: Duration, request: F) -> Option<F::Output> {
+    runtime.block_on(async { tokio::time::timeout(patience, request).await }).ok()
+}
+
+fn explained(address: &Address, error: &tokio_postgres::Error) -> Error {
+    address.error(match (error.as_db_error(), std::error::Error::source(error)) {
+        (Some(refusal), _) => refusal.message().to_owned(),
+        _ if error.is_closed() => "the connection was lost".to_owned(),
+        (None, Some(cause)) => format!("{error}: {cause}"),
+        (None, None) => error.to_string(),
     })
 }

@@ -1,6 +1,7 @@
 //! Joining the columns of several files by name.
 
-use std::collections::HashMap;
+use std::cell::LazyCell;
+use std::collections::{HashMap, HashSet};
 
 use arrow::datatypes::{DataType, Field, Schema};
 use dq_core::{ColumnRef, Error, Result, TypeName, names};
@@ -22,12 +23,13 @@ impl Columns {
         let mut positions: Vec<Vec<Option<usize>>> = Vec::new();
         for file in files {
             let mut here = vec![None; names.len()];
+            let spelt_here = LazyCell::new(|| file.iter().copied().collect::<HashSet<_>>());
             for (position, name) in file.iter().enumerate() {
                 let alike = by_lower_case.entry(name.to_lowercase()).or_default();
                 let free = || alike.iter().copied().filter(|column| here[*column].is_none());
                 let exact = free().find(|column| names[*column] == *name);
                 match exact
-                    .or_else(|| free().find(|column| !file.contains(&names[*column].as_str())))
+                    .or_else(|| free().find(|column| !spelt_here.contains(names[*column].as_str())))
                 {
                     Some(column) => here[column] = Some(position),
                     None => {
@@ -71,11 +73,24 @@ impl Columns {
                 .map(|name| Field::new(name, DataType::Null, true))
                 .collect::<Vec<_>>(),
         );
+        // A search for each name would be quadratic where a wide table declares all its types.
+        let mut only_one_named = HashMap::new();
+        for (column, name) in self.names.iter().enumerate() {
+            only_one_named.entry(name).and_modify(|only| *only = None).or_insert(Some(column));
+        }
         let mut declared = vec![None; self.names.len()];
         for (name, type_name) in &options.types {
-            let column = ColumnRef::find(&schema, name)
-                .map_err(|error| Error::Invalid(format!("in `types`, {error}")))?;
-            declared[column.stored_in().0] = Some(type_name.clone());
+            let column = match only_one_named.get(name) {
+                Some(Some(column)) => *column,
+                _ => {
+                    let found = ColumnRef::find(&schema, name);
+                    found
+                        .map_err(|error| Error::Invalid(format!("in `types`, {error}")))?
+                        .stored_in()
+                        .0
+                }
+            };
+            declared[column] = Some(type_name.clone());
         }
         Ok(declared)
     }

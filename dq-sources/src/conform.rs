@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray};
+use arrow::array::{Array, ArrayRef, AsArray, new_null_array};
 use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use dq_core::schema::{UNREADABLE, describe};
 use dq_core::unify::{common_type, widen};
@@ -75,6 +75,20 @@ fn field(name: &str, stored: &[(&str, &Field)], declared: Option<&TypeName>) -> 
         (None, Some(problem)) => field(common).with_metadata([(UNREADABLE.to_owned(), problem)]),
         (None, None) => field(common),
     })
+}
+
+/// As [`conformed`], or `rows` nulls if `place` lacks the column.
+pub(crate) fn conformed_or_null(
+    column: Option<Column>,
+    rows: usize,
+    field: &Field,
+    place: &str,
+    options: &TableOptions,
+) -> Result<Column> {
+    match column {
+        Some(column) => conformed(column, field, place, options),
+        None => Ok(Column::Plain(new_null_array(field.data_type(), rows))),
+    }
 }
 
 /// A `column` from `place` in the type of `field`.

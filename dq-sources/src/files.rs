@@ -64,6 +64,8 @@ pub(crate) fn may_be_table(file: &Listed) -> bool {
 
 fn by_content(input: &Input, start: &[u8]) -> Result<Option<Format>> {
     Ok(match start {
+        // A page header follows the mark, so a file that has lost its end is still known.
+        [b'P', b'A', b'R', b'1', 0x15, ..] => Some(Format::Parquet),
         [b'P', b'A', b'R', b'1', ..] if input.bytes(input.len - 4, 4)? == b"PAR1" => {
             Some(Format::Parquet)
         }

@@ -30,12 +30,39 @@ pub(crate) struct Input {
 enum Backing {
     Local {
         path: PathBuf,
-        modified: Option<SystemTime>,
+        stamp: Stamp,
         /// Keeps a spooled copy alive.
         _copy: Option<Arc<TempPath>>,
     },
     #[cfg(feature = "s3")]
     Remote(Arc<s3::Object>),
+}
+
+/// What differs once a file has been written to or replaced.
+#[derive(Debug, Clone, PartialEq, Eq)]
+struct Stamp {
+    len: u64,
+    modified: Option<SystemTime>,
+    /// A program can set a file's time of modification back, as `cp -p` does, but not this.
+    #[cfg(unix)]
+    changed: (i64, i64),
+    #[cfg(not(unix))]
+    created: Option<SystemTime>,
+}
+
+impl Stamp {
+    fn of(metadata: &Metadata) -> Self {
+        #[cfg(unix)]
+        use std::os::unix::fs::MetadataExt;
+        Self {
+            len: metadata.len(),
+            modified: metadata.modified().ok(),
+            #[cfg(unix)]
+            changed: (metadata.ctime(), metadata.ctime_nsec()),
+            #[cfg(not(unix))]
+            created: metadata.created().ok(),
+        }
+    }
 }
 
 /// An input that is open for one unit of work.
@@ -51,7 +78,7 @@ impl Input {
         let name = path.display().to_string();
         let metadata = path.metadata().map_err(|error| cannot_read(&name, error))?;
         if metadata.is_file() {
-            let origin = Some((path.to_owned(), version(&metadata)));
+            let origin = Some((path.to_owned(), format!("{:?}", Stamp::of(&metadata))));
             return Ok(Self { origin, ..Self::local(name, path.to_owned(), &metadata, None) });
         }
         let pipe = File::open(path).map_err(|error| cannot_read(&name, error))?;
@@ -97,7 +124,7 @@ impl Input {
         metadata: &Metadata,
         copy: Option<Arc<TempPath>>,
     ) -> Self {
-        let backing = Backing::Local { path, modified: metadata.modified().ok(), _copy: copy };
+        let backing = Backing::Local { path, stamp: Stamp::of(metadata), _copy: copy };
         Self { name, len: metadata.len(), backing, origin: None }
     }
 
@@ -165,13 +192,9 @@ impl Input {
 
     pub(crate) fn verify(&self) -> Result<()> {
         match &self.backing {
-            Backing::Local { path, modified, .. } => {
+            Backing::Local { path, stamp, .. } => {
                 let now = path.metadata().map_err(|error| cannot_read(&self.name, error))?;
-                if (now.len(), now.modified().ok()) == (self.len, *modified) {
-                    Ok(())
-                } else {
-                    Err(changed(&self.name))
-                }
+                if Stamp::of(&now) == *stamp { Ok(()) } else { Err(changed(&self.name)) }
             }
             #[cfg(feature = "s3")]
             Backing::Remote(object) => object.verify(),
@@ -275,24 +298,13 @@ impl Seek for Reader {
     }
 }
 
-/// A program can set a file's time of modification back, but not its time of change.
-fn version(metadata: &Metadata) -> String {
-    #[cfg(unix)]
-    let changed = {
-        use std::os::unix::fs::MetadataExt;
-        (metadata.ctime(), metadata.ctime_nsec())
-    };
-    #[cfg(not(unix))]
-    let changed = metadata.created().ok();
-    format!("{} {:?} {changed:?}", metadata.len(), metadata.modified().ok())
-}
-
 /// Each of `inputs` with its parts. `files` has the input of each part, in rising order.
 pub(crate) fn describe_all<'a>(
     inputs: impl IndexedParallelIterator<Item = &'a Input>,
-    files: &[usize],
+    files: impl Iterator<Item = usize>,
     reading: &str,
 ) -> Result<Vec<TableInput>> {
+    let files: Vec<_> = files.collect();
     let first_part = |file: usize| files.partition_point(|other| *other < file);
     try_each(inputs.enumerate(), |(file, input)| {
         input.describe(first_part(file)..first_part(file + 1), reading)

@@ -1,18 +1,20 @@
 //! Arrow IPC files (Feather) and streams as a table whose parts are runs of record batches.
 
+use std::io::BufRead;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use arrow::array::{RecordBatch, new_null_array};
+use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
 use arrow::error::ArrowError;
-use arrow::ipc::reader::{FileReader, StreamReader};
+use arrow::ipc::reader::{FileReader, StreamReader, read_footer_length};
+use arrow::ipc::{Block, root_as_footer};
 use dq_core::schema::canonical_schema;
 use dq_core::{BATCH_ROWS, Batch, Batches, Column, Request, Result, Source, TableInput};
 use rayon::prelude::*;
 
 use crate::TableOptions;
-use crate::conform::{Joined, conformed};
+use crate::conform::{Joined, conformed_or_null};
 use crate::input::{Input, describe_all, try_each};
 
 const FORMAT: &str = "Arrow";
@@ -41,10 +43,43 @@ struct Part {
     rows: OnceLock<u64>,
 }
 
+/// Arrow's reader sets aside as much memory as a footer claims, before it reads anything.
+fn check_lengths(input: &Input) -> Result<()> {
+    /// The footer's length and the closing mark.
+    const TAIL_BYTES: usize = 10;
+    let end = input.len.saturating_sub(TAIL_BYTES as u64);
+    let tail = input.bytes(end, TAIL_BYTES)?.try_into().unwrap_or_default();
+    let length = input.guarded(FORMAT, || read_footer_length(tail))?;
+    let too_long = || input.damaged(FORMAT, "a part of it runs past its end");
+    let footer = input.bytes(end.checked_sub(length as u64).ok_or_else(too_long)?, length)?;
+    // The reader has its own words for a footer that makes no sense.
+    let Ok(footer) = root_as_footer(&footer) else { return Ok(()) };
+    let fits = |block: &Block| {
+        let lengths = [block.bodyLength(), block.metaDataLength().into()];
+        lengths.into_iter().all(|length| u64::try_from(length).is_ok_and(|length| length <= end))
+    };
+    let mut blocks = footer.dictionaries().into_iter().chain(footer.recordBatches()).flatten();
+    if blocks.all(fits) { Ok(()) } else { Err(too_long()) }
+}
+
+/// The reader stops at the first end mark, though damage can forge one and streams can be joined.
+fn to_the_end(
+    mut stream: StreamReader<impl BufRead>,
+) -> impl Iterator<Item = Result<RecordBatch, ArrowError>> {
+    let mut next = move || match stream.next() {
+        None if !stream.get_mut().fill_buf()?.is_empty() => {
+            Err(ArrowError::IpcError("there is more after its end mark".into()))
+        }
+        batch => batch.transpose(),
+    };
+    std::iter::from_fn(move || next().transpose())
+}
+
 impl ArrowFile {
     fn open(input: Input) -> Result<Self> {
         let reader = input.reader()?;
         let (schema, batches) = if input.bytes(0, 6)? == b"ARROW1" {
+            check_lengths(&input)?;
             input.guarded(FORMAT, || {
                 FileReader::try_new(reader, None)
                     .map(|file| (file.schema(), Some(file.num_batches())))
@@ -60,13 +95,17 @@ impl ArrowFile {
     fn read(
         &self,
         batches: Range<usize>,
-        columns: Vec<usize>,
+        mut columns: Vec<usize>,
     ) -> Result<impl Iterator<Item = Result<RecordBatch>>> {
+        // Only a column can show that a batch's count of rows is damaged.
+        if columns.is_empty() && !self.schema.fields().is_empty() {
+            columns.push(0);
+        }
         let reader = self.input.reader()?;
         let mut all =
             self.input.guarded(FORMAT, || -> Result<Box<dyn Iterator<Item = _>>, ArrowError> {
                 if self.batches.is_none() {
-                    return Ok(Box::new(StreamReader::try_new(reader, Some(columns))?));
+                    return Ok(Box::new(to_the_end(StreamReader::try_new(reader, Some(columns))?)));
                 }
                 let mut file = FileReader::try_new(reader, Some(columns))?;
                 file.set_index(batches.start)?;
@@ -142,15 +181,10 @@ impl Source for ArrowTable {
         let mut convert = move |batch: &RecordBatch| {
             let column = |(column, _): &(usize, _)| {
                 let field = self.joined.schema.field(*column);
-                match positions[*column].and_then(|position| stored.binary_search(&position).ok()) {
-                    Some(at) => conformed(
-                        Column::from_array(batch.column(at))?,
-                        field,
-                        &file.input.name,
-                        &self.options,
-                    ),
-                    None => Ok(Column::Plain(new_null_array(field.data_type(), batch.num_rows()))),
-                }
+                let at =
+                    positions[*column].and_then(|position| stored.binary_search(&position).ok());
+                let read = at.map(|at| Column::from_array(batch.column(at))).transpose()?;
+                conformed_or_null(read, batch.num_rows(), field, &file.input.name, &self.options)
             };
             let converted = Batch::new(
                 request.columns.iter().map(column).collect::<Result<_>>()?,
@@ -160,12 +194,12 @@ impl Source for ArrowTable {
             done += batch.num_rows() as u64;
             Ok(converted)
         };
-        let slices = batches.flat_map(|batch| match batch {
-            Ok(batch) => (0..batch.num_rows())
-                .step_by(BATCH_ROWS)
-                .map(|start| Ok(batch.slice(start, BATCH_ROWS.min(batch.num_rows() - start))))
-                .collect(),
-            Err(error) => vec![Err(error)],
+        let slices = batches.flat_map(|batch| {
+            let rows = batch.as_ref().map_or(1, RecordBatch::num_rows);
+            (0..rows).step_by(BATCH_ROWS).map(move |start| {
+                let slice = |batch: &RecordBatch| batch.slice(start, BATCH_ROWS.min(rows - start));
+                batch.as_ref().map(slice).map_err(Clone::clone)
+            })
         });
         Ok(Box::new(slices.map(move |slice| convert(&slice?))))
     }
@@ -179,8 +213,8 @@ impl Source for ArrowTable {
     }
 
     fn inputs(&self) -> Result<Vec<TableInput>> {
-        let files: Vec<_> = self.parts.iter().map(|part| part.file).collect();
-        describe_all(self.files.par_iter().map(|file| &file.input), &files, &self.options.reading())
+        let files = self.parts.iter().map(|part| part.file);
+        describe_all(self.files.par_iter().map(|file| &file.input), files, &self.options.reading())
     }
 
     fn notes(&self) -> Vec<String> {

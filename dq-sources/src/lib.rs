@@ -1,4 +1,4 @@
-//! Files, lake folders, object stores and databases as [`Source`]s, and the writers for rows that leave a run.
+//! Files, lake folders, object stores and databases as [`Source`]s.
 //!
 //! This crate knows formats and where they are kept. It knows no metric. Parquet, CSV, JSON and
 //! Arrow files need no feature; the others are `excel`, `mysql`, `postgres` and `s3`.
@@ -16,6 +16,7 @@
 //! ```
 
 mod batches;
+mod collector;
 mod columns;
 mod conform;
 mod csv;
@@ -38,10 +39,18 @@ mod write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use batches::{Collector, from_batches, standing_for};
+pub use batches::from_batches;
+#[doc(hidden)]
+pub use batches::standing_for;
+#[doc(hidden)]
+pub use collector::Collector;
 use dq_core::{Error, Result, Source};
 pub use options::TableOptions;
+#[doc(hidden)]
 pub use write::{RowWriter, StagedFile, csv_text};
+
+#[cfg(fuzzing)]
+pub use self::{csv::fuzzing as csv_fuzzing, parquet::fuzzing as parquet_fuzzing};
 
 /// Opens files, folders, globs and `s3://` prefixes as one table, or else one `postgres://` or
 /// `mysql://` address. `-` is standard input.
@@ -69,6 +78,7 @@ pub fn open(locations: &[impl AsRef<Path>], options: &TableOptions) -> Result<Ar
 }
 
 /// Whether a file at `path` is, or once written would be, part of the table at `locations`.
+#[doc(hidden)]
 pub fn covers(locations: &[PathBuf], path: &Path) -> bool {
     locate::covers(locations, path)
 }

@@ -24,6 +24,7 @@ pub struct TableOptions {
     pub quote_cells: bool,
     /// Whether to read Parquet through the parquet crate's Arrow reader alone. That is slower, and is
     /// what the dictionary path is tested against.
+    #[doc(hidden)]
     pub plain_parquet: bool,
     /// The values of `${var.NAME}` in `table`, `query` and `sheet`.
     pub vars: BTreeMap<String, String>,
@@ -42,6 +43,7 @@ pub struct TableOptions {
     pub(crate) sheet: Option<String>,
     pub(crate) table: Option<String>,
     pub(crate) query: Option<String>,
+    #[cfg_attr(not(any(feature = "postgres", feature = "mysql")), allow(dead_code))]
     pub(crate) password_env: Option<String>,
     pub(crate) sieve: Option<Sieve>,
 }
@@ -90,6 +92,7 @@ impl Default for TableOptions {
 
 impl TableOptions {
     /// The names that [`set`](Self::set) takes.
+    #[doc(hidden)]
     pub const NAMES: [&str; 11] = [
         "separator",
         "decimal",
@@ -105,6 +108,7 @@ impl TableOptions {
     ];
 
     /// What each of the [`NAMES`](Self::NAMES) is for.
+    #[doc(hidden)]
     pub const SUMMARIES: [&str; 11] = [
         "One character, `tab`, or `none` for a single column.",
         "`point` or `comma`.",
@@ -119,7 +123,9 @@ impl TableOptions {
         "The environment variable that holds the database's password.",
     ];
 
-    /// Sets an option. Only `null_values` takes other than one value.
+    /// Sets an option as a suite does: `separator`, `decimal`, `header`, `encoding`, `date_format`,
+    /// `null_values`, `ragged`, `sheet`, `table`, `query` or `password_env`. Only `null_values` takes
+    /// other than one value.
     pub fn set(&mut self, name: &str, values: &[&str]) -> Result<()> {
         if name == "null_values" {
             self.null_values = Some(values.iter().map(|word| word.trim().to_owned()).collect());
@@ -201,11 +207,13 @@ impl TableOptions {
     }
 
     /// Whether [`skip_files`](Self::skip_files) was given any filter.
+    #[doc(hidden)]
     pub fn has_filters(&self) -> bool {
         self.sieve.as_ref().is_some_and(|sieve| !sieve.filters.is_empty())
     }
 
     /// Which partitions, each a row of `keys`, those filters leave. It is for a caller who opens them itself.
+    #[doc(hidden)]
     pub fn may_match(&self, keys: &RecordBatch) -> BooleanBuffer {
         let is_retyped = self
             .types

@@ -13,6 +13,8 @@ use crate::TableOptions;
 use crate::input::Input;
 use crate::options::{DecimalMark, Header};
 
+const MOST_COLUMNS: usize = 100_000;
+
 /// In order of preference, where they fit equally well.
 const SEPARATORS: [u8; 4] = [b'\t', b';', b',', b'|'];
 /// The records that are looked at, and so also the most that a title can have.
@@ -269,6 +271,12 @@ impl Layout {
                 ),
             });
         };
+        if header.cells.len() > MOST_COLUMNS {
+            let limit = dq_core::names::grouped(MOST_COLUMNS as u64);
+            return Err(input.error(format!(
+                "has more columns than the limit of {limit}; its line breaks may have been lost"
+            )));
+        }
         let dialect = Dialect {
             padded: header.is_padded && reading.dialect.separator != b' ',
             ..reading.dialect

@@ -9,6 +9,8 @@ mod blocks;
 mod cell;
 mod evidence;
 mod file;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod layout;
 mod notes;
 mod quick;
@@ -153,9 +155,9 @@ impl Source for CsvTable {
         // Another file can change how this one's marks and dates are read.
         let spellings: Vec<_> =
             self.types.iter().map(|column| (column.mark, column.order)).collect();
-        let files: Vec<_> = self.parts.iter().map(|part| part.file).collect();
+        let files = self.parts.iter().map(|part| part.file);
         let reading = format!("{} {spellings:?}", self.options.reading());
-        describe_all(self.files.par_iter().map(|file| &file.input), &files, &reading)
+        describe_all(self.files.par_iter().map(|file| &file.input), files, &reading)
     }
 
     fn notes(&self) -> Vec<String> {

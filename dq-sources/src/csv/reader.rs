@@ -144,10 +144,8 @@ impl Rows<'_> {
         };
         let positions = lines_of(&mut rejected.keys().copied());
         let rejected = rejected.into_values().zip(positions);
-        batch.rejected.extend(rejected.map(|((record, reason), position)| Rejected {
-            position,
-            fields: self.fields(&block, record),
-            reason,
+        batch.rejected.extend(rejected.map(|((record, reason), position)| {
+            Rejected::new(position, self.fields(&block, record), reason)
         }));
         if self.line.is_some() {
             batch.positions.extend(lines_of(

@@ -51,7 +51,8 @@ impl Split {
         self.bounds.last().map_or(0, |end| *end as usize)
     }
 
-    fn fill_plainly(&mut self, bytes: &[u8], Dialect { separator, newline, padded }: Dialect) {
+    pub(super) fn fill_plainly(&mut self, bytes: &[u8], dialect: Dialect) {
+        let Dialect { separator, newline, padded } = dialect;
         self.bounds.clear();
         self.bounds.push(0);
         self.records = 0;

@@ -141,11 +141,7 @@ impl JsonTable {
             let fields = build::by_name(&objects[row..=row], &names)
                 .into_iter()
                 .map(|cells| cells[0].and_then(Json::text).map(String::from));
-            batch.rejected.push(Rejected {
-                position: position(row),
-                fields: fields.collect(),
-                reason,
-            });
+            batch.rejected.push(Rejected::new(position(row), fields.collect(), reason));
         }
         Ok(batch)
     }
@@ -163,17 +159,17 @@ impl Source for JsonTable {
     fn read(&self, part: usize, request: &Request) -> Result<Batches<'_>> {
         /// Fewer than usual, since each is taken apart whole.
         const ROWS: usize = 4096;
+        /// Short rows that each have a key of their own make far more cells than bytes.
+        const CELLS: usize = 4 << 20;
+        let most = ROWS.min(CELLS.div_ceil(self.schema.fields().len()));
         let (file, cut) = &self.parts[part];
         let (input, _) = &self.files[*file];
-        let batches = cut.read(input, |records| {
-            let firsts = (cut.start.rows + 1..).step_by(ROWS);
-            Ok(records
-                .chunks(ROWS)
-                .zip(firsts)
-                .map(|(records, first)| self.batch(input, records, first, request))
-                .collect::<Vec<_>>())
-        })?;
-        Ok(Box::new(batches.into_iter()))
+        let (mut rows, request) = (cut.read(input)?, request.clone());
+        let mut next = move || {
+            let (first, records) = (rows.next_number(), rows.take(most)?);
+            (!records.is_empty()).then(|| self.batch(input, &records, first, &request)).transpose()
+        };
+        Ok(Box::new(std::iter::from_fn(move || next().transpose())))
     }
 
     fn is_text(&self) -> bool {
@@ -193,8 +189,8 @@ impl Source for JsonTable {
     }
 
     fn inputs(&self) -> Result<Vec<TableInput>> {
-        let files: Vec<_> = self.parts.iter().map(|(file, _)| *file).collect();
-        describe_all(self.files.par_iter().map(|(input, _)| input), &files, &self.options.reading())
+        let files = self.parts.iter().map(|(file, _)| *file);
+        describe_all(self.files.par_iter().map(|(input, _)| input), files, &self.options.reading())
     }
 
     fn notes(&self) -> Vec<String> {

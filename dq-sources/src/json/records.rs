@@ -27,12 +27,12 @@ enum Within {
 
 /// A position between rows.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Mark {
+struct Mark {
     offset: u64,
     /// Line breaks before it.
     lines: u64,
     /// Rows before it.
-    pub(super) rows: u64,
+    rows: u64,
     within: Within,
 }
 
@@ -43,7 +43,7 @@ pub(super) struct Record<'a> {
 
 /// Whole rows of one file.
 pub(super) struct Cut {
-    pub(super) start: Mark,
+    start: Mark,
     end: u64,
 }
 
@@ -69,7 +69,7 @@ impl Layout {
         let (mut size, mut last_line) = (PART_BYTES, 0);
         while mark.offset < input.len {
             let (start, bytes) = (mark, input.bytes(mark.offset, size)?);
-            let records = split(input, &bytes, &mut mark)?;
+            let records = split(input, &bytes, &mut mark, usize::MAX)?;
             for record in &records {
                 layout.has_line_for_each &=
                     std::mem::replace(&mut last_line, record.line) != record.line;
@@ -110,22 +110,44 @@ impl Layout {
 }
 
 impl Cut {
-    /// Gives its rows to `work`.
-    pub(super) fn read<T>(
-        &self,
-        input: &Input,
-        work: impl FnOnce(&[Record]) -> Result<T>,
-    ) -> Result<T> {
+    pub(super) fn read<'a>(&self, input: &'a Input) -> Result<Rows<'a>> {
         let bytes = input.bytes(self.start.offset, (self.end - self.start.offset) as usize)?;
         input.verify()?;
-        work(&split(input, &bytes, &mut { self.start })?)
+        Ok(Rows { input, bytes, offset: self.start.offset, mark: self.start })
     }
 }
 
-/// The whole rows in `bytes`, which start at `mark`. That is moved past them.
-fn split<'a>(input: &Input, bytes: &'a [u8], mark: &mut Mark) -> Result<Vec<Record<'a>>> {
+/// The rows of a cut that are still to be taken.
+pub(super) struct Rows<'a> {
+    input: &'a Input,
+    bytes: Vec<u8>,
+    /// Where `bytes` are in the file.
+    offset: u64,
+    mark: Mark,
+}
+
+impl Rows<'_> {
+    /// The number of the next row in its file, from 1.
+    pub(super) fn next_number(&self) -> u64 {
+        self.mark.rows + 1
+    }
+
+    /// Up to `most` rows, and none at the end.
+    pub(super) fn take(&mut self, most: usize) -> Result<Vec<Record<'_>>> {
+        let rest = &self.bytes[(self.mark.offset - self.offset) as usize..];
+        split(self.input, rest, &mut self.mark, most)
+    }
+}
+
+/// Up to `most` whole rows from `bytes`, which start at `mark`. That is moved past them.
+fn split<'a>(
+    input: &Input,
+    bytes: &'a [u8],
+    mark: &mut Mark,
+    most: usize,
+) -> Result<Vec<Record<'a>>> {
     let (mut records, mut at) = (Vec::new(), 0);
-    while let Some(byte) = bytes.get(at) {
+    while let Some(byte) = bytes.get(at).filter(|_| records.len() < most) {
         let mut length = 1;
         match (byte, mark.within) {
             (b'\n', _) => mark.lines += 1,

@@ -1,6 +1,6 @@
 //! Making a table of JSON files, from all their rows.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use arrow::datatypes::{DataType, Field, Schema};
@@ -21,16 +21,14 @@ const WAVE: usize = 64;
 const MOST_STRAYS: usize = 3;
 
 fn of_cut(input: &Input, cut: &Cut, options: &TableOptions) -> Result<Shape> {
-    cut.read(input, |records| {
-        let mut shape = Shape::default();
-        for record in records {
-            let place = || format!("{}, line {}", input.name, record.line);
-            shape
-                .observe_members(&members(input, record)?, &place, options)
-                .map_err(|problem| fault(input, record.line, problem))?;
-        }
-        Ok(shape)
-    })
+    let (mut rows, mut shape) = (cut.read(input)?, Shape::default());
+    for record in &rows.take(usize::MAX)? {
+        let place = || format!("{}, line {}", input.name, record.line);
+        shape
+            .observe_members(&members(input, record)?, &place, options)
+            .map_err(|problem| fault(input, record.line, problem))?;
+    }
+    Ok(shape)
 }
 
 fn of_file(input: &Input, options: &TableOptions) -> Result<(Input, Layout, Shape)> {
@@ -84,9 +82,10 @@ impl JsonTable {
         }
 
         let keys: Vec<&str> = all.members.iter().map(|(name, _)| name.as_str()).collect();
+        let positions: HashMap<&str, usize> = keys.iter().copied().zip(0..).collect();
         if let Some((nested, _)) = options.types.iter().find(|(name, _)| {
-            !keys.contains(&name.as_str())
-                && name.split_once('.').is_some_and(|(top, _)| keys.contains(&top))
+            !positions.contains_key(name.as_str())
+                && name.split_once('.').is_some_and(|(top, _)| positions.contains_key(top))
         }) {
             return Err(Error::Invalid(format!(
                 "in `types`, `{nested}` is inside another column; only whole columns take a type"
@@ -118,8 +117,6 @@ impl JsonTable {
         );
 
         // A file with no rows says nothing against any column.
-        let positions: std::collections::HashMap<&str, usize> =
-            keys.iter().copied().zip(0..).collect();
         let own = |(input, keys): (Input, Vec<String>)| {
             let columns: Vec<_> = keys.iter().map(|key| positions[key.as_str()]).collect();
             Ok((

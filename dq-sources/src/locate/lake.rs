@@ -3,7 +3,7 @@
 use dq_core::{Error, Result};
 
 /// The folders that may show a table to be managed by a log.
-pub(super) const MARKER_FOLDERS: [&str; 3] = ["_delta_log", ".hoodie", "metadata"];
+pub(crate) const MARKER_FOLDERS: [&str; 3] = ["_delta_log", ".hoodie", "metadata"];
 
 /// Whether a file or folder is hidden, a marker such as `_SUCCESS`, a checksum or an editor's lock.
 pub(crate) fn is_passed_over(name: &str) -> bool {

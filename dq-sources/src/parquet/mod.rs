@@ -5,21 +5,23 @@ mod chunk;
 mod coded_page;
 mod cursor;
 mod file;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod hybrid;
 mod statistics;
 mod unpack;
 
 use std::sync::Arc;
 
-use arrow::array::new_null_array;
 use arrow::datatypes::SchemaRef;
-use dq_core::{BATCH_ROWS, Batch, Batches, Column, Request, Result, Source, TableInput, Zone};
+use dq_core::{BATCH_ROWS, Batch, Batches, Request, Result, Source, TableInput, Zone};
+use parquet::file::statistics::Statistics;
 use rayon::prelude::*;
 
 use self::cursor::Cursor;
 use self::file::ParquetFile;
 use crate::TableOptions;
-use crate::conform::{Joined, conformed};
+use crate::conform::{Joined, conformed_or_null};
 use crate::input::{Input, describe_all, try_each};
 
 pub(crate) struct ParquetTable {
@@ -40,13 +42,29 @@ struct Part {
     before: u64,
 }
 
+/// A footer has no checksum, and one wrong bit can say that a column has no nulls. Its levels would
+/// then be read as values.
+fn checked(file: ParquetFile) -> Result<ParquetFile> {
+    let mut chunks = file.metadata.row_groups().iter().flat_map(|group| group.columns());
+    let is_at_odds = chunks.any(|chunk| {
+        chunk.column_descr().max_def_level() == 0
+            && chunk.statistics().and_then(Statistics::null_count_opt) > Some(0)
+    });
+    if is_at_odds {
+        return Err(file
+            .input
+            .damaged("Parquet", "it counts nulls in a column that can have none"));
+    }
+    Ok(file)
+}
+
 impl ParquetTable {
     pub(crate) fn open(
         inputs: Vec<Input>,
         mut notes: Vec<String>,
         options: &TableOptions,
     ) -> Result<Self> {
-        let files = try_each(inputs, ParquetFile::open)?;
+        let files = try_each(inputs, |input| checked(ParquetFile::open(input)?))?;
         let schemas: Vec<_> =
             files.iter().map(|file| (file.input.name.as_str(), file.schema.as_ref())).collect();
         let Joined { schema, positions, notes: more } = Joined::of(&schemas, options)?;
@@ -115,15 +133,9 @@ impl Source for ParquetTable {
                 rows = rows.min(file.guarded(|| cursor.available())?);
             }
             let columns = cursors.iter_mut().zip(&request.columns).map(|(cursor, (column, _))| {
-                match (cursor, self.schema.field(*column)) {
-                    (Some(cursor), field) => conformed(
-                        file.guarded(|| cursor.take(rows))?,
-                        field,
-                        &file.input.name,
-                        &self.options,
-                    ),
-                    (None, field) => Ok(Column::Plain(new_null_array(field.data_type(), rows))),
-                }
+                let taken = cursor.as_mut().map(|cursor| file.guarded(|| cursor.take(rows)));
+                let field = self.schema.field(*column);
+                conformed_or_null(taken.transpose()?, rows, field, &file.input.name, &self.options)
             });
             let batch = Batch::new(columns.collect::<Result<_>>()?, rows)
                 .numbered_from(part.before + done + 1, &request);
@@ -165,8 +177,8 @@ impl Source for ParquetTable {
     }
 
     fn inputs(&self) -> Result<Vec<TableInput>> {
-        let files: Vec<_> = self.parts.iter().map(|part| part.file).collect();
-        describe_all(self.files.par_iter().map(|file| &file.input), &files, &self.options.reading())
+        let files = self.parts.iter().map(|part| part.file);
+        describe_all(self.files.par_iter().map(|file| &file.input), files, &self.options.reading())
     }
 
     fn notes(&self) -> Vec<String> {

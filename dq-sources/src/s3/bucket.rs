@@ -3,6 +3,7 @@
 use std::sync::{LazyLock, OnceLock};
 use std::time::Duration;
 
+use dq_connect::variable;
 use dq_core::{Error, Result};
 use object_store::aws::{AmazonS3, AmazonS3Builder, AmazonS3ConfigKey as Setting};
 use object_store::{ClientConfigKey, RetryConfig};
@@ -19,10 +20,6 @@ pub(super) struct Bucket {
     pub(super) store: AmazonS3,
     /// The first failure. After one, no other object is worth waiting for.
     pub(super) failure: OnceLock<Error>,
-}
-
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
 impl Bucket {

@@ -10,7 +10,7 @@ use object_store::{ObjectMeta, ObjectStore, ObjectStoreExt};
 use super::Object;
 use super::bucket::Bucket;
 use crate::input::Input;
-use crate::locate::lake::{is_passed_over, refuse_managed};
+use crate::locate::lake::{MARKER_FOLDERS, is_passed_over, refuse_managed};
 use crate::locate::{GLOB, Listed, WILDCARDS};
 
 pub(crate) fn list(address: &str) -> Result<Vec<Listed>> {
@@ -56,7 +56,7 @@ pub(crate) fn list(address: &str) -> Result<Vec<Listed>> {
     objects.sort_by(|a, b| a.location.as_ref().split('/').cmp(b.location.as_ref().split('/')));
     let mut markers = Vec::new();
     for above in 0..fixed {
-        for folder in ["_delta_log", ".hoodie", "metadata"] {
+        for folder in MARKER_FOLDERS {
             markers.push(path(&[&steps[..above], &[folder]].concat())?);
         }
     }

@@ -64,6 +64,7 @@ impl Object {
 /// For each range of an object that is being read through, the stretch that is at hand.
 pub(crate) struct Windows {
     object: Arc<Object>,
+    /// In the order of their ranges.
     windows: Mutex<Vec<Window>>,
 }
 
@@ -75,11 +76,12 @@ struct Window {
 
 impl Windows {
     pub(crate) fn fetch(object: Arc<Object>, wanted: &[Range<u64>]) -> Result<Self> {
-        let wanted: Vec<_> = wanted
+        let mut wanted: Vec<_> = wanted
             .iter()
             .filter(|range| !range.is_empty() && range.end <= object.size())
             .cloned()
             .collect();
+        wanted.sort_unstable_by_key(|range| range.start);
         let firsts: Vec<_> = wanted
             .iter()
             .map(|range| range.start..range.end.min(range.start + WINDOW_BYTES))
@@ -96,8 +98,9 @@ impl Windows {
             Ok::<_, dq_core::Error>(self.object.fetch(&[range])?.pop().unwrap_or_default())
         };
         let mut windows = self.windows.lock().unwrap_or_else(PoisonError::into_inner);
-        let Some(window) = windows.iter_mut().find(|window| window.wanted.contains(&range.start))
-        else {
+        let begun = windows.partition_point(|window| window.wanted.start <= range.start);
+        let last = windows[..begun].last_mut();
+        let Some(window) = last.filter(|window| window.wanted.contains(&range.start)) else {
             return fetch(range);
         };
         if range.start < window.start || range.end > window.start + window.bytes.len() as u64 {

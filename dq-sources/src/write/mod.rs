@@ -3,15 +3,15 @@
 mod csv;
 mod json;
 mod staged;
+mod times;
 
 use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use arrow::array::RecordBatch;
-use arrow::datatypes::{DataType, SchemaRef};
-use dq_core::text::DAY;
-use dq_core::{Error, Numbers, Result, Value};
+use arrow::datatypes::SchemaRef;
+use dq_core::{Error, Result};
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
 use parquet::file::properties::WriterProperties;
@@ -65,27 +65,10 @@ pub fn csv_text(batch: &RecordBatch) -> Result<String> {
     Ok(String::from_utf8_lossy(&bytes.map_err(|error| Error::io("write CSV", error))?).into_owned())
 }
 
-/// Databases store `infinity` as a date beyond any calendar, for which Arrow's JSON writer would
-/// write the text of its error.
-fn refuse_unspellable_times(batch: &RecordBatch) -> Result<()> {
-    const FARTHEST_DAY: i128 = 95_000_000;
-    for (field, column) in batch.schema_ref().fields().iter().zip(batch.columns()) {
-        let ticks_in_day = match field.data_type() {
-            DataType::Date32 => 1,
-            DataType::Timestamp(unit, _) => DAY / Value::nanoseconds_in(*unit),
-            _ => continue,
-        };
-        let Numbers::Integers(ticks) = Numbers::of(column)? else { continue };
-        if (0..ticks.len()).any(|row| {
-            i128::from(ticks[row]).abs() > FARTHEST_DAY * ticks_in_day && column.is_valid(row)
-        }) {
-            let problem =
-                "holds a time that has no spelling, such as infinity; write the rows as Parquet"
-                    .into();
-            return Err(Error::Column { column: field.name().clone(), problem });
-        }
-    }
-    Ok(())
+/// The system's own words, such as that the disk is full, without a library's round them.
+fn refusal(error: impl std::error::Error + Send + Sync + 'static) -> io::Error {
+    let code = error.source().and_then(|cause| cause.downcast_ref::<io::Error>()?.raw_os_error());
+    code.map_or_else(|| io::Error::other(error), io::Error::from_raw_os_error)
 }
 
 impl RowWriter {
@@ -104,7 +87,7 @@ impl RowWriter {
                     WriterProperties::builder().set_compression(Compression::SNAPPY).build();
                 Encoder::Parquet(Box::new(
                     ArrowWriter::try_new(file, schema, Some(properties))
-                        .map_err(|error| staged.failed(error.into()))?,
+                        .map_err(|error| staged.failed(refusal(error)))?,
                 ))
             }
             Format::Delimited(separator) => Encoder::Csv(
@@ -119,17 +102,17 @@ impl RowWriter {
     /// Appends `batch`.
     pub fn write(&mut self, batch: &RecordBatch) -> Result<()> {
         if !matches!(self.encoder, Encoder::Parquet(_)) {
-            refuse_unspellable_times(batch)?;
+            times::refuse_unspellable(batch)?;
         }
         let written = match &mut self.encoder {
             Encoder::Parquet(writer) => {
                 let flushed = writer.write(batch).and_then(|()| {
                     if writer.memory_size() > ROW_GROUP_BYTES { writer.flush() } else { Ok(()) }
                 });
-                flushed.map_err(Into::into)
+                flushed.map_err(refusal)
             }
             Encoder::Csv(writer) => writer.write(batch),
-            Encoder::JsonLines(writer) => writer.write(batch).map_err(std::io::Error::other),
+            Encoder::JsonLines(writer) => writer.write(batch).map_err(refusal),
         };
         written.map_err(|error| self.staged.failed(error))
     }
@@ -137,7 +120,7 @@ impl RowWriter {
     /// Ends the file. It takes its name only when it is committed.
     pub fn finish(self) -> Result<StagedFile> {
         let finished = match self.encoder {
-            Encoder::Parquet(writer) => writer.close().map(drop).map_err(Into::into),
+            Encoder::Parquet(writer) => writer.close().map(drop).map_err(refusal),
             Encoder::Csv(writer) => writer.into_inner().flush(),
             Encoder::JsonLines(writer) => writer.into_inner().flush(),
         };

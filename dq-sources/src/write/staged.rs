@@ -1,3 +1,5 @@
+//! Replacing a file so that no failure leaves half of one.
+
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -55,16 +57,24 @@ impl StagedFile {
 
     /// Has `fill` append to it, and waits until that is on the disk.
     pub fn write_with(&mut self, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-        fill(&mut self.file())?;
-        self.write(&[])
+        let mut watched = Watched { file: self.file(), has_failed: false };
+        match fill(&mut watched) {
+            // `fill` does not know which file it is writing.
+            Err(Error::Io { source, .. }) if watched.has_failed => {
+                Err(self.failed(io::Error::new(source.kind(), source)))
+            }
+            filled => filled.and_then(|()| self.write(&[])),
+        }
     }
 
     /// Gives the file its name.
     pub fn commit(self) -> Result<()> {
         self.temporary
             .persist(&self.destination)
-            .map(drop)
-            .map_err(|error| cannot_write(&self.destination, error.error))
+            .map_err(|error| cannot_write(&self.destination, error.error))?;
+        // So that the name outlasts a power cut. Not every system can sync a folder.
+        _ = self.destination.parent().map(|folder| File::open(folder)?.sync_all());
+        Ok(())
     }
 
     pub(super) fn file(&self) -> &File {
@@ -73,6 +83,21 @@ impl StagedFile {
 
     pub(super) fn failed(&self, error: io::Error) -> Error {
         cannot_write(&self.destination, error)
+    }
+}
+
+struct Watched<'a> {
+    file: &'a File,
+    has_failed: bool,
+}
+
+impl Write for Watched<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes).inspect_err(|_| self.has_failed = true)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
     }
 }
 

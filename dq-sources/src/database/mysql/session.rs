@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::sync::mpsc;
 
-use dq_connect::Address;
+use dq_connect::{Address, variable};
 use dq_core::{Error, Result};
 use mysql::prelude::Queryable;
 use mysql::{Conn, DriverError, OptsBuilder, SslOpts};
@@ -25,10 +25,6 @@ const BEGIN: [&str; 5] = [
 pub(super) struct Session {
     pub(super) connection: Conn,
     pub(super) address: Address,
-}
-
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
 impl Session {

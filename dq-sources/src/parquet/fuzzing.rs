@@ -1,0 +1,26 @@
+//! What the fuzz target `dictionary_pages` needs of this module.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use dq_core::{Column, Dictionary};
+
+use super::coded_page::CodedPage;
+
+/// The codes of a page that is read in `batches` of so many rows, or `None` if it is refused.
+pub fn codes(
+    dictionary: Arc<Dictionary>,
+    levels: Option<&[u8]>,
+    values: &[u8],
+    batches: &[usize],
+) -> Option<Vec<u32>> {
+    let (levels, values) = (levels.map(Bytes::copy_from_slice), Bytes::copy_from_slice(values));
+    let mut page = CodedPage::new(dictionary, levels, values, batches.iter().sum()).ok()?;
+    let mut codes = Vec::new();
+    for rows in batches {
+        let Column::Coded(coded) = page.take(*rows).ok()? else { panic!("a batch has no codes") };
+        assert_eq!(coded.codes().len(), *rows);
+        codes.extend(coded.codes());
+    }
+    Some(codes)
+}

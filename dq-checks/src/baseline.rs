@@ -27,6 +27,7 @@ pub enum Average {
 
 impl Average {
     /// Each by its name in suites.
+    #[doc(hidden)]
     pub const ALL: [(&str, Self); 5] = [
         ("daily_average", Self::Daily),
         ("weekly_average", Self::Weekly),

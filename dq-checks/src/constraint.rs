@@ -34,6 +34,7 @@ pub(crate) enum Judgement {
 
 /// What a constraint comes to when it has nothing to measure.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum OnEmpty {
     /// It succeeds.
     Pass,

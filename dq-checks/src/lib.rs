@@ -32,6 +32,7 @@ mod assertion;
 mod baseline;
 mod constraint;
 mod fail_if;
+mod limits;
 mod load;
 mod notification;
 mod report;
@@ -45,7 +46,9 @@ pub use arrow;
 pub use assertion::Assertion;
 pub use baseline::Average;
 pub use constraint::{Constraint, OnEmpty};
-pub use dq_analyzers::{Arg, Example, MetricSpec, Registry, Settings};
+pub use dq_analyzers::{self, Arg, Example, MetricSpec, Registry, Settings};
+pub use dq_core;
+pub use dq_repository;
 pub use fail_if::{Expected, FailIf, Formula};
 pub use load::{Loader, Problem, SuiteError};
 pub use notification::{Notification, Service, When};
@@ -53,6 +56,12 @@ pub use report::{
     Change, CheckResult, ConstraintResult, GroupResult, Outcome, Report, RowSplit, Status,
     TrendPoint,
 };
-pub use show::{percentage, rounded, shown};
 pub use suite::{Check, Level, Suite, TableSpec};
-pub use verify::{JudgedRows, Session, Verification, Verified, registry};
+pub use verify::{Session, Verification, Verified, registry};
+
+// For the other dq crates alone.
+#[doc(hidden)]
+pub use self::{
+    show::{percentage, rounded, shown},
+    verify::JudgedRows,
+};

@@ -162,6 +162,7 @@ pub struct TrendPoint {
 
 impl TrendPoint {
     /// A stored verdict of the run at `at`.
+    #[doc(hidden)]
     pub fn of(at: DateTime<Utc>, verdict: &dq_repository::Verdict) -> Self {
         Self {
             at,
@@ -214,6 +215,7 @@ pub enum Status {
 impl Report {
     /// The report of a run that reached no verdict, for the views that would otherwise go on showing
     /// the last one. It has one constraint, which could not run.
+    #[doc(hidden)]
     pub fn of_error(name: &str, at: DateTime<Utc>, error: &dq_core::Error) -> Self {
         let (message, discreet_message) = (error.to_string(), error.without_cells());
         let result = ConstraintResult {

@@ -15,7 +15,7 @@ use crate::tables::{Located, Tables};
 use crate::unusable::Unusable;
 use crate::{Engine, Error, FailOn, Reading, Recording, States, alerts};
 
-/// What `dq check` is asked to do. Each field is the flag of the same name.
+/// What `dq check` is asked to do. The fields are the command's flags.
 #[derive(Debug, Clone, Default, clap::Args)]
 #[non_exhaustive]
 pub struct CheckJob {
@@ -96,7 +96,7 @@ pub struct Checked {
     /// Why alerts were not delivered. That does not change the verdict.
     pub undelivered: Vec<RunError>,
     /// For going through the rows. A dry run has none.
-    pub verified: Option<Verified>,
+    pub(crate) verified: Option<Verified>,
 }
 
 /// The earlier runs that a chart shows.
@@ -247,7 +247,7 @@ impl CheckJob {
         }
         match self.alert(suite, &report) {
             undelivered if undelivered.is_empty() => error,
-            undelivered => Error::Untold { cause: Box::new(error), undelivered },
+            undelivered => Error::AlertsFailed { cause: Box::new(error), undelivered },
         }
     }
 

@@ -1,5 +1,6 @@
 //! One run of `dq diff`.
 
+use std::collections::HashSet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -8,9 +9,10 @@ use dq_profiler::{Diff, Profile};
 use dq_sources::StagedFile;
 
 use crate::outputs::{check_apart, staged};
+use crate::tables::is_database;
 use crate::{Engine, Error, PageView, Profiling};
 
-/// What `dq diff` is asked to do. Each field is the flag of the same name.
+/// What `dq diff` is asked to do. The fields are the command's flags.
 #[derive(Debug, Clone, Default, clap::Args)]
 #[non_exhaustive]
 pub struct DiffJob {
@@ -40,21 +42,7 @@ impl DiffJob {
         check_apart(self.outputs.iter(), [self.old.as_path(), &self.new].into_iter())?;
         let mut profiles = [self.profile(&self.old)?, self.profile(&self.new)?];
         // A column that only one table has is a finding, so the choice is made afterwards.
-        let is_named = |column: &str, name: &str| column.eq_ignore_ascii_case(name.trim());
-        let all: Vec<_> = profiles
-            .iter()
-            .flat_map(|profile| &profile.columns)
-            .map(|column| column.name.clone())
-            .collect();
-        let wanted = &self.profiling.columns;
-        if let Some(unknown) =
-            wanted.iter().find(|name| !all.iter().any(|column| is_named(column, name)))
-        {
-            return Err(RunError::unknown("column", unknown, all));
-        }
-        for profile in profiles.iter_mut().filter(|_| !wanted.is_empty()) {
-            profile.columns.retain(|column| wanted.iter().any(|name| is_named(&column.name, name)));
-        }
+        keep_columns(&mut profiles, &self.profiling.columns)?;
         let [old, new] = profiles;
         let diff = dq_profiler::diff(old, new);
         let files = self
@@ -77,20 +65,30 @@ impl DiffJob {
         }
         let profiler = self.profiling.profiler(self.engine.settings())?.columns([""; 0]);
         // Beside a database, a file has no use for the name of its table.
-        let (mut profiling, is_database) = (self.profiling.clone(), |side: &Path| {
-            side.to_string_lossy().contains("://") && !side.starts_with("s3:")
-        });
+        let mut profiling = self.profiling.clone();
         if !is_database(location) && (is_database(&self.old) || is_database(&self.new)) {
-            (profiling.reading.table, profiling.reading.query) = (None, None);
+            let reading = &mut profiling.reading;
+            (reading.table, reading.query, reading.password_env) = (None, None, None);
         }
-        Ok(profiler
-            .run(
-                profiling
-                    .table(&[location.to_owned()], self.engine.settings(), &self.engine)?
-                    .open()?,
-            )?
-            .into_profile())
+        let table =
+            profiling.table(&[location.to_owned()], self.engine.settings(), &self.engine)?;
+        Ok(profiler.run(table.open()?)?.into_profile())
     }
+}
+
+/// Leaves the `wanted` columns, each of which some profile must have. None means all.
+fn keep_columns(profiles: &mut [Profile], wanted: &[String]) -> Result<()> {
+    let all = || profiles.iter().flat_map(|profile| &profile.columns).map(|column| &column.name);
+    let known: HashSet<_> = all().map(|name| name.to_ascii_lowercase()).collect();
+    let folded = |name: &String| name.trim().to_ascii_lowercase();
+    if let Some(unknown) = wanted.iter().find(|name| !known.contains(&folded(name))) {
+        return Err(RunError::unknown("column", unknown, all().cloned()));
+    }
+    let wanted: HashSet<_> = wanted.iter().map(folded).collect();
+    for profile in profiles.iter_mut().filter(|_| !wanted.is_empty()) {
+        profile.columns.retain(|column| wanted.contains(&column.name.to_ascii_lowercase()));
+    }
+    Ok(())
 }
 
 /// The content of a file that starts as a saved profile does, and not as a table in JSON.

@@ -8,9 +8,10 @@ pub enum Error {
     /// A table could not be read, or an output could not be written.
     #[error(transparent)]
     Run(#[from] dq_core::Error),
-    /// One of those, of which some alerts could not tell.
+    /// One of those, and some of the alerts about it were not delivered.
     #[error("{cause}{}", .undelivered.iter().map(|error| format!("\nan alert was not sent: {error}")).collect::<String>())]
-    Untold {
+    #[non_exhaustive]
+    AlertsFailed {
         /// Why the job could not run.
         cause: Box<Error>,
         /// Why the alerts were not delivered.

@@ -30,9 +30,9 @@ pub struct HistoryJob {
     #[arg(long, global = true)]
     pub name: Option<String>,
     /// Only runs with this tag (repeatable)
-    #[arg(long = "tag", value_name = "NAME=VALUE", value_parser = pair::<String>, global = true)]
+    #[arg(long = "tag", value_name = "NAME=VALUE", value_parser = pair::<String>)]
     pub tags: Vec<(String, String)>,
-    /// Only runs that ended so
+    /// Only runs that ended so; one with nothing but a profile is `measured`
     #[arg(long, value_parser = ["success", "warning", "failure", "error", "measured"], ignore_case = true, global = true)]
     pub status: Option<String>,
     /// Only runs at or after this time
@@ -93,7 +93,7 @@ impl HistoryJob {
         }
         let has_more = self.limit.is_some_and(|limit| runs.len() > limit);
         runs.truncate(self.limit.unwrap_or(usize::MAX));
-        let history = History::new(runs, self.metric.is_some(), has_more);
+        let history = History::new(runs).with_values(self.metric.is_some()).with_more(has_more);
         let files = self
             .outputs
             .iter()
@@ -104,20 +104,22 @@ impl HistoryJob {
 
     /// Removes the run with this name, these very tags and the time `at`.
     pub fn forget(&self, at: &str) -> Result<(), Error> {
-        let Opened { repository, zone, query, .. } = self.open()?;
+        let Opened { repository, zone, query, .. } = self.open_to_remove()?;
         let name = query
             .name
             .ok_or_else(|| RunError::Invalid("say whose run to forget with --name".into()))?;
         let key =
             RunKey::new(&name, instant(written_time("--at", at)?, zone)).with_tags(query.tags);
+        let (status, mut query) = (query.status, Query::of(&key));
         // The terminal shows times to the second, so that is enough if it names one run.
-        let mut query = Query::of(&key);
         if repository.runs(&query)?.is_empty() && key.at.timestamp_subsec_nanos() == 0 {
             query.until = Some(key.at + TimeDelta::microseconds(999_999));
         }
+        let ended = status.as_ref().map(|status| format!(" and the status {status}"));
+        query.status = status;
         match repository.runs(&query)?.len() {
             1 => Ok(repository.forget(&query).map(drop)?),
-            0 => Err(RunError::Invalid(format!("there is no run of `{name}` at {at} with just these tags; `dq history` lists the runs")).into()),
+            0 => Err(RunError::Invalid(format!("there is no run of `{name}` at {at} with just these tags{}; `dq history` lists the runs", ended.unwrap_or_default())).into()),
             runs => {
                 let runs = names::counted(runs as u64, "run");
                 Err(RunError::Invalid(format!("there are {runs} in that second; take the whole time from --format json")).into())
@@ -127,10 +129,23 @@ impl HistoryJob {
 
     /// Removes the runs from before a time, and gives their number.
     pub fn prune(&self, before: &str) -> Result<u64, Error> {
-        let Opened { repository, zone, mut query, .. } = self.open()?;
+        let Opened { repository, zone, mut query, .. } = self.open_to_remove()?;
         query.until =
             Some(instant(written_time("--before", before)?, zone) - TimeDelta::microseconds(1));
         Ok(repository.forget(&query)?)
+    }
+
+    /// A filter that removing would pass over is refused, lest more go than was meant.
+    fn open_to_remove(&self) -> Result<Opened, Error> {
+        let filters = [&self.since, &self.until, &self.metric];
+        if filters.into_iter().any(Option::is_some)
+            || self.limit.is_some()
+            || !self.outputs.is_empty()
+        {
+            let problem = "--since, --until, --metric, --limit and --output are for listing; runs are removed by --name, --tag and --status";
+            return Err(RunError::Invalid(problem.into()).into());
+        }
+        self.open()
     }
 
     fn open(&self) -> Result<Opened, Error> {

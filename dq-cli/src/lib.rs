@@ -1,5 +1,7 @@
 //! The wiring: typed jobs that open tables, compute, record and write. A job's fields are its
-//! command's flags, and [`command()`] only parses them, runs the job and prints.
+//! command's flags, so the `dq` binary only parses them, runs the job and prints.
+//!
+//! This crate knows no metric and no file format, and a job prints nothing.
 //!
 //! ```
 //! let folder = tempfile::tempdir()?;
@@ -35,15 +37,16 @@ mod verdict;
 mod views;
 
 pub use check::{CheckJob, Checked};
-pub use command::command;
 pub use diff::DiffJob;
 pub use error::Error;
 pub use flags::{Engine, Profiling, Reading, Recording, States};
 pub use history::HistoryJob;
-pub use host::{Host, IN_MEMORY};
 pub use profile::{Described, ProfileJob};
 pub use rules::{RulesJob, RulesView};
 pub use suggest::{SuggestJob, Suggested};
-pub use tables::Located;
 pub use verdict::FailOn;
 pub use views::{HistoryView, PageView, View};
+
+// For the binary and for the Python package.
+#[doc(hidden)]
+pub use self::{command::command, host::Host, host::IN_MEMORY, tables::Located};

@@ -12,7 +12,7 @@ use crate::flags::{open_repository, tag_map};
 use crate::outputs::{check_apart, staged};
 use crate::{Engine, Error, PageView, Profiling, Recording, States, suites};
 
-/// What `dq profile` is asked to do. Each field is the flag of the same name.
+/// What `dq profile` is asked to do. The fields are the command's flags.
 #[derive(Debug, Clone, Default, clap::Args)]
 #[non_exhaustive]
 pub struct ProfileJob {
@@ -25,13 +25,13 @@ pub struct ProfileJob {
     #[arg(long)]
     pub kll: bool,
     /// The items on the top level of the quantile sketch; implies --kll. Default: 2048
-    #[arg(long, value_name = "N", alias = "sketch-size", alias = "kll-size")]
+    #[arg(long, value_name = "N")]
     pub kll_sketch_size: Option<usize>,
     /// Each level's size over that of the one above; implies --kll. Default: 0.64
-    #[arg(long, value_name = "FACTOR", alias = "shrinking-factor")]
+    #[arg(long, value_name = "FACTOR")]
     pub kll_shrinking_factor: Option<f64>,
     /// The number of buckets; implies --kll. Default: 100
-    #[arg(long, value_name = "N", alias = "buckets")]
+    #[arg(long, value_name = "N")]
     pub kll_buckets: Option<usize>,
     /// What to profile.
     #[command(flatten)]
@@ -85,7 +85,10 @@ impl ProfileJob {
             .as_deref()
             .unwrap_or(suites::default_name(&self.data, &self.profiling.reading));
         let key = RunKey::new(name, settings.environment.now).with_tags(tag_map(&recording.tags)?);
-        let incremental = self.states.incremental(&format!("profile {name:?} {:?}", key.tags))?;
+        // A trial must not evict the states of the whole.
+        let filter = self.profiling.reading.filter.as_deref().unwrap_or_default();
+        let incremental =
+            self.states.incremental(&format!("profile {name:?} {:?}{filter}", key.tags))?;
         let table = self.profiling.table(&self.data, settings.clone(), &self.engine)?;
         let mut profiler = self.profiler(settings)?.incremental(incremental).reuse(reuse);
         let mut unwritten = Vec::new();
@@ -102,13 +105,19 @@ impl ProfileJob {
         };
         self.engine.progress.check()?;
         unwritten.extend(self.write(&profiled).err());
-        if !recording.no_record && self.profiling.reading.filter.is_none() {
+        let is_trial = self.profiling.reading.filter.is_some();
+        if !recording.no_record && !is_trial {
             unwritten.extend(profiled.record().err());
         }
-        Ok(Described { profile: profiled.into_profile(), unwritten })
+        let mut profile = profiled.into_profile();
+        if !recording.no_record && is_trial && recording.repository.is_some() {
+            profile.notes.push("with --where this is a trial, so it is not recorded".into());
+        }
+        Ok(Described { profile, unwritten })
     }
 
     /// What it would profile with, apart from states and history.
+    #[doc(hidden)]
     pub fn profiler(&self, settings: Settings) -> Result<Profiler> {
         Ok(self.kll_options().into_iter().fold(self.profiling.profiler(settings)?, Profiler::kll))
     }

@@ -73,6 +73,7 @@ impl Checked {
     }
 
     /// The run, if it can tell its failed rows or, if they `must_be_valid`, its valid ones.
+    #[doc(hidden)]
     pub fn with_rows(&self, must_be_valid: bool) -> Result<&Verified> {
         let verified = self
             .verified

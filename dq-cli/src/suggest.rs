@@ -10,7 +10,7 @@ use dq_profiler::{Suggester, Suggestions};
 use crate::outputs::{check_apart, staged};
 use crate::{Engine, Error, Profiling, suites};
 
-/// What `dq suggest` is asked to do. Each field is the flag of the same name.
+/// What `dq suggest` is asked to do. The fields are the command's flags.
 #[derive(Debug, Clone, Default, clap::Args)]
 #[non_exhaustive]
 pub struct SuggestJob {
@@ -21,7 +21,7 @@ pub struct SuggestJob {
     #[arg(long, short, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// Replace that file if it exists
-    #[arg(long, short, requires = "output", alias = "overwrite")]
+    #[arg(long, short, requires = "output")]
     pub force: bool,
     /// Learn without this share of the rows, such as 0.2, and try the rules on them
     #[arg(long, value_name = "SHARE")]

@@ -9,6 +9,7 @@ use dq_core::{Error, Result};
 use dq_sources::TableOptions;
 
 use crate::Reading;
+use crate::tables::is_database;
 
 /// The suite that is used when none is named.
 pub(crate) const DEFAULT_SUITE: &str = "dq.yaml";
@@ -45,20 +46,14 @@ pub(crate) fn resolve(location: &str, suite: &Suite, file: Option<&Path>) -> Res
 
 /// What a run with no suite is called: the name of its one table, or the stem of its one file.
 pub(crate) fn default_name<'a>(data: &'a [PathBuf], reading: &'a Reading) -> &'a str {
-    let own = |only: &'a PathBuf| match only.to_str()?.split_once("://") {
-        Some((scheme, _)) if !scheme.starts_with("s3") => {
-            let parameters = only
-                .to_str()?
-                .rsplit_once('@')
-                .map_or(only.to_str()?, |(_, place)| place)
-                .split_once('?')?
-                .1;
-            parameters.split('&').find_map(|parameter| parameter.strip_prefix("table="))
+    let own = |only: &'a PathBuf| {
+        let text = only.to_str()?;
+        if is_database(only) {
+            let (_, parameters) = text.rsplit('@').next()?.split_once('?')?;
+            return parameters.split('&').find_map(|parameter| parameter.strip_prefix("table="));
         }
-        _ => only
-            .file_stem()?
-            .to_str()
-            .filter(|stem| !stem.contains(['*', '?', '@']) && *stem != "-"),
+        let stem = only.file_stem()?.to_str().filter(|_| !text.starts_with(crate::IN_MEMORY))?;
+        (!stem.contains(['*', '?', '@']) && stem != "-").then_some(stem)
     };
     reading
         .table

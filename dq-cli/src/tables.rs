@@ -1,14 +1,19 @@
 //! Where a job's tables are, from its suite and its flags.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use dq_checks::{Settings, Suite, TableSpec};
 use dq_core::{Error, Result, Source};
 use dq_sources::TableOptions;
 
-use crate::{CheckJob, Engine, Host, suites};
+use crate::{CheckJob, Engine, Host, IN_MEMORY, suites};
+
+pub(crate) fn is_database(location: &Path) -> bool {
+    let text = location.to_string_lossy().to_ascii_lowercase();
+    text.contains("://") && !text.starts_with("s3") && !text.starts_with(IN_MEMORY)
+}
 
 pub(crate) struct Tables {
     /// It has no locations if the run is of stored states or metrics alone.

@@ -4,8 +4,8 @@
 //! This crate works on any [`Source`](dq_core::Source). It knows no file format and draws nothing.
 //!
 //! ```
-//! use dq_core::arrow::array::{RecordBatch, StringArray};
-//! use dq_core::{MemorySource, Value};
+//! use dq_profiler::arrow::array::{RecordBatch, StringArray};
+//! use dq_profiler::dq_core::{Error, MemorySource, Value};
 //! use dq_profiler::{ColumnType, Profiler, Settings};
 //! use std::sync::Arc;
 //!
@@ -15,7 +15,7 @@
 //!
 //! let qty = &profile.columns[0];
 //! assert_eq!((qty.data_type, qty.nulls, &qty.sum), (ColumnType::Integral, 1, &Value::Integer(5)));
-//! # Ok::<(), dq_core::Error>(())
+//! # Ok::<(), Error>(())
 //! ```
 
 mod drift;
@@ -23,7 +23,11 @@ mod profile;
 mod scan;
 mod suggest;
 
+pub use arrow;
 pub use dq_analyzers::Settings;
+pub use dq_checks;
+pub use dq_core;
+pub use dq_repository;
 pub use drift::{Diff, Distances, Finding, FindingKind, diff};
 pub use profile::{Bin, ColumnProfile, ColumnType, NearType, Profile};
 pub use scan::{KllOptions, Profiled, Profiler};

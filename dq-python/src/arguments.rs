@@ -17,16 +17,21 @@ pub(crate) enum Value {
     Texts(Vec<String>),
 }
 
+/// A flag's name with `_` for `-`. Those whose value is a dict in Python are plural, as is `rules`.
+fn keyword_of(flag: &Arg) -> Option<String> {
+    flag.get_long().map(|long| match long {
+        "dataset" | "rule" | "tag" | "type" | "var" => format!("{long}s"),
+        _ => long.replace('-', "_"),
+    })
+}
+
 impl Call {
-    /// A keyword is a flag's name, with `_` for `-`, or the job's field.
     pub(crate) fn job<J: Args + FromArgMatches>(&self) -> PyResult<J> {
         let command = J::augment_args(Command::new("dq").no_binary_name(true));
-        let keyword_of = |flag: &Arg| flag.get_long().map(|long| long.replace('-', "_"));
         let mut words = Vec::new();
         for (keyword, value) in &self.1 {
-            let flag = command.get_arguments().find(|flag| {
-                flag.get_id() == keyword || keyword_of(flag).as_ref() == Some(keyword)
-            });
+            let flag =
+                command.get_arguments().find(|flag| keyword_of(flag).as_ref() == Some(keyword));
             let unknown = || {
                 UsageError::new_err(
                     dq_core::Error::unknown(

@@ -12,7 +12,7 @@ import_exception!(dq.errors, UsageError);
 
 pub(crate) fn raised(error: impl Into<Error>) -> PyErr {
     let error = error.into();
-    let cause = if let Error::Untold { cause, .. } = &error { cause } else { &error };
+    let cause = if let Error::AlertsFailed { cause, .. } = &error { cause } else { &error };
     let message = error.to_string();
     match cause {
         Error::Suite(_) => SuiteError::new_err(message),

@@ -19,6 +19,7 @@ import pytest
 from conftest import PROJECT, values
 
 import dq
+from dq._options import CheckOptions, DiffOptions, ProfileOptions, SuggestOptions
 
 TABLE = pa.table(
     {
@@ -95,11 +96,26 @@ def test_keywords_are_the_flags(tmp_path):
     assert "<svg" in (tmp_path / "r.html").read_text() and "&lt;svg" in result._repr_html_()
 
 
+@pytest.mark.parametrize(
+    ("command", "options"),
+    [("check", CheckOptions), ("profile", ProfileOptions), ("suggest", SuggestOptions), ("diff", DiffOptions)],
+)
+def test_the_typed_keywords_are_all_the_flags_and_no_others(command, options):
+    said = subprocess.run([sys.executable, "-m", "dq", command, "--help"], capture_output=True, text=True, check=True)
+    flags = set(re.findall(r"^ {2}(?:-\w,|   ) --([\w-]+)", said.stdout, re.MULTILINE))
+    # These are arguments of their own, or are about standard output.
+    flags -= {"suite", "rule", "dataset", "format", "set-value", "help"}
+    keywords = {flag + "s" if flag in ("tag", "type", "var") else flag.replace("-", "_") for flag in flags}
+    assert keywords == set(options.__annotations__)
+
+
 def test_errors_are_typed_and_have_the_commands_messages():
     for kind, message, arguments in [
         (dq.SuiteError, "did you mean `size`", {"rules": ["sise > 0"]}),
         (dq.DataError, "no such file", {"data": "gone.csv"}),
         (dq.UsageError, "did you mean `where`", {"wehre": "id > 1"}),
+        (dq.UsageError, "did you mean `tags`", {"tag": {"env": "test"}}),
+        (dq.UsageError, "unknown keyword `filter`", {"filter": "id > 1"}),
         (dq.UsageError, "possible values", {"fail_on": "always"}),
         (dq.UsageError, "at least one rule", {"rules": []}),
         (dq.UsageError, "not a table", {"data": {"id": [1]}}),

@@ -84,8 +84,8 @@ struct Run<'a> {
 struct Quarantine<'a> {
     failed_rows: u64,
     valid_rows: u64,
-    failed_file: &'a Option<String>,
-    valid_file: &'a Option<String>,
+    failed_rows_file: &'a Option<String>,
+    valid_rows_file: &'a Option<String>,
     withheld_by: &'a Option<String>,
 }
 
@@ -95,8 +95,8 @@ impl<'a> Quarantine<'a> {
         Self {
             failed_rows: *failed_rows,
             valid_rows: *valid_rows,
-            failed_file,
-            valid_file,
+            failed_rows_file: failed_file,
+            valid_rows_file: valid_file,
             withheld_by,
         }
     }

@@ -1,5 +1,6 @@
 //! Views of a [`Report`](dq_checks::Report), a profile, a diff and the history of runs, a file for
-//! each. They add nothing and judge nothing. With the feature `alerts`, a report can be sent to a webhook.
+//! each. They read no table, add nothing and judge nothing. With the feature `alerts`, a report can
+//! be sent to a webhook.
 //!
 //! ```
 //! use dq_checks::arrow::array::{Int64Array, RecordBatch};
@@ -46,6 +47,8 @@ pub use junit::junit;
 pub use markdown::markdown;
 pub use profile::{profile_json, profile_terminal};
 pub use prometheus::prometheus;
+#[doc(hidden)]
 pub use rules::{rule_terminal, rules_markdown, rules_terminal, suite_schema};
 pub use terminal::terminal;
+#[doc(hidden)]
 pub use text::printable;

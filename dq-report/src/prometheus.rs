@@ -1,6 +1,6 @@
 //! Prometheus's text format, for the node exporter's textfile collector.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use dq_checks::{Change, Report, Status};
 
@@ -14,21 +14,24 @@ fn label(name: &str, value: &str) -> String {
 }
 
 /// `wanted`, with a number after it if that is taken. A repeat would make the collector drop the file.
+/// Each name in `taken` has the last number that was put after it.
 fn unused(
     wanted: String,
     numbered: impl Fn(usize) -> String,
-    taken: &mut HashSet<String>,
+    taken: &mut HashMap<String, usize>,
 ) -> String {
-    [wanted]
-        .into_iter()
-        .chain((2..).map(numbered))
-        .find(|name| taken.insert(name.clone()))
-        .unwrap_or_default()
+    let (mut name, mut number) = (wanted.clone(), taken.get(&wanted).copied().unwrap_or(1));
+    while taken.contains_key(&name) {
+        number += 1;
+        name = numbered(number);
+    }
+    taken.extend([(name.clone(), 1), (wanted, number)]);
+    name
 }
 
 /// `report` as gauges. No label holds a value, a time or a threshold, so a series outlasts those.
 pub fn prometheus(report: &Report) -> String {
-    let mut taken = HashSet::new();
+    let mut taken = HashMap::new();
     let tags = report.tags.iter().map(|(name, value)| {
         let name = format!("tag_{}", name.replace(|c: char| !c.is_ascii_alphanumeric(), "_"));
         label(&unused(name.clone(), |number| format!("{name}_{number}"), &mut taken), value)

@@ -33,4 +33,6 @@ pub use run::{Run, RunKey, Series, StoredMetric, Verdict};
 pub use sql::postgres;
 #[cfg(feature = "sqlite")]
 pub use sql::sqlite;
-pub use states::{Cache, Incremental, Scanned, StateFile};
+#[doc(hidden)]
+pub use states::Scanned;
+pub use states::{Cache, Incremental, StateFile};

@@ -1,4 +1,6 @@
-use std::collections::BTreeMap;
+//! The store in memory.
+
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use dq_core::{Result, Value};
@@ -8,16 +10,33 @@ use crate::{Point, Query, Repository, Run, RunKey, Series, Window};
 
 /// Runs that last as long as the process.
 #[derive(Debug, Default)]
-pub struct MemoryRepository(Mutex<BTreeMap<RunKey, Run>>);
+pub struct MemoryRepository(Mutex<BTreeMap<RunKey, Kept>>);
+
+#[derive(Debug)]
+struct Kept {
+    run: Run,
+    /// The position of each series and group among the run's metrics, since each group asks for its own.
+    positions: HashMap<(Series, String), usize>,
+}
+
+impl Kept {
+    fn new(run: Run) -> Self {
+        let keys = run.metrics.iter().map(|one| (one.series.clone(), group_key(&one.group)));
+        Self { positions: keys.zip(0..).collect(), run }
+    }
+}
 
 impl MemoryRepository {
-    fn locked(&self) -> MutexGuard<'_, BTreeMap<RunKey, Run>> {
+    fn locked(&self) -> MutexGuard<'_, BTreeMap<RunKey, Kept>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-fn picked<'a>(runs: &'a BTreeMap<RunKey, Run>, query: &'a Query) -> impl Iterator<Item = &'a Run> {
-    let is_picked = |run: &&Run| {
+fn picked<'a>(
+    runs: &'a BTreeMap<RunKey, Kept>,
+    query: &'a Query,
+) -> impl Iterator<Item = &'a Kept> {
+    let is_picked = |Kept { run, .. }: &&Kept| {
         let RunKey { at, name, tags } = &run.key;
         query.name.as_ref().is_none_or(|wanted| wanted == name)
             && query.tags.iter().all(|(tag, value)| tags.get(tag) == Some(value))
@@ -35,22 +54,22 @@ fn picked<'a>(runs: &'a BTreeMap<RunKey, Run>, query: &'a Query) -> impl Iterato
 
 impl Repository for MemoryRepository {
     fn save(&self, run: &Run) -> Result<()> {
-        self.locked().insert(run.key.clone(), run.over(None));
+        self.locked().insert(run.key.clone(), Kept::new(run.over(None)));
         Ok(())
     }
 
     fn append(&self, run: &Run) -> Result<()> {
         let mut runs = self.locked();
-        let earlier = runs.remove(&run.key);
-        runs.insert(run.key.clone(), run.over(earlier));
+        let earlier = runs.remove(&run.key).map(|kept| kept.run);
+        runs.insert(run.key.clone(), Kept::new(run.over(earlier)));
         Ok(())
     }
 
     fn runs(&self, query: &Query) -> Result<Vec<Run>> {
         let is_wanted =
             |metric: &String| query.metric.as_ref().is_none_or(|wanted| wanted == metric);
-        let trimmed = |run: &Run| {
-            let mut run = run.clone();
+        let trimmed = |kept: &Kept| {
+            let mut run = kept.run.clone();
             run.metrics.retain(|one| query.metrics && is_wanted(&one.series.metric));
             run.verdicts.retain(|verdict| query.verdicts && is_wanted(&verdict.metric));
             run
@@ -60,7 +79,7 @@ impl Repository for MemoryRepository {
 
     fn forget(&self, query: &Query) -> Result<u64> {
         let mut runs = self.locked();
-        let keys: Vec<_> = picked(&runs, query).map(|run| run.key.clone()).collect();
+        let keys: Vec<_> = picked(&runs, query).map(|kept| kept.run.key.clone()).collect();
         Ok(keys.iter().filter_map(|key| runs.remove(key)).count() as u64)
     }
 
@@ -71,16 +90,13 @@ impl Repository for MemoryRepository {
         group: &[(String, Value)],
         window: Window,
     ) -> Result<Vec<Point>> {
-        let (runs, group) = (self.locked(), group_key(group));
+        let (runs, wanted) = (self.locked(), (series.clone(), group_key(group)));
         let query = Query {
             since: window.start,
             ..Query::before(&RunKey { at: window.end_before(key), ..key.clone() })
         };
-        let points = picked(&runs, &query).filter_map(|run| {
-            let found = run
-                .metrics
-                .iter()
-                .find(|one| one.series == *series && group_key(&one.group) == group)?;
+        let points = picked(&runs, &query).filter_map(|Kept { run, positions }| {
+            let found = &run.metrics[*positions.get(&wanted)?];
             found
                 .is_in_baseline()
                 .then(|| Point { at: run.key.at, value: found.metric.value.clone() })

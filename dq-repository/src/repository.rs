@@ -8,6 +8,8 @@ use dq_core::{Result, Value};
 use crate::{Run, RunKey, Series};
 
 /// A store of runs. Each call sees whole runs only, and changes everything or nothing.
+///
+/// Any method that is added later will have a default.
 pub trait Repository: Send + Sync {
     /// Stores `run` in place of any with its key.
     fn save(&self, run: &Run) -> Result<()>;
@@ -122,11 +124,19 @@ impl Window {
 
 /// An earlier value of a series.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct Point {
     /// The time of its run.
     pub at: DateTime<Utc>,
     /// The value.
     pub value: Value,
+}
+
+impl Point {
+    /// The `value` of the run at a time.
+    pub fn new(at: DateTime<Utc>, value: Value) -> Self {
+        Self { at, value }
+    }
 }
 
 /// Whether to take metrics from the run that is stored under the same key.

@@ -95,11 +95,13 @@ impl Anomaly {
     }
 
     /// The names of the strategies.
+    #[doc(hidden)]
     pub fn strategies() -> impl Iterator<Item = &'static str> {
         STRATEGIES.iter().map(|entry| entry.name)
     }
 
     /// The names of a strategy's parameters.
+    #[doc(hidden)]
     pub fn parameter_names(strategy: &str) -> Result<&'static [&'static str]> {
         Ok(entry(strategy)?.parameters)
     }

@@ -13,6 +13,9 @@ pub(super) const TABLE_PLACEHOLDERS: &[&str] = &["src_table", "target_table"];
 impl Reader<'_> {
     /// `nulls` is what the check or the suite says, for the metrics that take it.
     pub(super) fn constraint(&mut self, node: &Node, nulls: Option<&str>) -> Option<Constraint> {
+        if !self.admits_constraint(node.line) {
+            return None;
+        }
         let without_prose = |(key, _): &&(Node, Node)| !matches!(key.text(), Some("hint" | "name"));
         match &node.content {
             Content::Map(entries) => {
@@ -71,7 +74,7 @@ impl Reader<'_> {
         mut keys: Keys,
         nulls: Option<&str>,
     ) -> Option<Constraint> {
-        let (line, problems) = (keys.line, self.problems.len());
+        let (line, mistakes) = (keys.line, self.mistakes.len());
         let for_each = self.texts(keys.take("for_each"), "for_each");
         let mut constraint = self.metric(&mut keys, !for_each.is_empty())?;
         constraint.except = self.texts(keys.take("except"), "except");
@@ -116,7 +119,7 @@ impl Reader<'_> {
         constraint = anomaly.into_iter().fold(constraint, Constraint::anomaly);
         self.finish(keys, &format!("a `{}` constraint", constraint.metric.name));
         // A parameter that seems to be missing is most likely the mistyped key just reported.
-        if self.problems.len() > problems { None } else { self.completed(line, constraint, nulls) }
+        if self.mistakes.len() > mistakes { None } else { self.completed(line, constraint, nulls) }
     }
 
     /// The keys that say what to measure.
@@ -189,16 +192,16 @@ impl Reader<'_> {
             let text = value.text().map(|text| self.environment.fill(text).unwrap_or_default());
             given.push((*name, text.unwrap_or_else(|| value.to_arg().to_string())));
         }
-        let problems = self.problems.len();
+        let mistakes = self.mistakes.len();
         self.finish(keys, &format!("the strategy `{strategy}`"));
         let given: Vec<_> = given.iter().map(|(name, value)| (*name, value.as_str())).collect();
-        (self.problems.len() == problems)
+        (self.mistakes.len() == mistakes)
             .then(|| self.attempt(node.line, Anomaly::new(strategy, &given)))?
     }
 
     fn fail_if(&mut self, node: &Node, outer: &mut Keys, metric: &MetricSpec) -> Option<FailIf> {
         let mut keys = self.keys(node, "`fail_if: {formula: …, expected: …, is: …}`")?;
-        let problems = self.problems.len();
+        let mistakes = self.mistakes.len();
         let formula = self
             .text(&mut keys, "formula")
             .and_then(|(line, text)| self.attempt(line, text.parse()));
@@ -209,7 +212,7 @@ impl Reader<'_> {
             (Some(formula), Some(expected), Some((line, condition))) => {
                 return self.attempt(line, FailIf::new(formula, expected, condition));
             }
-            _ if self.problems.len() == problems => {
+            _ if self.mistakes.len() == mistakes => {
                 self.report(node.line, "`fail_if` needs `formula`, `expected` and `is`")
             }
             _ => {}

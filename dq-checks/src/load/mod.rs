@@ -16,13 +16,13 @@ use dq_analyzers::{Registry, Settings};
 use dq_core::{Result, SqlEngine};
 
 use self::reader::Reader;
+use crate::limits::LARGEST_FILE;
 use crate::{Check, Notification, Suite};
 
-const LARGEST_FILE: u64 = 16 << 20;
 /// The most problems that are printed.
 const MOST_SHOWN: usize = 50;
 
-type CheckOption = dyn Fn(&str, &[&str]) -> Result<()>;
+type CheckOption = dyn Fn(&str, &[&str]) -> Result<()> + Send + Sync;
 
 /// Reads suites.
 pub struct Loader {
@@ -102,7 +102,7 @@ impl Loader {
     pub fn with_table_options(
         self,
         names: &'static [&'static str],
-        check: impl Fn(&str, &[&str]) -> Result<()> + 'static,
+        check: impl Fn(&str, &[&str]) -> Result<()> + Send + Sync + 'static,
     ) -> Self {
         Self { table_options: names, check_option: Box::new(check), ..self }
     }
@@ -113,49 +113,51 @@ impl Loader {
     }
 
     /// Counts a variable as used if one of `texts` has it, as a filter from outside the suite may.
+    #[doc(hidden)]
     pub fn with_other_uses(self, texts: impl IntoIterator<Item = String>) -> Self {
         Self { other_uses: texts.into_iter().collect(), ..self }
     }
 
     /// Reads a YAML or JSON file. The suite's default name is the file's stem.
     pub fn load(&self, path: &Path) -> Result<Suite, SuiteError> {
-        let (origin, mut bytes) =
-            (dq_core::text::without_passwords(&path.to_string_lossy()).into_owned(), Vec::new());
-        let read = std::fs::File::open(path)
-            .and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes));
-        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-        let mut reader = Reader::new(self, &origin, &text);
-        match read {
-            Err(error) => reader.report(0, format!("cannot be read: {error}")),
-            Ok(size) if size as u64 > LARGEST_FILE => {
-                reader.report(0, format!("is larger than the limit of {} MB", LARGEST_FILE >> 20))
+        let origin = dq_core::text::without_passwords(&path.to_string_lossy()).into_owned();
+        let refusal = |text: &str, line: usize, problem: String| {
+            let mut reader = Reader::new(self, &origin);
+            reader.report(line, problem);
+            SuiteError {
+                problems: reader.into_problems(text),
+                name: origin.clone(),
+                notify: Vec::new(),
             }
-            Ok(_) if is_malformed => {
-                let line = text
-                    .lines()
-                    .position(|line| line.contains(char::REPLACEMENT_CHARACTER))
-                    .map_or(0, |index| index + 1);
-                reader.report(line, "the text is not UTF-8; save the file as UTF-8");
-            }
-            Ok(_) => {
-                return self.parse(
-                    &text,
-                    &origin,
-                    &path.file_stem().unwrap_or_default().to_string_lossy(),
-                );
-            }
+        };
+        let mut bytes = Vec::new();
+        std::fs::File::open(path)
+            .and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
+            .map_err(|error| refusal("", 0, format!("cannot be read: {error}")))?;
+        if bytes.len() as u64 > LARGEST_FILE {
+            return Err(refusal(
+                "",
+                0,
+                format!("is larger than the limit of {} MB", LARGEST_FILE >> 20),
+            ));
         }
-        Err(SuiteError { problems: reader.problems, name: origin.clone(), notify: Vec::new() })
+        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+        if is_malformed {
+            let index = text.lines().position(|line| line.contains(char::REPLACEMENT_CHARACTER));
+            let problem = "the text is not UTF-8; save the file as UTF-8";
+            return Err(refusal(&text, index.map_or(0, |index| index + 1), problem.into()));
+        }
+        self.parse(&text, &origin, &path.file_stem().unwrap_or_default().to_string_lossy())
     }
 
     /// Reads YAML or JSON. Problems are placed in `origin`.
     pub fn parse(&self, text: &str, origin: &str, default_name: &str) -> Result<Suite, SuiteError> {
-        let (mut reader, mut suite) = (Reader::new(self, origin, text), Suite::new(default_name));
+        let (mut reader, mut suite) = (Reader::new(self, origin), Suite::new(default_name));
         match yaml::parse(text) {
             Ok(root) => reader.suite(&root, &mut suite),
             Err((line, problem)) => reader.report(line, problem),
         }
-        self.finish(reader, suite)
+        self.finish(reader, text, suite)
     }
 
     /// A suite of one error-level check with these rule lines.
@@ -165,16 +167,23 @@ impl Loader {
             .map(|line| line.as_ref().replace(['\r', '\n'], " "))
             .collect::<Vec<_>>()
             .join("\n");
-        let (mut reader, mut check) = (Reader::new(self, "rule", &text), Check::error("rules"));
+        let (mut reader, mut check) = (Reader::new(self, "rule"), Check::error("rules"));
         reader.environment.vars = self.vars.clone();
         for (line, text) in (1..).zip(lines) {
+            if !reader.admits_constraint(line) {
+                break;
+            }
             reader.check_placeholders(line, text.as_ref(), constraint::TABLE_PLACEHOLDERS);
             check.constraints.extend(reader.constraint_from_line(line, text.as_ref(), None));
         }
-        self.finish(reader, Suite { vars: self.vars.clone(), ..Suite::new(name) }.check(check))
+        self.finish(
+            reader,
+            &text,
+            Suite { vars: self.vars.clone(), ..Suite::new(name) }.check(check),
+        )
     }
 
-    fn finish(&self, mut reader: Reader, suite: Suite) -> Result<Suite, SuiteError> {
+    fn finish(&self, mut reader: Reader, text: &str, suite: Suite) -> Result<Suite, SuiteError> {
         if let Some(line) = reader
             .needing_history
             .first()
@@ -191,24 +200,21 @@ impl Loader {
         let is_used_outside = |name: &str| {
             self.other_uses.iter().any(|text| text.contains(&format!("${{var.{name}}}")))
         };
-        for name in self.vars.keys().filter(|name| !known.contains(*name) && !is_used_outside(name))
-        {
-            if reader.problems.is_empty() {
-                reader.report(
-                    0,
-                    format!(
-                        "the variable `{name}` was given, but the suite has no such variable{}",
-                        dq_core::names::advice(name, &known)
-                    ),
-                );
-            }
+        let unused = self.vars.keys().find(|name| !known.contains(*name) && !is_used_outside(name));
+        if let Some(name) = unused.filter(|_| reader.mistakes.is_empty()) {
+            reader.report(
+                0,
+                format!(
+                    "the variable `{name}` was given, but the suite has no such variable{}",
+                    dq_core::names::advice(name, &known)
+                ),
+            );
         }
-        reader.problems.sort_by_key(|problem| problem.line);
-        reader.problems.dedup();
-        if reader.problems.is_empty() {
+        let problems = reader.into_problems(text);
+        if problems.is_empty() {
             Ok(suite)
         } else {
-            Err(SuiteError { problems: reader.problems, name: suite.name, notify: suite.notify })
+            Err(SuiteError { problems, name: suite.name, notify: suite.notify })
         }
     }
 }

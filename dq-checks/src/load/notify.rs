@@ -12,11 +12,11 @@ const LONGEST_TIMEOUT: Duration = Duration::from_secs(60);
 
 impl Reader<'_> {
     pub(super) fn notifications(&mut self, node: &Node) -> Vec<Notification> {
-        let before = self.problems.len();
+        let before = self.mistakes.len();
         let notifications =
             node.items().iter().filter_map(|entry| self.notification(entry)).collect();
         // Any of these lines may hold an address.
-        self.problems[before..].iter_mut().for_each(|problem| problem.text.clear());
+        self.mistakes[before..].iter_mut().for_each(|mistake| mistake.is_secret = true);
         notifications
     }
 

@@ -7,16 +7,28 @@ use dq_core::{Environment, Error, Result, names};
 
 use super::yaml::{Content, Node};
 use super::{Loader, Problem};
+use crate::limits::{self, LARGEST_EXPANDED, MOST_CONSTRAINTS, MOST_MISTAKES};
 
 pub(super) struct Reader<'a> {
     pub(super) loader: &'a Loader,
     pub(super) environment: Environment,
     pub(super) used_vars: BTreeSet<String>,
-    pub(super) problems: Vec<Problem>,
+    pub(super) mistakes: Vec<Mistake>,
     /// The lines of the constraints that need earlier runs.
     pub(super) needing_history: Vec<usize>,
     origin: &'a str,
-    lines: Vec<&'a str>,
+    constraints: usize,
+    /// The bytes that variables add when they are filled in.
+    filled: usize,
+    /// Whether a limit was passed, after which nothing more is read or reported.
+    has_stopped: bool,
+}
+
+pub(super) struct Mistake {
+    line: usize,
+    message: String,
+    /// Whether its line may hold a secret, and so is not quoted.
+    pub(super) is_secret: bool,
 }
 
 /// A mapping whose keys are taken one by one. Those that are left are unknown.
@@ -42,16 +54,17 @@ impl<'a> Keys<'a> {
 }
 
 impl<'a> Reader<'a> {
-    /// With no `text`, problems have no line.
-    pub(super) fn new(loader: &'a Loader, origin: &'a str, text: &'a str) -> Self {
+    pub(super) fn new(loader: &'a Loader, origin: &'a str) -> Self {
         Self {
             loader,
             environment: Environment::default(),
             used_vars: BTreeSet::new(),
-            problems: Vec::new(),
+            mistakes: Vec::new(),
             needing_history: Vec::new(),
             origin,
-            lines: text.lines().collect(),
+            constraints: 0,
+            filled: 0,
+            has_stopped: false,
         }
     }
 
@@ -61,16 +74,51 @@ impl<'a> Reader<'a> {
 
     /// Line 0 stands for the suite as a whole.
     pub(super) fn report(&mut self, line: usize, problem: impl ToString) {
-        let text = line
-            .checked_sub(1)
-            .and_then(|index| self.lines.get(index))
-            .map(|text| names::excerpt(&without_passwords(text.trim())));
-        self.problems.push(Problem {
-            place: self.place(line),
-            line,
-            text: text.unwrap_or_default(),
-            message: without_passwords(&problem.to_string()).into_owned(),
-        });
+        if self.has_stopped {
+            return;
+        }
+        self.has_stopped = self.mistakes.len() == MOST_MISTAKES;
+        let (line, message) = if self.has_stopped {
+            let limit = names::grouped(MOST_MISTAKES as u64);
+            (0, format!("reading stopped at the limit of {limit} mistakes"))
+        } else {
+            (line, without_passwords(&problem.to_string()).into_owned())
+        };
+        self.mistakes.push(Mistake { line, message, is_secret: false });
+    }
+
+    fn stop(&mut self, line: usize, limit: impl ToString) {
+        self.report(line, limit);
+        self.has_stopped = true;
+    }
+
+    /// Counts a constraint, and gives whether to read it.
+    pub(super) fn admits_constraint(&mut self, line: usize) -> bool {
+        self.constraints += 1;
+        if self.constraints > MOST_CONSTRAINTS {
+            self.stop(line, limits::too_many_constraints());
+        }
+        !self.has_stopped
+    }
+
+    /// The mistakes in order, each with its line of `text`.
+    pub(super) fn into_problems(mut self, text: &str) -> Vec<Problem> {
+        self.mistakes.sort_by_key(|mistake| mistake.line);
+        let (mut lines, mut problems) = ((1..).zip(text.lines()), Vec::new());
+        for on_line in self.mistakes.chunk_by(|a, b| a.line == b.line) {
+            let line = on_line[0].line;
+            let is_quoted = line > 0 && !on_line.iter().any(|mistake| mistake.is_secret);
+            let quoted = is_quoted.then(|| lines.find(|(number, _)| *number == line)).flatten();
+            let quoted = quoted.map(|(_, text)| names::excerpt(&without_passwords(text.trim())));
+            problems.extend(on_line.iter().map(|mistake| Problem {
+                place: self.place(line),
+                line,
+                text: quoted.clone().unwrap_or_default(),
+                message: mistake.message.clone(),
+            }));
+        }
+        problems.dedup();
+        problems
     }
 
     pub(super) fn attempt<T>(&mut self, line: usize, result: Result<T>) -> Option<T> {
@@ -91,6 +139,9 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn keys<'n>(&mut self, node: &'n Node, what: &str) -> Option<Keys<'n>> {
+        if self.has_stopped {
+            return None;
+        }
         let Content::Map(entries) = &node.content else {
             self.report(node.line, format!("expected {what}"));
             return None;
@@ -107,7 +158,7 @@ impl<'a> Reader<'a> {
 
     /// Reports the keys that nobody took.
     pub(super) fn finish(&mut self, keys: Keys, what: &str) {
-        for (plain, key, _) in keys.left {
+        for (plain, key, _) in keys.left.into_iter().take(MOST_MISTAKES + 1) {
             let name = key.text().unwrap_or_default();
             match keys.known.contains(&plain.as_str()) {
                 true => self.report(key.line, format!("the key `{plain}` is given twice")),
@@ -189,11 +240,15 @@ impl<'a> Reader<'a> {
     /// Checks each `${…}` in `text`, and gives whether all are sound. Variables work everywhere, and
     /// besides them only those whose names start as one of `others`.
     pub(super) fn check_placeholders(&mut self, line: usize, text: &str, others: &[&str]) -> bool {
+        if self.has_stopped {
+            return false;
+        }
         let checked = dq_core::text::expand(text, |placeholder| {
             match placeholder.strip_prefix("var.") {
                 Some(name) => {
                     self.used_vars.insert(name.to_owned());
-                    self.environment.var(name).map(|_| None)
+                    self.filled += self.environment.var(name)?.len();
+                    Ok(None)
                 }
                 None if others.iter().any(|start| placeholder.starts_with(start)) => Ok(None),
                 None if placeholder.starts_with("env.") => Err(Error::Invalid(format!(
@@ -204,17 +259,25 @@ impl<'a> Reader<'a> {
                 ))),
             }
         });
-        self.attempt(line, checked).is_some()
+        if self.filled > LARGEST_EXPANDED {
+            let limit = LARGEST_EXPANDED >> 20;
+            self.stop(
+                line,
+                format!("the variables fill in more text than the limit of {limit} MB"),
+            );
+        }
+        self.attempt(line, checked).is_some() && !self.has_stopped
     }
 
     /// Checks the syntax of SQL, if there is an engine to do it. An unknown variable is reported elsewhere.
     pub(super) fn check_sql(&mut self, line: usize, sql: &str, is_query: bool) {
-        let Some(engine) = &self.loader.sql else { return };
-        match if is_query {
+        let Some(engine) = self.loader.sql.as_ref().filter(|_| !self.has_stopped) else { return };
+        let checked = if is_query {
             engine.check_query(sql, &self.environment)
         } else {
             engine.check_predicate(sql, &self.environment)
-        } {
+        };
+        match checked {
             Ok(()) | Err(Error::Unknown { .. }) => {}
             Err(error) => self.report(line, error),
         }

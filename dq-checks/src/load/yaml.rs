@@ -5,18 +5,16 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use dq_analyzers::Arg;
-use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle};
+use dq_core::names::grouped;
+use serde_saphyr::granit_parser::{ErrorKind, Event, Parser, ScalarStyle};
 
-const DEEPEST: usize = 32;
-/// With aliases expanded, counting each scalar's bytes as well as each node.
-const LARGEST_EXPANDED: usize = 64 << 20;
-const NODE_SIZE: usize = 32;
+use crate::limits::{DEEPEST_YAML, LARGEST_EXPANDED, MOST_VALUES};
 
 #[derive(Clone)]
 pub(super) struct Node {
     pub(super) line: usize,
     pub(super) content: Content,
-    size: usize,
+    /// The levels below it.
     depth: usize,
 }
 
@@ -74,45 +72,61 @@ impl Node {
             Content::Map(entries) => entries.iter().for_each(|(_, value)| value.visit_texts(visit)),
         }
     }
+}
 
-    fn of(line: usize, content: Content, children: &[Node]) -> Result<Self, Fault> {
-        let own = if let Content::Text(text) = &content { text.len() } else { 0 };
-        let size = NODE_SIZE + own + children.iter().map(|child| child.size).sum::<usize>();
-        let depth = children.iter().map(|child| child.depth + 1).max().unwrap_or(0);
-        match (size > LARGEST_EXPANDED, depth > DEEPEST) {
-            (true, _) => Err((
-                line,
-                format!(
-                    "with its aliases expanded, the suite is larger than the limit of {} MB",
-                    LARGEST_EXPANDED >> 20
-                ),
-            )),
-            (_, true) => Err(too_deep(line)),
-            _ => Ok(Self { line, content, size, depth }),
-        }
+/// What a node amounts to with its aliases expanded.
+#[derive(Clone, Copy, Default)]
+struct Size {
+    values: usize,
+    bytes: usize,
+}
+
+impl Size {
+    fn grow(&mut self, more: Self, line: usize) -> Result<(), Fault> {
+        (self.values, self.bytes) = (self.values + more.values, self.bytes + more.bytes);
+        let excess = if self.values > MOST_VALUES {
+            format!("has more values than the limit of {}", grouped(MOST_VALUES as u64))
+        } else if self.bytes > LARGEST_EXPANDED {
+            format!("is larger than the limit of {} MB", LARGEST_EXPANDED >> 20)
+        } else {
+            return Ok(());
+        };
+        Err((line, format!("with any aliases expanded, the suite {excess}")))
+    }
+
+    fn since(self, before: Self) -> Self {
+        Self { values: self.values - before.values, bytes: self.bytes - before.bytes }
     }
 }
 
 fn too_deep(line: usize) -> Fault {
-    (line, format!("the suite is nested deeper than the limit of {DEEPEST}"))
+    (line, format!("the suite is nested deeper than the limit of {DEEPEST_YAML}"))
 }
 
 /// A list or mapping that is not yet closed.
 struct Open {
     line: usize,
     anchor: usize,
+    /// The document's size up to its start.
+    before: Size,
     children: Vec<Node>,
 }
 
 pub(super) fn parse(text: &str) -> Result<Node, Fault> {
     let (mut open, mut anchors, mut document) =
-        (Vec::<Open>::new(), HashMap::<usize, Node>::new(), None);
+        (Vec::<Open>::new(), HashMap::<usize, (Node, Size)>::new(), None);
+    // Counted as it is read, so that nothing too large is ever held.
+    let mut total = Size::default();
     for event in Parser::new_from_str(text) {
         let (event, span) = event.map_err(|error| {
+            // The parser reads ahead, and so may reach its own, higher limit first.
+            if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) {
+                return too_deep(error.marker().line());
+            }
             let advice = "check the indentation, and put a rule or value in quotes if it holds `: ` (or write name=value) or starts with one of * > ! % `";
             (error.marker().line(), format!("this is not valid YAML: {}; {advice}", error.info()))
         })?;
-        let line = span.start.line();
+        let (line, mut before) = (span.start.line(), total);
         let (node, anchor) = match event {
             // Unquoted, `!= 0` is a tag and the number 0.
             Event::Scalar { tag: Some(tag), .. } if !tag.is_yaml_core_schema() => {
@@ -124,42 +138,47 @@ pub(super) fn parse(text: &str) -> Result<Node, Fault> {
             Event::Scalar { value, style, anchor_id, .. } => {
                 let is_null = matches!(style, ScalarStyle::Plain { .. })
                     && matches!(&*value, "" | "~" | "null" | "Null" | "NULL");
-                (
-                    Node::of(
-                        line,
-                        if is_null { Content::Null } else { Content::Text((*value).into()) },
-                        &[],
-                    )?,
-                    anchor_id,
-                )
+                total.grow(Size { values: 1, bytes: value.len() }, line)?;
+                let content = if is_null { Content::Null } else { Content::Text((*value).into()) };
+                (Node { line, content, depth: 0 }, anchor_id)
             }
-            Event::Alias { anchor_id, .. } => (
-                anchors
-                    .get(&anchor_id)
-                    .cloned()
-                    .ok_or((line, "an alias refers to itself".to_owned()))?,
-                0,
-            ),
-            Event::SequenceStart { .. } | Event::MappingStart { .. } if open.len() > DEEPEST => {
+            Event::Alias { anchor_id, .. } => {
+                let Some((node, size)) = anchors.get(&anchor_id) else {
+                    return Err((line, "an alias refers to itself".into()));
+                };
+                total.grow(*size, line)?;
+                (node.clone(), 0)
+            }
+            Event::SequenceStart { .. } | Event::MappingStart { .. }
+                if open.len() > DEEPEST_YAML =>
+            {
                 return Err(too_deep(line));
             }
             Event::SequenceStart { anchor_id, .. } | Event::MappingStart { anchor_id, .. } => {
-                open.push(Open { line, anchor: anchor_id, children: Vec::new() });
+                total.grow(Size { values: 1, bytes: 0 }, line)?;
+                open.push(Open { line, anchor: anchor_id, before, children: Vec::new() });
                 continue;
             }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
-                let Some(Open { line, anchor, children }) = open.pop() else { continue };
+                let Some(Open { line, anchor, before: start, children }) = open.pop() else {
+                    continue;
+                };
+                before = start;
+                let depth = children.iter().map(|child| child.depth + 1).max().unwrap_or(0);
+                if depth > DEEPEST_YAML {
+                    return Err(too_deep(line));
+                }
                 let content = if matches!(event, Event::SequenceEnd { .. }) {
-                    Content::List(children[..].into())
+                    Content::List(children.into())
                 } else {
                     mapping(&children)?
                 };
-                (Node::of(line, content, &children)?, anchor)
+                (Node { line, content, depth }, anchor)
             }
             _ => continue,
         };
         if anchor != 0 {
-            anchors.insert(anchor, node.clone());
+            anchors.insert(anchor, (node.clone(), total.since(before)));
         }
         match open.last_mut() {
             Some(parent) => parent.children.push(node),

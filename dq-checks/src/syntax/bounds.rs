@@ -1,15 +1,14 @@
 //! Assertions, and the arithmetic of their bounds.
 
-use dq_core::names::excerpt;
+use dq_core::names::{excerpt, grouped};
 use dq_core::text::unambiguous_time;
 use dq_core::{Comparison, Error, Result};
 
-use super::scan::{DEEPEST, after_word, is_word_part, quoted};
+use super::scan::{after_word, is_word_part, quoted};
 use crate::Assertion;
 use crate::assertion::{Bound, Test, literal};
 use crate::baseline::Reducer;
-
-const MOST_RUNS: usize = 100_000;
+use crate::limits::{MOST_RUNS, MOST_TERMS};
 
 pub(crate) fn assertion(text: &str) -> Result<Assertion> {
     let text = text.trim();
@@ -119,7 +118,8 @@ impl Parser<'_> {
         let count = runs.trim().parse().ok().filter(|runs| (1..=MOST_RUNS).contains(runs));
         let count = count.ok_or_else(|| {
             Error::Invalid(format!(
-                "`last` needs a number of runs from 1 to {MOST_RUNS}, not `{}`",
+                "`last` needs a number of runs from 1 to the limit of {}, not `{}`",
+                grouped(MOST_RUNS as u64),
                 excerpt(runs)
             ))
         })?;
@@ -135,8 +135,10 @@ impl Parser<'_> {
 
     fn term(&mut self) -> Result<Bound> {
         self.terms += 1;
-        if self.terms > DEEPEST {
-            return Err(Error::Limit(format!("an assertion may have at most {DEEPEST} terms")));
+        if self.terms > MOST_TERMS {
+            return Err(Error::Limit(format!(
+                "the assertion has more terms than the limit of {MOST_TERMS}"
+            )));
         }
         match self.take(&['-', '−', '+', '(']) {
             Some('+') => return self.term(),

@@ -7,6 +7,7 @@ use dq_core::{Error, Result};
 use super::arguments::{arguments, value};
 use super::scan::{is_word_part, outer, outer_words, pieces};
 use crate::Constraint;
+use crate::limits::LONGEST_LINE;
 
 /// The metric is not yet normalised, since a mapping may add arguments to it.
 pub(crate) fn rule_line(
@@ -15,6 +16,12 @@ pub(crate) fn rule_line(
     columns_come_later: bool,
 ) -> Result<Constraint> {
     let line = line.trim();
+    if line.len() > LONGEST_LINE {
+        return Err(Error::Limit(format!(
+            "the rule line is longer than the limit of {} MB; keep so many values in a dataset, and use `referential_integrity`",
+            LONGEST_LINE >> 20
+        )));
+    }
     let (name, rest) = line.split_at(line.find(|c| !is_word_part(c)).unwrap_or(line.len()));
     if name.is_empty() {
         return Err(Error::Invalid(format!(

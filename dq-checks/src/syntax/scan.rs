@@ -3,9 +3,9 @@
 use dq_core::names::excerpt;
 use dq_core::{Error, Result};
 
+use crate::limits::DEEPEST_BRACKETS;
+
 const QUOTES: [char; 3] = ['\'', '"', '`'];
-/// The deepest that brackets may nest, and the most terms that a bound may have.
-pub(super) const DEEPEST: usize = 64;
 
 /// Splits quoted text off the start of `text`. Inside, a doubled quote is one, and a backslash is itself.
 pub(super) fn quoted(text: &str) -> Option<(String, &str)> {
@@ -44,7 +44,7 @@ pub(super) fn outer(text: &str) -> Result<Vec<(usize, char)>> {
             }
             ')' | ']' | '}'
                 if !open.pop().is_some_and(|(_, opening)| {
-                    ["()", "[]", "{}"].contains(&format!("{opening}{next}").as_str())
+                    matches!((opening, next), ('(', ')') | ('[', ']') | ('{', '}'))
                 }) =>
             {
                 return Err(Error::Invalid(format!(
@@ -60,8 +60,10 @@ pub(super) fn outer(text: &str) -> Result<Vec<(usize, char)>> {
         if matches!(next, '(' | '[' | '{') {
             open.push((at, next));
         }
-        if open.len() > DEEPEST {
-            return Err(Error::Limit(format!("brackets may be nested at most {DEEPEST} deep")));
+        if open.len() > DEEPEST_BRACKETS {
+            return Err(Error::Limit(format!(
+                "brackets are nested deeper than the limit of {DEEPEST_BRACKETS}"
+            )));
         }
         at += next.len_utf8();
     }

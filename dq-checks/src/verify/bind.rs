@@ -2,18 +2,18 @@
 
 use std::sync::Arc;
 
-use arrow::datatypes::Schema;
 use dq_analyzers::{Measurement, MetricId, MetricSpec, Plan, States, Table};
-use dq_core::{ColumnRef, Error, Result, Source};
+use dq_core::{Error, Result, Source};
 use dq_repository::{Reuse, Series};
 
-use super::Verification;
 use super::history::{self, History};
 use super::quarantine::FAILED_ROW_SHARE;
+use super::{Verification, for_each};
 use crate::constraint::Judgement;
 use crate::{Assertion, Constraint, Expected, Level, TableSpec};
 
-pub(super) struct Bound {
+/// A suite whose metrics have their places in a plan.
+pub(super) struct BoundSuite {
     pub(super) verification: Verification,
     pub(super) plan: Plan,
     pub(super) items: Vec<Item>,
@@ -71,7 +71,7 @@ impl Item {
     }
 }
 
-impl Bound {
+impl BoundSuite {
     pub(super) fn new(
         verification: &Verification,
         source: Arc<dyn Source>,
@@ -116,20 +116,8 @@ impl Bound {
             history,
             is_pushed,
         };
-        for (index, check) in suite.checks.iter().enumerate() {
-            for constraint in &check.constraints {
-                let dataset = constraint
-                    .metric
-                    .dataset
-                    .as_ref()
-                    .and_then(|name| verification.datasets.get(name));
-                match repeated(constraint, &dataset.unwrap_or(&source).schema()) {
-                    Ok(constraints) => constraints
-                        .into_iter()
-                        .for_each(|constraint| bound.add(index, check.level, constraint, None)),
-                    Err(error) => bound.add(index, check.level, constraint.clone(), Some(error)),
-                }
-            }
+        for (index, constraint, error) in for_each::expanded(verification, source.schema())? {
+            bound.add(index, suite.checks[index].level, constraint, error);
         }
         // A reused metric has no offenders to set aside.
         if bound.reused().next().is_some() {
@@ -257,46 +245,4 @@ impl Bound {
         }
         Ok(Measured { spec: spec.clone(), origin: Origin::Planned(self.plan.add(spec)?) })
     }
-}
-
-/// `constraint` for each column that its `for_each` matches, in the table's order.
-fn repeated(constraint: &Constraint, schema: &Schema) -> Result<Vec<Constraint>> {
-    if constraint.for_each.is_empty() {
-        return Ok(vec![constraint.clone()]);
-    }
-    let matches = |pattern: &String| -> Result<Vec<String>> {
-        let options = glob::MatchOptions { case_sensitive: false, ..glob::MatchOptions::new() };
-        match (ColumnRef::find(schema, pattern), glob::Pattern::new(pattern)) {
-            (Ok(column), _) => Ok(vec![column.name().to_owned()]),
-            (Err(_), Ok(glob)) if pattern.contains(['*', '?', '[']) => {
-                let names: Vec<_> = schema
-                    .fields()
-                    .iter()
-                    .map(|field| field.name().clone())
-                    .filter(|name| glob.matches_with(name, options))
-                    .collect();
-                if names.is_empty() {
-                    Err(Error::Invalid(format!("`for_each: {pattern}` matches no column")))
-                } else {
-                    Ok(names)
-                }
-            }
-            (Err(error), _) => Err(error),
-        }
-    };
-    let mut seen: std::collections::HashSet<_> =
-        constraint.except.iter().flat_map(|pattern| matches(pattern).unwrap_or_default()).collect();
-    let mut columns = constraint.for_each.iter().map(matches).collect::<Result<Vec<_>>>()?.concat();
-    columns.retain(|column| seen.insert(column.clone()));
-    if columns.is_empty() {
-        return Err(Error::Invalid("`except` leaves `for_each` no column".into()));
-    }
-    let on = |column: String| Constraint {
-        metric: constraint.metric.clone().column(&column),
-        name: constraint.name.as_ref().map(|name| format!("{name} ({column})")),
-        for_each: Vec::new(),
-        except: Vec::new(),
-        ..constraint.clone()
-    };
-    Ok(columns.into_iter().map(on).collect())
 }

@@ -3,13 +3,13 @@
 use dq_analyzers::Kind;
 use dq_core::{ColumnRef, Error, Result, RowEvidence, Source, Value};
 
-use super::bind::{Bound, Item};
+use super::bind::{BoundSuite, Item};
 use super::judge::{self, Judged, Verdict};
 use super::summarise;
 use crate::constraint::Judgement;
 use crate::{Outcome, Report};
 
-pub(super) fn report(bound: &Bound) -> Result<Report> {
+pub(super) fn report(bound: &BoundSuite) -> Result<Report> {
     /// Nothing says that the table is empty.
     const SOME_ROWS: u64 = 1;
     let (mut report, states) = (super::empty_report(bound), bound.plan.empty_states());
@@ -37,7 +37,7 @@ pub(super) fn report(bound: &Bound) -> Result<Report> {
 }
 
 /// Why the bound of an assertion cannot be read as what the metric gives, where that is known.
-fn misfit_bound(bound: &Bound, item: &Item) -> Option<Error> {
+fn misfit_bound(bound: &BoundSuite, item: &Item) -> Option<Error> {
     let (Some(Judgement::Assert(assertion)), spec) =
         (&item.constraint.judgement, &item.constraint.metric)
     else {

@@ -3,7 +3,7 @@
 use dq_analyzers::{Offenders, Search, States};
 use dq_core::Result;
 
-use super::bind::{Bound, Item};
+use super::bind::{BoundSuite, Item};
 use super::judge::{Judged, Verdict};
 use crate::Outcome;
 
@@ -24,7 +24,7 @@ pub(super) fn offenders(
     (!offenders.is_empty()).then_some(offenders)
 }
 
-pub(super) fn gather(bound: &Bound, states: &States, verdicts: &mut [Verdict]) -> Result<()> {
+pub(super) fn gather(bound: &BoundSuite, states: &States, verdicts: &mut [Verdict]) -> Result<()> {
     if bound.is_pushed {
         return Ok(());
     }

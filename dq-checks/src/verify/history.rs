@@ -24,8 +24,19 @@ pub(super) struct History {
     pub(super) previous_status: Option<Status>,
     /// The run with this very key, if its metrics may be reused.
     pub(super) stored: Option<Run>,
-    /// The positions of its metrics.
-    by_series: HashMap<Series, Vec<usize>>,
+    previous_by_series: BySeries,
+    stored_by_series: BySeries,
+}
+
+/// The positions of a run's metrics.
+type BySeries = HashMap<Series, Vec<usize>>;
+
+fn by_series(run: Option<&Run>) -> BySeries {
+    let mut positions = BySeries::new();
+    for (position, stored) in run.into_iter().flat_map(|run| &run.metrics).enumerate() {
+        positions.entry(stored.series.clone()).or_default().push(position);
+    }
+    positions
 }
 
 /// The series of a metric. Paths, thresholds and the values of variables play no part.
@@ -95,6 +106,7 @@ fn is_unstarted(run: &Run) -> bool {
 impl Report {
     /// Keeps the status of a report [of an error](Self::of_error), so that the next run knows that it
     /// is a change, and fills in that of the run before. It replaces no run, and holds no metric.
+    #[doc(hidden)]
     pub fn record_as_unstarted(&mut self, repository: &dyn Repository) -> Result<()> {
         let key = RunKey::new(&self.name, self.at).with_tags(self.tags.clone());
         let repeated = repository.runs(&Query::of(&key))?;
@@ -119,7 +131,8 @@ impl History {
             previous: None,
             previous_status: None,
             stored: None,
-            by_series: HashMap::new(),
+            previous_by_series: BySeries::new(),
+            stored_by_series: BySeries::new(),
         };
         let mut constraints = suite.checks.iter().flat_map(|check| &check.constraints);
         let Some(repository) = &history.repository else {
@@ -145,13 +158,11 @@ impl History {
                 constraint.needs_history() && !constraint.metric.group_by.is_empty()
             });
             history.previous = repository.runs(&query).unwrap_or_default().pop();
+            history.previous_by_series = by_series(history.previous.as_ref());
         }
         if verification.reuse != Reuse::Never {
             history.stored = repository.load(&history.key)?;
-            for (position, stored) in history.stored.iter().flat_map(|run| &run.metrics).enumerate()
-            {
-                history.by_series.entry(stored.series.clone()).or_default().push(position);
-            }
+            history.stored_by_series = by_series(history.stored.as_ref());
         }
         Ok(history)
     }
@@ -170,10 +181,13 @@ impl History {
         };
         let present: HashSet<_> =
             verdict.parts.iter().map(|(measurement, _)| spelt(&measurement.key)).collect();
-        let earlier = self.previous.iter().flat_map(|run| &run.metrics);
+        let positions = self.previous_by_series.get(&item.series).into_iter().flatten();
         let earlier =
-            earlier.filter(|stored| stored.series == item.series && !stored.group.is_empty());
-        earlier.map(key_of).filter(|key| !present.contains(&spelt(key))).collect()
+            positions.filter_map(|position| self.previous.as_ref()?.metrics.get(*position));
+        earlier
+            .map(key_of)
+            .filter(|key| !key.is_empty() && !present.contains(&spelt(key)))
+            .collect()
     }
 
     pub(super) fn reusable(
@@ -183,7 +197,7 @@ impl History {
     ) -> Option<Vec<Measurement>> {
         let (run, series) = (self.stored.as_ref()?, series(verification, spec));
         let (stored, settings) = (
-            self.by_series.get(&series)?.iter().map(|position| &run.metrics[*position]),
+            self.stored_by_series.get(&series)?.iter().map(|position| &run.metrics[*position]),
             settings(verification, &series),
         );
         stored

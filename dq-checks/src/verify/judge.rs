@@ -4,7 +4,7 @@ use dq_analyzers::{Example, Measurement, Offence, States};
 use dq_core::{Error, Metric, Result, RowCount, RowEvidence, Value};
 use dq_repository::Point;
 
-use super::bind::{Bound, Item, Metrics};
+use super::bind::{BoundSuite, Item, Metrics};
 use super::finding::{Finding, Subject};
 use crate::assertion::Test;
 use crate::constraint::Judgement;
@@ -82,7 +82,7 @@ impl Judged {
 
 /// Only what makes the whole run void is an error here.
 pub(super) fn item(
-    bound: &Bound,
+    bound: &BoundSuite,
     item: &Item,
     states: &States,
     table_rows: u64,
@@ -100,7 +100,7 @@ pub(super) fn item(
 }
 
 fn measured(
-    bound: &Bound,
+    bound: &BoundSuite,
     item: &Item,
     metrics: &Metrics,
     states: &States,
@@ -146,7 +146,7 @@ fn measured(
 }
 
 pub(super) struct Judge<'a> {
-    bound: &'a Bound,
+    bound: &'a BoundSuite,
     item: &'a Item,
     constraint: &'a Constraint,
     /// The value of an expected metric.
@@ -156,7 +156,7 @@ pub(super) struct Judge<'a> {
 
 impl<'a> Judge<'a> {
     pub(super) fn new(
-        bound: &'a Bound,
+        bound: &'a BoundSuite,
         item: &'a Item,
         states: &States,
         table_rows: u64,
@@ -188,7 +188,7 @@ impl<'a> Judge<'a> {
             if self.constraint.picker.is_some() { RowEvidence::None } else { metric.evidence };
         let past = |window| {
             let points = self.bound.history.past(self.item, key, window)?.into_iter();
-            Ok(points.map(|point| Point { value: self.picked(point.value), ..point }).collect())
+            Ok(points.map(|point| Point::new(point.at, self.picked(point.value))).collect())
         };
         let subject = Subject {
             value: &value,

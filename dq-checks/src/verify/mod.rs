@@ -4,6 +4,7 @@ mod bind;
 mod dry_run;
 mod evidence;
 mod finding;
+mod for_each;
 mod history;
 mod judge;
 mod quarantine;
@@ -23,7 +24,7 @@ use dq_core::names::{counted, grouped};
 use dq_core::{Error, MemorySource, Result, Source};
 use dq_repository::{Incremental, Repository, Reuse, Run, Scanned};
 
-use self::bind::Bound;
+use self::bind::BoundSuite;
 use self::quarantine::UNREADABLE_ROW_COUNT;
 pub use self::quarantine::registry;
 pub use self::session::Session;
@@ -123,7 +124,7 @@ impl Verification {
     /// about the schema are judged, and those that could not run are errors. The rest are skipped.
     pub fn dry_run(self, source: Arc<dyn Source>) -> Result<Report> {
         self.settling(source, |verification, source| {
-            dry_run::report(&Bound::new(verification, source.clone(), false)?)
+            dry_run::report(&BoundSuite::new(verification, source.clone(), false)?)
         })
     }
 
@@ -152,11 +153,11 @@ impl Verification {
         for dataset in self.datasets.values_mut() {
             *dataset = dataset.settled()?.unwrap_or_else(|| dataset.clone());
         }
-        Ok(Session::new(Bound::new(&self, Arc::new(MemorySource::new(schema, [])?), true)?))
+        Ok(Session::new(BoundSuite::new(&self, Arc::new(MemorySource::new(schema, [])?), true)?))
     }
 
     fn attempt(&self, source: &Arc<dyn Source>) -> Result<Verified> {
-        let bound = Bound::new(self, source.clone(), false)?;
+        let bound = BoundSuite::new(self, source.clone(), false)?;
         // Only a scan can say again which rows could not be read.
         let was_whole =
             |run: &Run| run.verdicts.iter().all(|verdict| verdict.metric != UNREADABLE_ROW_COUNT);
@@ -184,7 +185,7 @@ impl Verification {
     }
 }
 
-fn conclude(bound: Arc<Bound>, states: States, notes: Vec<String>) -> Result<Verified> {
+fn conclude(bound: Arc<BoundSuite>, states: States, notes: Vec<String>) -> Result<Verified> {
     let (plan, verification) = (&bound.plan, &bound.verification);
     let rows = match &bound.history.stored {
         Some(run) if bound.metrics().all(|metric| metric.planned().is_none()) => run.rows,
@@ -216,7 +217,7 @@ fn conclude(bound: Arc<Bound>, states: States, notes: Vec<String>) -> Result<Ver
 }
 
 /// With no results in its checks yet.
-fn empty_report(bound: &Bound) -> Report {
+fn empty_report(bound: &BoundSuite) -> Report {
     let (table, verification) = (bound.plan.table(), &bound.verification);
     let checks = verification.suite.checks.iter().map(|check| CheckResult {
         name: check.name.clone(),

@@ -3,7 +3,7 @@
 use dq_analyzers::{Definition, Kind, Measure, Offenders, Registry, States};
 use dq_core::{Metric, Result, RowCount, Value};
 
-use super::bind::Bound;
+use super::bind::BoundSuite;
 use super::evidence::offenders;
 use super::judge::{Judge, Verdict};
 use super::summarise::offending;
@@ -33,7 +33,7 @@ pub(super) struct SetAside {
     pub(super) offenders: Vec<(Offenders, u64)>,
 }
 
-pub(super) fn set_aside(bound: &Bound, verdicts: &[Verdict]) -> SetAside {
+pub(super) fn set_aside(bound: &BoundSuite, verdicts: &[Verdict]) -> SetAside {
     let mut set_aside = SetAside::default();
     for (item, verdict) in bound.items.iter().zip(verdicts) {
         let has_failed =
@@ -50,7 +50,7 @@ pub(super) fn set_aside(bound: &Bound, verdicts: &[Verdict]) -> SetAside {
     set_aside
 }
 
-pub(super) fn withheld_by(bound: &Bound, verdicts: &[Verdict]) -> Option<String> {
+pub(super) fn withheld_by(bound: &BoundSuite, verdicts: &[Verdict]) -> Option<String> {
     let is_about_table = |verdict: &Verdict| {
         verdict.judgements().any(|judged| {
             let offenders = judged.offenders.map(|count| count.rows).or(verdict.counted);
@@ -65,7 +65,7 @@ pub(super) fn withheld_by(bound: &Bound, verdicts: &[Verdict]) -> Option<String>
 }
 
 pub(super) fn measure_failed_share(
-    bound: &Bound,
+    bound: &BoundSuite,
     states: &States,
     set_aside: &SetAside,
     rows: u64,
@@ -101,7 +101,7 @@ pub(super) const UNREADABLE_ROW_COUNT: &str = "unreadable_row_count";
 /// A check of its own for the rows that the reader set aside, so that they never go unnoticed. It
 /// blocks, unless the suite says how many failed rows it will bear.
 pub(super) fn unreadable_rows(
-    bound: &Bound,
+    bound: &BoundSuite,
     states: &States,
     rows: u64,
 ) -> Result<Option<CheckResult>> {

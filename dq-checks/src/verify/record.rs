@@ -1,36 +1,31 @@
 //! What a run leaves in the repository, and what it changed since the run before.
 
 use std::collections::HashMap;
+use std::hash::Hash;
 
 use dq_analyzers::{Measurement, MetricSpec, States};
 use dq_core::Value;
 use dq_repository::{Run, StoredMetric, Verdict as Stored};
 
-use super::bind::{Bound, Item};
+use super::bind::{BoundSuite, Item};
 use super::history;
 use super::judge::Verdict;
 use crate::assertion::Test;
 use crate::{Change, CheckResult, ConstraintResult, Outcome, Report};
 
 /// The values that were measured, which a constraint that could not be judged may have too.
-pub(super) fn metrics(bound: &Bound, states: &States, verdicts: &[Verdict]) -> Vec<StoredMetric> {
-    let stored = |spec: &MetricSpec, measurement: &Measurement| {
-        let mut stored = StoredMetric::new(
-            history::series(&bound.verification, spec),
-            measurement.rows,
-            measurement.metric.clone(),
-        );
-        stored.settings = history::settings(&bound.verification, &stored.series);
-        stored.group = spec.group_by.iter().cloned().zip(measurement.key.iter().cloned()).collect();
-        stored
-    };
+pub(super) fn metrics(
+    bound: &BoundSuite,
+    states: &States,
+    verdicts: &[Verdict],
+) -> Vec<StoredMetric> {
     let mut metrics = Vec::new();
     for (item, verdict) in bound.items.iter().zip(verdicts) {
         // A group that has gone is remembered only for as long as that is a failure.
         let parts = verdict.parts.iter().filter(|(part, judged)| {
             part.key.is_empty() || part.rows > 0 || judged.outcome == Outcome::Failure
         });
-        metrics.extend(parts.map(|(measurement, _)| stored(&item.constraint.metric, measurement)));
+        metrics.extend(stored(bound, &item.constraint.metric, parts.map(|(part, _)| part)));
         if let (Some(expected), Some((_, judged))) = (
             item.metrics.iter().find_map(|metrics| metrics.expected.as_ref()),
             verdict.parts.first(),
@@ -45,10 +40,27 @@ pub(super) fn metrics(bound: &Bound, states: &States, verdicts: &[Verdict]) -> V
                 true => Some(value).filter(|_| judged.outcome != Outcome::Error),
                 false => expected.measurements(&bound.plan, states).unwrap_or_default().pop(),
             };
-            metrics.extend(measured.map(|measurement| stored(&expected.spec, &measurement)));
+            metrics.extend(stored(bound, &expected.spec, measured.iter()));
         }
     }
     metrics
+}
+
+fn stored<'a>(
+    bound: &BoundSuite,
+    spec: &MetricSpec,
+    measurements: impl Iterator<Item = &'a Measurement>,
+) -> Vec<StoredMetric> {
+    let series = history::series(&bound.verification, spec);
+    let settings = history::settings(&bound.verification, &series);
+    let stored = |measurement: &Measurement| {
+        let mut stored =
+            StoredMetric::new(series.clone(), measurement.rows, measurement.metric.clone());
+        stored.settings = settings.clone();
+        stored.group = spec.group_by.iter().cloned().zip(measurement.key.iter().cloned()).collect();
+        stored
+    };
+    measurements.map(stored).collect()
 }
 
 /// The operator and the bounds of an assertion, with history filled in.
@@ -58,7 +70,7 @@ pub(super) fn test_of(item: &Item, verdict: &Verdict) -> Option<Test<Value>> {
 
 /// `tests` has the metric and the test of each of the suite's results. Also fills in what changed.
 pub(super) fn run(
-    bound: &Bound,
+    bound: &BoundSuite,
     report: &mut Report,
     metrics: Vec<StoredMetric>,
     tests: Vec<(&str, Option<Test<Value>>)>,
@@ -112,20 +124,20 @@ fn verdict(
 fn compare(report: &mut Report, run: &mut Run, previous: Option<&Run>) {
     // Several constraints may judge one metric. Those that keep their rule pair off first, so that
     // the rest are the ones whose thresholds were tuned.
-    let mut earlier: HashMap<_, Vec<_>> = HashMap::new();
-    for verdict in previous.iter().flat_map(|run| &run.verdicts) {
-        earlier.entry((&verdict.check, &verdict.metric)).or_default().push(verdict);
-    }
+    let mut earlier: Vec<_> = previous.iter().flat_map(|run| &run.verdicts).map(Some).collect();
     let mut partners = vec![None; run.verdicts.len()];
     for must_be_same in [true, false] {
+        let mut unpaired: HashMap<_, Vec<_>> = HashMap::new();
+        for then in earlier.iter_mut().rev() {
+            if let Some(verdict) = *then {
+                unpaired.entry(likeness(verdict, must_be_same)).or_default().push(then);
+            }
+        }
         for (verdict, partner) in
             run.verdicts.iter().zip(&mut partners).filter(|(_, partner)| partner.is_none())
         {
-            let Some(alike) = earlier.get_mut(&(&verdict.check, &verdict.metric)) else { continue };
-            let position = alike.iter().position(|then| {
-                !must_be_same || (&then.rule, &then.name) == (&verdict.rule, &verdict.name)
-            });
-            *partner = position.map(|position| alike.remove(position).failing_since);
+            let then = unpaired.get_mut(&likeness(verdict, must_be_same)).and_then(Vec::pop);
+            *partner = then.and_then(Option::take).map(|then| then.failing_since);
         }
     }
     let results = report.checks.iter_mut().flat_map(|check| &mut check.constraints);
@@ -141,4 +153,9 @@ fn compare(report: &mut Report, run: &mut Run, previous: Option<&Run>) {
             _ => None,
         };
     }
+}
+
+/// What two verdicts must share to be of one constraint.
+fn likeness(verdict: &Stored, with_rule: bool) -> impl Hash + Eq {
+    (&verdict.check, &verdict.metric, with_rule.then_some((&verdict.rule, &verdict.name)))
 }

@@ -7,19 +7,19 @@ use dq_analyzers::States;
 use dq_core::{Error, Result};
 use dq_repository::Scanned;
 
-use super::{Bound, Verified, conclude};
+use super::{BoundSuite, Verified, conclude};
 
 /// A suite bound to a schema, with what it has learnt from the batches pushed so far.
 ///
 /// Batches are not kept. So there are no example rows, the rows past the bound of a `min` or `max`
 /// are not counted, and `custom_sql` and `failed_row_share` end in an error.
 pub struct Session {
-    bound: Arc<Bound>,
+    bound: Arc<BoundSuite>,
     states: States,
 }
 
 impl Session {
-    pub(super) fn new(bound: Bound) -> Self {
+    pub(super) fn new(bound: BoundSuite) -> Self {
         Self { states: bound.plan.empty_states(), bound: Arc::new(bound) }
     }
 

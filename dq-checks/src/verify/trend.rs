@@ -17,15 +17,16 @@ pub(super) fn add(history: &History, report: &mut Report, most_runs: usize) -> R
         .iter()
         .rev()
     {
-        let mut by_series: HashMap<&str, Vec<&Verdict>> = HashMap::new();
-        run.verdicts
-            .iter()
-            .for_each(|verdict| by_series.entry(&verdict.metric).or_default().push(verdict));
+        // In reverse, so that the first of several is the one that stays.
+        let mut verdicts: HashMap<(&str, Option<&str>), &Verdict> = HashMap::new();
+        for verdict in run.verdicts.iter().rev() {
+            verdicts.insert((&verdict.metric, Some(&verdict.rule)), verdict);
+            verdicts.insert((&verdict.metric, None), verdict);
+        }
         for result in &mut results {
             // A rule whose threshold was tuned keeps its past.
-            let alike = by_series.get(result.series.as_str()).map_or(&[][..], Vec::as_slice);
-            let verdict =
-                alike.iter().find(|verdict| verdict.rule == result.rule).or(alike.first());
+            let find = |rule| verdicts.get(&(result.series.as_str(), rule)).copied();
+            let verdict = find(Some(result.rule.as_str())).or_else(|| find(None));
             result.trend.extend(verdict.map(|verdict| TrendPoint::of(run.key.at, verdict)));
         }
     }

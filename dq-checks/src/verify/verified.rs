@@ -1,5 +1,6 @@
 //! A finished run, and the outcome of each of its rows.
 
+use std::collections::HashSet;
 use std::io::Write;
 use std::sync::Arc;
 
@@ -11,14 +12,14 @@ use dq_analyzers::{Outcomes, States, Table};
 use dq_core::{Batch, Error, Form, Result, Source};
 use dq_repository::Run;
 
-use super::bind::Bound;
+use super::bind::BoundSuite;
 use super::quarantine::{SetAside, UNREADABLE_ROW_COUNT};
 use crate::Report;
 
 /// A finished run, which can still say which rows are to be set aside.
 pub struct Verified {
     pub(super) report: Report,
-    pub(super) bound: Arc<Bound>,
+    pub(super) bound: Arc<BoundSuite>,
     pub(super) states: States,
     pub(super) set_aside: SetAside,
     pub(super) withheld_by: Option<String>,
@@ -71,6 +72,7 @@ impl Verified {
     }
 
     /// The table that was checked.
+    #[doc(hidden)]
     pub fn table(&self) -> &Table {
         self.bound.plan.table()
     }
@@ -93,14 +95,14 @@ impl Verified {
         else {
             return Ok(());
         };
+        let set_aside: HashSet<_> = self.set_aside.labels.iter().collect();
         for verdict in run
             .verdicts
             .iter_mut()
             .filter(|verdict| verdict.failing_rows.is_some_and(|rows| rows > 0))
         {
-            let is_set_aside =
-                self.set_aside.labels.contains(verdict.name.as_ref().unwrap_or(&verdict.rule))
-                    || verdict.metric == UNREADABLE_ROW_COUNT;
+            let is_set_aside = set_aside.contains(verdict.name.as_ref().unwrap_or(&verdict.rule))
+                || verdict.metric == UNREADABLE_ROW_COUNT;
             verdict.failed_rows_file = failed_rows_file.filter(|_| is_set_aside).map(str::to_owned);
         }
         // What was there to be reused stays there.
@@ -125,6 +127,7 @@ impl Verified {
     }
 
     /// The same run on a table with no type guessed, if this one guessed any. Only then can every column be read.
+    #[doc(hidden)]
     pub fn settled(&self) -> Result<Option<Self>> {
         self.table()
             .source()
@@ -134,6 +137,7 @@ impl Verified {
     }
 
     /// For a cluster, the rules that set rows aside: the label of each, and their tests.
+    #[doc(hidden)]
     pub fn inquiry(&self) -> Result<(&[String], Inquiry)> {
         self.refuse_reused("rows")?;
         let offenders = self.set_aside.offenders.iter().map(|(offenders, _)| offenders);
@@ -146,6 +150,7 @@ impl Verified {
     }
 
     /// Reads `columns` of the table again, in order, with the rules that each row fails.
+    #[doc(hidden)]
     pub fn stream_rows(
         &self,
         columns: &[(usize, Form)],

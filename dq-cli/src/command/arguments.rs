@@ -2,6 +2,7 @@
 
 use clap::{Args, Parser, Subcommand};
 
+use crate::flags::pair;
 use crate::{
     CheckJob, DiffJob, HistoryJob, HistoryView, PageView, ProfileJob, RulesJob, SuggestJob, View,
 };
@@ -117,7 +118,7 @@ pub(crate) struct Check {
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     pub(crate) format: View,
     /// Also print the status and the counts as DolphinScheduler's output parameters
-    #[arg(long, alias = "set-values", alias = "dolphinscheduler")]
+    #[arg(long)]
     pub(crate) set_value: bool,
     #[command(flatten)]
     pub(crate) job: CheckJob,
@@ -153,11 +154,23 @@ pub(crate) enum Removal {
         /// The run's time
         #[arg(long, value_name = "TIME")]
         at: String,
+        #[command(flatten)]
+        tags: Tags,
     },
     /// Remove the runs from before a time
     Prune {
         /// The first time to keep
         #[arg(long, value_name = "TIME")]
         before: String,
+        #[command(flatten)]
+        tags: Tags,
     },
+}
+
+// As a global flag, those after `prune` would replace those before it, and more runs would go.
+#[derive(Args)]
+pub(crate) struct Tags {
+    /// Only runs with this tag (repeatable)
+    #[arg(long = "tag", value_name = "NAME=VALUE", value_parser = pair::<String>)]
+    pub(crate) tags: Vec<(String, String)>,
 }

@@ -9,18 +9,13 @@ const SHOWN_RUNS: usize = 30;
 
 pub(crate) fn run(History { removal, mut job, verdicts, format }: History) -> Result<u8, Error> {
     let text = match removal {
-        Some(_)
-            if job.since.is_some()
-                || job.until.is_some()
-                || job.metric.is_some()
-                || job.limit.is_some()
-                || !job.outputs.is_empty() =>
-        {
-            let problem = "--since, --until, --metric, --limit and --output are for listing; runs are removed by --name, --tag and --status";
-            return Err(dq_core::Error::Invalid(problem.into()).into());
+        Some(Removal::Forget { at, tags }) => {
+            job.tags.extend(tags.tags);
+            job.forget(&at)?;
+            "forgot 1 run\n".to_owned()
         }
-        Some(Removal::Forget { at }) => job.forget(&at).map(|()| "forgot 1 run\n".to_owned())?,
-        Some(Removal::Prune { before }) => {
+        Some(Removal::Prune { before, tags }) => {
+            job.tags.extend(tags.tags);
             format!("removed {}\n", counted(job.prune(&before)?, "run"))
         }
         None => {

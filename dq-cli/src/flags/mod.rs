@@ -1,4 +1,4 @@
-//! The groups of flags that several jobs share. Each field is the flag of the same name.
+//! The groups of flags that several jobs share. Each field is one flag.
 
 mod engine;
 mod profiling;

@@ -227,6 +227,18 @@ fn a_partial_read_is_never_judged() {
 
 #[test]
 #[ignore = "needs the servers"]
+fn postgres_stops_working_on_a_query_that_timed_out() {
+    let server = servers::postgres("abandoned");
+    let slow = "SELECT 1 AS a FROM pg_advisory_xact_lock(7), pg_sleep(600)";
+    Scratch::new()
+        .rules(&[&format!("{server}?timeout=1"), "--query", slow], &["sum(a)"])
+        .says(2, &["within 1 s"]);
+    // The lock is free only once that query has ended.
+    run_in_postgres(&server, "SET lock_timeout = '30s'; SELECT pg_advisory_xact_lock(7)");
+}
+
+#[test]
+#[ignore = "needs the servers"]
 fn evidence_comes_from_the_right_rows_whatever_the_indexes_and_parts() {
     let create = "CREATE TABLE t AS SELECT seq AS a, 100000 - seq AS b, repeat('x', 700) AS pad FROM seq_1_to_100000;\nCREATE INDEX i ON t (b);\n";
     for server in both("evidence", &format!("{create}CREATE VIEW v AS SELECT a, b FROM t")) {

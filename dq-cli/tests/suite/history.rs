@@ -256,3 +256,19 @@ fn history_lists_filters_forgets_and_prunes() {
         .says(0, &["removed 1 run"]);
     assert_eq!(daily.days(&[]), [2, 4, 5]);
 }
+
+#[test]
+fn no_run_is_removed_that_a_filter_leaves_out() {
+    let daily = Daily::new(&["sum(x) < 25"]);
+    daily.on(1, "10", &[]);
+    daily.on(2, "10", &["--tag", "region=eu", "--tag", "env=test"]);
+    daily.on(3, "10", &["--tag", "region=us", "--tag", "env=test"]);
+    let history = |line: &str| daily.0.dq(&line.split(' ').collect::<Vec<_>>());
+
+    history("history forget --name dq --at 2024-03-01T09:00:00Z --status failure")
+        .says(2, &["no run", "the status failure"]);
+    history("history --metric sum(x) prune --before 2025-01-01").says(2, &["are for listing"]);
+    history("history --tag region=eu prune --tag env=test --before 2025-01-01")
+        .says(0, &["removed 1 run"]);
+    assert_eq!(daily.days(&[]), [1, 3]);
+}

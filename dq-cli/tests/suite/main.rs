@@ -7,10 +7,13 @@ mod databases;
 mod docs;
 mod drift;
 mod everywhere;
+#[cfg(target_os = "linux")]
+mod faults;
 mod history;
 mod json_files;
 mod lakes;
 mod laws;
+mod limits;
 mod metrics;
 mod object_store;
 mod other_files;

@@ -186,8 +186,11 @@ fn profiles_merge_are_cached_and_are_reused() {
         [columns(&["lake", "--cache", "c"]), columns(&["lake", "--cache", "c"])],
         [whole.clone(), whole.clone()]
     );
+    columns(&["lake", "--cache", "c", "--where", "n > 1"]);
+    profile(&["lake", "--cache", "c"]).says(0, &["took 2 from the cache"]);
 
     let kept = |args: &[&str]| profile(&[&key, args].concat());
+    kept(&["lake", "--where", "n > 1"]).says(0, &["not recorded"]);
     kept(&["lake", "--columns", "n"]).says(0, &[]);
     kept(&["lake", "--reuse=required"]).says(2, &["no profile of `t`"]);
     scratch.write("lake/2.csv", "n,t\n400,b\n");

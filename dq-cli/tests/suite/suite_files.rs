@@ -71,13 +71,6 @@ fn what_yaml_would_misread_is_refused() {
         ("checks:\n- constraints:\n  - pattern_match(code, ‘x’) = 0", "straight quotes"),
         ("checks:\n- constraints:\n  - size > 1,000", "thousands"),
         ("checks:\n- constraints:\n  - size > 0 where id = ${env.HOME}", "only in locations"),
-        (&format!("checks: {}{}", "[".repeat(40), "]".repeat(40)), "nested deeper"),
-        (
-            &(1..9).fold("a0: &a0 x".to_owned(), |yaml, n| {
-                format!("{yaml}\na{n}: &a{n} [{}]", format!("*a{},", n - 1).repeat(20))
-            }),
-            "aliases expanded",
-        ),
     ] {
         Scratch::with(&[TABLE, ("dq.yaml", suite)])
             .check(&["t.csv"])

@@ -83,6 +83,7 @@ pub struct ColumnProfile {
     /// What else a user should know, such as why the values could not be read.
     pub note: Option<String>,
     /// The distribution of numbers, or of times in seconds, for telling drift.
+    #[doc(hidden)]
     pub ranks: Option<Ranks>,
     /// The rows that have the least and the greatest finite number.
     pub(crate) rows_at_ends: [u64; 2],

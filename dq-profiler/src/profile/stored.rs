@@ -11,6 +11,8 @@ use super::{Bin, ColumnProfile, ColumnType, NearType, Profile};
 const FORMAT_VERSION: u64 = 1;
 /// No field is nested deeper.
 const DEEPEST: usize = 8;
+/// No table has more rows, and sums of a few such counts cannot overflow.
+const LARGEST_COUNT: u64 = 1 << 53;
 const RANK_FIELDS: [&str; 3] = ["values", "below", "up_to"];
 
 fn list<T>(items: impl IntoIterator<Item = T>, value: impl Fn(T) -> Value) -> Value {
@@ -41,7 +43,8 @@ fn float(value: &Value) -> Option<f64> {
 }
 
 fn count(record: &Value, name: &str) -> Option<u64> {
-    if let Value::Integer(count) = record.field(name)? { (*count).try_into().ok() } else { None }
+    let Value::Integer(count) = record.field(name)? else { return None };
+    (*count).try_into().ok().filter(|count| *count <= LARGEST_COUNT)
 }
 
 fn text(record: &Value, name: &str) -> Option<String> {
@@ -156,11 +159,18 @@ impl ColumnProfile {
         let floats = |record: &Value, name: &str| {
             items(record, name).iter().map(float).collect::<Option<Vec<_>>>()
         };
+        let (values, nulls) = (count(record, "count")?, count(record, "nulls")?);
+        let is_possible = |bins: &Vec<(Value, u64)>| {
+            bins.iter()
+                .try_fold(values + nulls, |left, (_, rows)| left.checked_sub(*rows))
+                .is_some()
+        };
         let counts = |name: &str| {
             items(record, name)
                 .iter()
                 .map(|bin| Some((bin.field("value")?.clone(), count(bin, "count")?)))
                 .collect::<Option<Vec<_>>>()
+                .filter(is_possible)
         };
         let bin = |bin: &Value| {
             floats(bin, "value")?.as_array().and_then(|[low, high]| {
@@ -192,8 +202,8 @@ impl ColumnProfile {
             name: text(record, "name")?,
             data_type,
             stored_type: text(record, "stored_type")?,
-            values: count(record, "count")?,
-            nulls: count(record, "nulls")?,
+            values,
+            nulls,
             approx_count_distinct: count(record, "approx_count_distinct"),
             min: value("min"),
             max: value("max"),
@@ -293,5 +303,25 @@ impl Profile {
             columns: columns.ok_or_else(damaged)?,
             notes,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_saved_profile_with_impossible_counts_is_damaged() {
+        let read = |values: u64, in_histogram: u64| {
+            let column = serde_json::json!({
+                "name": "a", "data_type": "string", "stored_type": "string", "count": values,
+                "nulls": 1, "histogram": [{"value": "x", "count": in_histogram}],
+            });
+            Profile::from_json(&format!(r#"{{"rows": 3, "columns": [{column}]}}"#), "p.json")
+        };
+        assert_eq!(read(2, 2).unwrap().columns[0].values, 2);
+        for (values, in_histogram) in [(u64::MAX, 2), (2, 4)] {
+            assert!(read(values, in_histogram).unwrap_err().to_string().contains("damaged"));
+        }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use arrow::array::Array;
-use dq_core::{ColumnRef, Numbers, Request, Result, Source};
+use dq_core::{ColumnFinder, ColumnRef, Numbers, Request, Result, Source};
 
 use crate::Profile;
 
@@ -13,10 +13,11 @@ const NEARLY_ALL: f64 = 0.9;
 /// Judged by the first rows of the first and of the last part. A table that has its newest rows
 /// first counts too.
 pub(super) fn rising_columns(source: &dyn Source, profile: &Profile) -> Result<HashSet<String>> {
-    let schema = source.schema();
-    let columns = profile.columns.iter().filter_map(|column| {
-        ColumnRef::find(&schema, &column.name).and_then(ColumnRef::readable).ok()
-    });
+    let finder = ColumnFinder::new(source.schema());
+    let columns = profile
+        .columns
+        .iter()
+        .filter_map(|column| finder.find(&column.name).and_then(ColumnRef::readable).ok());
     let columns: Vec<_> = columns.filter(|column| column.data_type().is_numeric()).collect();
     let request = Request::new(columns.iter().map(ColumnRef::stored_in).collect());
     // For each column: its last value, and its steps down and up, each with their number and their length.

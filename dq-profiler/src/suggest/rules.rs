@@ -260,15 +260,14 @@ impl Rules<'_> {
             };
             self.add(rule(&all), is_sure, seen);
         } else if seen_once * 10 <= all.len() * 4 {
-            let covered = |taken: usize| all[..taken].iter().map(|(_, count)| count).sum::<u64>();
-            let taken =
-                (1..all.len()).find(|taken| covered(*taken) * 10 >= rows * 9).unwrap_or(all.len());
-            let seen = format!(
-                "{} of the values are these",
-                percentage(covered(taken) as f64 / rows as f64)
-            );
+            let (mut taken, mut covered) = (0, 0);
+            while taken < all.len() && covered * 10 < rows * 9 {
+                (taken, covered) = (taken + 1, covered + all[taken].1);
+            }
+            let seen =
+                format!("{} of the values are these", percentage(covered as f64 / rows as f64));
             self.add(
-                format!("{} >= {}%", rule(&all[..taken]), least_percentage(covered(taken), rows)),
+                format!("{} >= {}%", rule(&all[..taken]), least_percentage(covered, rows)),
                 false,
                 seen,
             );

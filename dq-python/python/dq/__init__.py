@@ -1,7 +1,7 @@
 """Tells whether a table is fit to use, with the evidence.
 
 A table is a location, or any pandas, Polars, PyArrow or DuckDB object. Keywords are the flags of the
-command of the same name, with ``_`` for ``-``.
+command of the same name, with ``_`` for ``-``; ``rules``, ``datasets``, ``vars``, ``tags`` and ``types`` are plural.
 """
 
 from dq._jobs import check, diff, profile, suggest

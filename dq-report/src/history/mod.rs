@@ -27,10 +27,19 @@ struct Step<'a> {
 }
 
 impl History {
-    /// `runs` are newest first. If they are `of_metric`, the values that they hold are shown in place
-    /// of them. `has_more` says that older ones were left out.
-    pub fn new(runs: Vec<Run>, of_metric: bool, has_more: bool) -> Self {
-        Self { runs, is_of_metric: of_metric, has_more, every_verdict: false }
+    /// `runs` are newest first.
+    pub fn new(runs: Vec<Run>) -> Self {
+        Self { runs, is_of_metric: false, has_more: false, every_verdict: false }
+    }
+
+    /// Whether the values that the runs hold are shown, series by series, in place of the runs.
+    pub fn with_values(self, is_of_metric: bool) -> Self {
+        Self { is_of_metric, ..self }
+    }
+
+    /// Whether to say that older runs were left out.
+    pub fn with_more(self, has_more: bool) -> Self {
+        Self { has_more, ..self }
     }
 
     /// Whether the terminal also lists verdicts that passed. The other views always do.
@@ -54,11 +63,10 @@ impl History {
         for run in self.runs.iter().rev() {
             for stored in &run.metrics {
                 // A verdict on groups is on all of them together.
-                let verdicts = run.verdicts.iter().filter(|verdict| {
-                    verdict.judged
-                        && verdict.metric == stored.series.metric
-                        && stored.group.is_empty()
-                });
+                let verdicts = if stored.group.is_empty() { &run.verdicts[..] } else { &[] };
+                let verdicts = verdicts
+                    .iter()
+                    .filter(|verdict| verdict.judged && verdict.metric == stored.series.metric);
                 let verdict = verdicts.max_by_key(|verdict| {
                     ["success", "failure", "error"]
                         .iter()

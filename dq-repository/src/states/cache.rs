@@ -2,16 +2,22 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use dq_analyzers::{Plan, StateId, States};
 use dq_core::names::{counted, grouped};
 use dq_core::{Error, Result, Source, TableInput};
 use rayon::prelude::*;
+use tempfile::NamedTempFile;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::file::{Header, StateFile};
 
 const EXTENSION: &str = "dqstate";
+/// How the name of an entry starts until it is whole.
+const UNFINISHED: &str = ".unfinished-";
+/// An unfinished entry that has not grown for this long is of a run that was killed.
+const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
 /// Inputs to work on at a time, which bounds the states that wait to be merged.
 const WAVE: usize = 32;
 
@@ -135,22 +141,23 @@ impl Cache {
         let mut states = plan.empty_states();
         plan.scan_parts(&mut states, input.parts.clone(), wanted)?;
         let key = key.filter(|_| wanted.iter().all(|state| states.failure(*state).is_none()));
-        let unwritten = key.and_then(|cache_key| {
-            // An entry is not synced: after a crash its checksums fail, and it is computed again.
-            let failed = |error| Error::io(format!("write {}", path.display()), error);
-            let written =
-                tempfile::NamedTempFile::new_in(&self.folder).map_err(failed).and_then(|file| {
-                    Header { cache_key, ..Header::default() }.write(
-                        plan,
-                        &states,
-                        wanted,
-                        file.as_file(),
-                    )?;
-                    file.persist(&path).map_err(|refusal| failed(refusal.error))
-                });
-            written.err()
-        });
+        let unwritten = key.and_then(|key| self.store(&path, key, plan, &states, wanted).err());
         Ok((states, Fetched { was_read: true, was_damaged, unwritten }))
+    }
+
+    /// An entry is not synced: after a crash its checksums fail, and it is computed again.
+    fn store(
+        &self,
+        path: &Path,
+        cache_key: String,
+        plan: &Plan,
+        states: &States,
+        saved: &[StateId],
+    ) -> Result<()> {
+        let failed = |error| Error::io(format!("write {}", path.display()), error);
+        let file = NamedTempFile::with_prefix_in(UNFINISHED, &self.folder).map_err(failed)?;
+        Header { cache_key, ..Header::default() }.write(plan, states, saved, file.as_file())?;
+        file.persist(path).map(drop).map_err(|refusal| failed(refusal.error))
     }
 
     /// An entry that cannot be removed does no harm, since it is never read.
@@ -159,11 +166,18 @@ impl Cache {
         let entries =
             self.folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
         for gone in entries.filter(|path| {
-            path.extension().is_some_and(|it| it == EXTENSION) && !kept.contains(path)
+            (path.extension().is_some_and(|it| it == EXTENSION) && !kept.contains(path))
+                || is_abandoned(path)
         }) {
             _ = std::fs::remove_file(gone);
         }
     }
+}
+
+fn is_abandoned(path: &Path) -> bool {
+    let age = || path.metadata().ok()?.modified().ok()?.elapsed().ok();
+    path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(UNFINISHED))
+        && age().is_some_and(|age| age > ABANDONED_AFTER)
 }
 
 fn types(plan: &Plan) -> Vec<String> {

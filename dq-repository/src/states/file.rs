@@ -8,6 +8,7 @@ use std::sync::Arc;
 use arrow::datatypes::{Schema, SchemaRef};
 use arrow::ipc::reader::StreamReader;
 use arrow::ipc::writer::StreamWriter;
+use dq_analyzers::states::add_rows;
 use dq_analyzers::{Plan, StateId, States};
 use dq_core::Result;
 use serde::{Deserialize, Serialize};
@@ -51,15 +52,13 @@ impl Header {
                 .into_inner()
         };
         self.schemas = vec![bytes(table)?];
+        let mut positions = HashMap::from([(self.schemas[0].clone(), 0)]);
         for (name, schema) in files {
-            let schema = bytes(&schema)?;
-            let position = self
-                .schemas
-                .iter()
-                .position(|known| *known == schema)
-                .unwrap_or(self.schemas.len());
-            self.schemas.extend((position == self.schemas.len()).then_some(schema));
-            self.files.push((name, position));
+            let position = positions.entry(bytes(&schema)?).or_insert_with_key(|new| {
+                self.schemas.push(new.clone());
+                self.schemas.len() - 1
+            });
+            self.files.push((name, *position));
         }
         Ok(())
     }
@@ -164,6 +163,7 @@ impl StateFile {
                 .into_iter()
                 .for_each(|state| plan.merge_saved(states, *state, group, piece));
         }
+        add_rows(&mut states.rejected(), self.header.rejected).map_err(|_| damaged(&self.path))?;
         states.add_rejected(self.header.rejected);
         Ok(lacking)
     }

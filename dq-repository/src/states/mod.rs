@@ -9,7 +9,7 @@ mod rowless;
 use std::io::Write;
 use std::sync::Arc;
 
-use arrow::datatypes::SchemaRef;
+use arrow::datatypes::{Schema, SchemaRef};
 use dq_analyzers::{Plan, StateId, States};
 use dq_core::schema::describe;
 use dq_core::{ColumnRef, Error, Result, Source};
@@ -49,30 +49,31 @@ impl Incremental {
     }
 
     /// Whether there are rows that only states know of.
+    #[doc(hidden)]
     pub fn has_states(&self) -> bool {
         !self.files.is_empty()
     }
 
     /// A table of no rows with the columns that the states were saved from, for judging them alone.
+    #[doc(hidden)]
     pub fn table(&self) -> Result<Arc<dyn Source>> {
         // Where a text file has no rows, its columns have no types.
         let file = self.files.iter().find(|file| file.rows() > 0).or(self.files.first());
         Ok(Arc::new(match file {
             Some(file) => Rowless { schema: file.schemas()?.0, is_text: file.header.is_text },
-            None => Rowless {
-                schema: SchemaRef::new(arrow::datatypes::Schema::empty()),
-                is_text: false,
-            },
+            None => Rowless { schema: SchemaRef::new(Schema::empty()), is_text: false },
         }))
     }
 
     /// The files behind the states, for [`Table::with_absent_files`](dq_analyzers::Table::with_absent_files).
+    #[doc(hidden)]
     pub fn absent_files(&self) -> Result<Vec<(String, SchemaRef)>> {
         let of_files = self.files.iter().map(|file| Ok(file.schemas()?.1));
         Ok(of_files.collect::<Result<Vec<_>>>()?.concat())
     }
 
     /// As [`Plan::scan`]. A state that one of the files lacks fails alone.
+    #[doc(hidden)]
     pub fn scan(&self, plan: &Plan) -> Result<Scanned> {
         if plan.settings().cluster.is_some() {
             return match self.has_states() || self.cache.is_some() {
@@ -93,8 +94,11 @@ impl Incremental {
         for file in &self.files {
             check_same_table(plan, file)?;
             let lacking = file.merge_into(plan, &mut states, &plan.state_ids())?;
-            for state in lacking.into_iter().filter(|_| file.rows() > 0) {
-                states.fail(state, &lacks(plan, file, state)?);
+            if file.rows() > 0 && !lacking.is_empty() {
+                let (schema, _) = file.schemas()?;
+                for state in lacking {
+                    states.fail(state, &lacks(plan, file, &schema, state));
+                }
             }
         }
         match &self.cache {
@@ -108,6 +112,7 @@ impl Incremental {
     }
 
     /// Writes what [`scan`](Self::scan) gave as a state file. It is an error if a state failed.
+    #[doc(hidden)]
     pub fn save(&self, plan: &Plan, states: &States, to: &mut dyn Write) -> Result<()> {
         if plan.settings().cluster.is_some() {
             return Err(not_in_a_cluster());
@@ -160,12 +165,12 @@ fn check_same_table(plan: &Plan, file: &StateFile) -> Result<()> {
     ))
 }
 
-fn lacks(plan: &Plan, file: &StateFile, state: StateId) -> Result<Error> {
-    let schema = file.schemas()?.0;
+/// Why `file`, which was saved from a table of `schema`, does not have `state`.
+fn lacks(plan: &Plan, file: &StateFile, schema: &Schema, state: StateId) -> Error {
     let difference = plan.columns_behind(state).into_iter().find_map(|column| {
         let here = ColumnRef::find(&plan.table().source().schema(), column.name()).ok()?;
         let (name, ours) = (column.name(), describe(here.data_type()));
-        match ColumnRef::find(&schema, name).map(|there| describe(there.data_type())) {
+        match ColumnRef::find(schema, name).map(|there| describe(there.data_type())) {
             Err(_) => Some(format!("has no column `{name}`")),
             Ok(theirs) if theirs == ours => None,
             Ok(theirs) => Some(format!("has `{name}` as {theirs}, but here it is {ours}; declare one type under `types` and save it again")),
@@ -182,5 +187,5 @@ fn lacks(plan: &Plan, file: &StateFile, state: StateId) -> Result<Error> {
             plan.identity(state)
         ),
     };
-    Ok(Error::input(file.path.display(), problem))
+    Error::input(file.path.display(), problem)
 }

@@ -1,0 +1,45 @@
+"""Distances between the distributions of a column in two tables."""
+
+from draws import ANY, NUMBERS, Draw
+
+from .query import Query, count, metric, target
+
+PSI = """select sum((p - q) * ln(p / q)) as value, 1e-9 as slack from (select
+    if(a = 0, least(0.0001, 0.5 / na), a / na) p, if(b = 0, least(0.0001, 0.5 / nb), b / nb) q from cells)"""
+
+L_INFINITY = "select max(abs(a / na - b / nb)) as value, 1e-9 as slack from cells"
+
+PEARSON = """select sum(pow(a - n * na / (na + nb), 2) / (n * na / (na + nb))
+        + pow(b - n * nb / (na + nb), 2) / (n * nb / (na + nb))) as value,
+        1e-9 * (1 + value) as slack, count(*) - 1 as freedom
+    from (select sum(a) a, sum(b) b, sum(a + b) n, na, nb from cells
+        group by na, nb, if((a + b) * least(na, nb) / (na + nb) < 5, null, x))"""
+
+# One less the series of the lower incomplete gamma function.
+P_VALUE = f"""select case when x = 0 or s = 0 then 1 when x > 2 * s + 100 then 0 when x > 0 then
+        1 - (select sum(exp((s + k) * ln(x) - x - lgamma(s + k + 1))) from range(20000) terms(k)) end as value,
+        1e-7 as slack
+    from (select value / 2 x, freedom / 2 s from ({PEARSON}))"""
+
+
+def cells(column: str, other: str) -> str:
+    """Each value `x`, its counts `a` here and `b` there, and their totals `na` and `nb`."""
+    return f"""sides as (select {column} x, true here from d union all select {column}, false from {other}),
+        counts as (select x, {count("here")} a, {count("not here")} b from sides where x is not null group by x),
+        cells as (from (select *, sum(a) over () na, sum(b) over () nb from counts) where na > 0 and nb > 0)"""
+
+
+@metric(psi=PSI, chi_square=PEARSON, chi_square_p_value=P_VALUE)
+def distance(draw: Draw, variant: str) -> Query:
+    column, (option, other) = draw.column(f"{ANY} tag"), target(draw)
+    return Query(f"{column}, other.{column}, categorical=true{option}", f"with {cells(column, other)} {variant}")
+
+
+@metric("l_infinity")
+def l_infinity(draw: Draw) -> Query:
+    if draw.random() < 0.5:
+        return distance(draw, L_INFINITY)
+    column, (option, other) = draw.column(f"{NUMBERS} date time"), target(draw)
+    sql = f"""with {cells(column, other)} select max(abs(a / na - b / nb)) as value, 1e-9 as slack
+        from (select sum(a) over (order by x) a, sum(b) over (order by x) b, na, nb from cells)"""
+    return Query(f"{column}, other.{column}{option}", sql)

@@ -1,0 +1,1 @@
+"""Times dq beside Polars, DuckDB and DataFusion. `benches/run` starts it."""

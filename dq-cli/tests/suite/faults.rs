@@ -6,7 +6,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use arrow::array::{Int64Array, RecordBatch};
+use arrow::ipc::reader::read_footer_length;
 use arrow::ipc::writer::{FileWriter, StreamWriter};
+use arrow::ipc::{Block, root_as_footer};
 use dq_checks::{Check, Settings, Status, Suite, Verification};
 use dq_core::{Form, Request, Result, Source};
 use dq_sources::TableOptions;
@@ -79,7 +81,9 @@ fn a_flipped_bit_in_parquet_is_an_error_or_changes_no_value() {
             match judged(open(&scratch.path("t.parquet")), &FACTS) {
                 (Status::Success, _) => {}
                 (Status::Error, said) if said.contains("t.parquet") => refused += 1,
+                // The footer now gives a column another name or type.
                 (Status::Error, said) if said.contains("there is no column") => {}
+                (Status::Error, said) if said.contains("is of type") => {}
                 (_, said) => wrong.push(format!("byte {at}, bit {bit}: {said}")),
             }
         }
@@ -108,11 +112,13 @@ fn arrow_that_is_cut_short_joined_or_claims_too_much_is_refused() {
     };
     assert_eq!([size(&file).0, size(&stream).0], [Status::Success; 2]);
 
-    // The footer has the last word on the length of the batch's body, which holds 10 values and
-    // their validity, each padded to 64 bytes.
+    let (rest, tail) = file.split_last_chunk().unwrap();
+    let footer = root_as_footer(&rest[rest.len() - read_footer_length(*tail).unwrap()..]).unwrap();
+    let block = *footer.recordBatches().unwrap().get(0);
     let mut boastful = file.clone();
-    let length = file.windows(8).rposition(|word| word == 192u64.to_le_bytes()).unwrap();
-    boastful[length + 5] = 0x40;
+    let at = file.windows(block.0.len()).rposition(|bytes| bytes == block.0).unwrap();
+    let claim = Block::new(block.offset(), block.metaDataLength(), 1 << 46);
+    boastful[at..at + claim.0.len()].copy_from_slice(&claim.0);
     let cuts =
         [&file, &stream].map(|whole| (0..whole.len()).map(|length| whole[..length].to_vec()));
     for bytes in cuts.into_iter().flatten().chain([stream.repeat(2), boastful]) {
@@ -291,9 +297,11 @@ fn a_run_that_cannot_be_recorded_leaves_history_as_it_was() {
 #[test]
 fn no_room_for_the_report_a_spill_or_a_copy_of_a_pipe_is_an_error() {
     let scratch = tables();
+    scratch
+        .write("keys.csv", (0..20_000).fold("key\n".to_owned(), |csv, n| csv + &format!("{n}\n")));
     for (command, cause) in [
         ("dq check few.csv -r size > /dev/full", "standard output: No space left"),
-        ("dq check many.csv -r 'is_unique(key)' --memory-limit 1KB", "cannot spill"),
+        ("dq check keys.csv -r 'is_unique(key)' --memory-limit 1KB", "cannot spill"),
         ("cat many.csv | dq check - -r size", "to the temporary folder"),
     ] {
         stopped(&scratch, Stop::FullDisk, 1024, command).says(2, &[cause]);

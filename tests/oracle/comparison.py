@@ -47,18 +47,18 @@ def plain(value: Any) -> Any:
     return value
 
 
-def rank(number: Any) -> tuple[int, Decimal]:
-    """Sorts NaN last."""
-    return (1, 0) if plain(number) == "NaN" else (0, Decimal(plain(number)))
+def as_float(number: Any) -> float | None:
+    """Sketches hold floats."""
+    return None if number is None else float(number)
 
 
 def agrees(actual: Any, row: Row) -> bool:
     if "choices" in row:
-        return plain(actual) in map(plain, row["choices"] or [None])
+        return plain(as_float(actual)) in (plain(as_float(choice)) for choice in row["choices"] or [None])
     if "low" in row:
         if actual is None or row["low"] is None:
             return actual is row["low"]
-        return rank(row["low"]) <= rank(actual) <= rank(row["high"])
+        return float(row["low"]) <= float(actual) <= float(row["high"])
     value, slack = row["value"], row.get("slack")
     if isinstance(value, list) and isinstance(actual, list):
         # Values that are equally common may come in any order.
@@ -104,26 +104,37 @@ class Oracle:
 
     def check(self, rule: Rule, result: Row) -> Iterator[str]:
         where = f"({rule.where or 'true'})"
-        if result["status"] == "error":
+        if result["status"] == "error" and "numbered 0 to 0" in result["message"]:
+            if not any(self.row(rule.query.sql, scope)["undefined"] for scope in self.groups(rule, where).values()):
+                yield f"dq found a single bin: {result['message']}"
+        elif result["status"] == "error":
             yield f"dq could not run it: {result['message']}"
         elif rule.by:
             yield from self.check_groups(rule, result, where)
         else:
             yield from self.check_result(rule.query, result, where)
 
-    def check_groups(self, rule: Rule, result: Row, where: str) -> Iterator[str]:
-        """Every group's key, and the values of a few groups from the largest to the smallest."""
+    def groups(self, rule: Rule, where: str) -> dict[tuple[Any, ...], str]:
+        """The key of each group and the filter for its rows, from the largest to the smallest."""
+        if not rule.by:
+            return {(): where}
         by = ", ".join(rule.by)
-        rows = self.rows(f"select {by} from d group by all order by count(*) desc, {by}", where)
-        keys = {tuple(map(plain, key.values())): key for key in rows}
+        return {
+            tuple(map(plain, key.values())): where
+            + "".join(f" and ({column} is not distinct from {literal(value)})" for column, value in key.items())
+            for key in self.rows(f"select {by} from d group by all order by count(*) desc, {by}", where)
+        }
+
+    def check_groups(self, rule: Rule, result: Row, where: str) -> Iterator[str]:
+        """Every group's key, and the values of a few groups."""
+        keys = self.groups(rule, where)
         groups = result.get("groups", [])
         found = {tuple(plain(group["key"][column]) for column in rule.by): group for group in groups}
         if len(groups) != len(keys) or found.keys() != keys.keys():
             yield f"groups: dq {list(found)}, DuckDB {list(keys)}"
             return
         for name in list(keys)[:: len(keys) // GROUPS_MEASURED + 1]:
-            inside = "".join(f" and ({c} is not distinct from {literal(value)})" for c, value in keys[name].items())
-            for difference in self.check_result(rule.query, found[name], where + inside):
+            for difference in self.check_result(rule.query, found[name], keys[name]):
                 yield f"group {name}: {difference}"
         if any(group["status"] == "failure" for group in groups) and result["status"] != "failure":
             yield f"status: dq {result['status']}, though a group fails"
@@ -134,7 +145,9 @@ class Oracle:
             return
         if not agrees(result["value"], row):
             yield f"value: dq {result['value']!s:.300}, DuckDB {row!s:.300}"
-        if row.get("value") is not None and "failing" in row and result["failing_rows"] != row["failing"]:
+        # Of an extreme, only the whole constraint has a count.
+        is_counted = "failing" in row and not ("spoiled" in row and "key" in result)
+        if row.get("value") is not None and is_counted and result["failing_rows"] != row["failing"]:
             yield f"failing_rows: dq {result['failing_rows']}, DuckDB {row['failing']}"
         if query.operator and result["status"] != (status := self.status(query, row, where)):
             yield f"status: dq {result['status']}, DuckDB {status} from {row}"

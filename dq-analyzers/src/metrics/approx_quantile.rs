@@ -1,10 +1,10 @@
 //! Estimates from a KLL sketch.
 
-use dq_core::{Error, Metric, Result, Value};
+use dq_core::{Error, Metric, Result};
 
-use super::bins::{Bins, MOST_BINS, PickedBin};
+use super::bins::{Bins, MOST_BINS, Pick, PickedBin};
 use super::quantile::SHARE;
-use crate::states::{Kll, SketchQuantiles, other_rows};
+use crate::states::{Kll, SketchQuantiles};
 use crate::{Binder, Definition, Measure, Parameter, ParameterKind};
 
 /// The error in rank that the default sketch stays well within.
@@ -86,7 +86,10 @@ fn kll_sketch(binder: &mut Binder) -> Result<Measure> {
         shrink: binder.fraction("shrinking_factor").unwrap_or(default.shrink),
     };
     let (count, picked) = (binder.count("bins").unwrap_or(100), PickedBin::of(binder)?);
-    let (column, rows) = (binder.numeric_column()?, binder.rows());
+    if matches!(picked, Some(Pick::Count(None) | Pick::Share(None))) {
+        return Err(Error::Invalid("a sketch has no bin for nulls; use `completeness`".into()));
+    }
+    let column = binder.numeric_column()?;
     let slot = binder.fold(&column, sketch);
     Ok(Measure::new(move |states| {
         let sketch: &Kll = states.get(slot)?;
@@ -96,8 +99,6 @@ fn kll_sketch(binder: &mut Binder) -> Result<Measure> {
             bins.add(value, weight);
             values += weight;
         }
-        let rows = states.get(rows)?.values;
-        let value: Value = bins.value(picked, other_rows(rows, values)?, rows)?;
-        Ok(Metric::estimate(value))
+        Ok(Metric::estimate(bins.value(picked, 0, values)?))
     }))
 }

@@ -13,7 +13,7 @@ pub(crate) const SIZE: Definition = Definition::new("size", "The number of rows.
 
 pub(crate) const ROW_COUNT_MATCH: Definition = Definition::new(
     "row_count_match",
-    "The rows of this table over those of another dataset.",
+    "The rows of this table over those of another dataset. It fails if that has none.",
     &[Parameter::TARGET, Parameter::TARGET_WHERE],
     |binder| {
         let (ours, theirs) = (binder.rows(), binder.target(None)?.rows());
@@ -26,8 +26,12 @@ pub(crate) const ROW_COUNT_MATCH: Definition = Definition::new(
                     dq_core::names::grouped(theirs)
                 )
             });
+            // Infinity would meet any lower bound.
+            let objection =
+                (ours > 0 && theirs == 0).then(|| "the other dataset has no rows".into());
             Ok(Metric::new((ours + theirs > 0).then(|| ours as f64 / theirs as f64))
-                .with_detail(detail))
+                .with_detail(detail)
+                .with_objection(objection))
         }))
     },
 )

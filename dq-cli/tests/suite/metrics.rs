@@ -244,3 +244,12 @@ fn a_variable_shares_no_state_with_sql_that_is_spelt_like_its_value() {
         .rules(&["t.csv", "--var", "v=b"], &rules);
     assert_eq!(run.values(), json!([2, 1, 0.75, 0.25]));
 }
+
+#[test]
+fn a_share_of_a_sketch_is_of_the_values_and_not_of_the_rows() {
+    let scratch = Scratch::with(&[("t.csv", "k,x\na,0\na,1\na,9\na,10\nb,\nb,\n")]);
+    let share = "kll_sketch(x, bins=2, pick={share=0})";
+    let run = scratch.rules(&["t.csv"], &[share, &format!("{share} < 5% where k = 'b'")]);
+    assert_eq!(run.says(1, &[]).each("value"), json!([0.5, null]));
+    scratch.rules(&["t.csv"], &["kll_sketch(x, pick={count=null}) = 0"]).says(2, &["no bin for"]);
+}

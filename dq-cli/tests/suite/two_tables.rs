@@ -115,3 +115,9 @@ fn schema_match_looks_inside_nested_columns() {
     run.says(1, &["`user` is struct<id: int64> here and struct<id: string> in `b`", "list<int64>"]);
     assert_eq!(run.each("value"), json!([0.5]));
 }
+
+#[test]
+fn no_count_of_rows_matches_that_of_an_empty_dataset() {
+    let scratch = Scratch::with(&[("a.csv", "k\n1\n"), ("b.csv", "k\n")]);
+    scratch.rules(BOTH, &["row_count_match(b) >= 0.95"]).says(1, &["other dataset has no rows"]);
+}

@@ -5,7 +5,4 @@ from .profiles import profile
 from .query import METRICS, NOW, Query
 from .whole import GATES
 
-# Metrics that have no query, each with the reason why SQL cannot express it.
-BEYOND_SQL: dict[str, str] = {}
-
-__all__ = ["BEYOND_SQL", "GATES", "METRICS", "NOW", "Query", "profile"]
+__all__ = ["GATES", "METRICS", "NOW", "Query", "profile"]

@@ -8,7 +8,9 @@ from .query import Query, bad_rows, count, each, metric, share, target
 @metric("row_count_match")
 def row_count_match(draw: Draw) -> Query:
     option, other = target(draw)
-    sql = f"select count(*) / (select nullif(count(*), 0) from {other}) as value from d"
+    sql = (
+        f"select if(n + m = 0, null, n / m) as value from (select count(*) n from d), (select count(*) m from {other})"
+    )
     return Query(f"other{option}", sql, "=", 1)
 
 

@@ -18,11 +18,11 @@ def type_of(column: str) -> str:
         }
         return f"if({column} is null, null, '{stored.get(family(column), 'integral')}')"
     text = f"lower(trim({column}))"
-    return rf"""case when {text} ~ '-?\d+' then 'integral'
-        when {text} ~ '-?(\d+\.?\d*|\.\d+)(e-?\d+)?' then 'fractional'
+    return rf"""case when regexp_full_match({text}, '-?\d+') then 'integral'
+        when regexp_full_match({text}, '-?(\d+\.?\d*|\.\d+)(e-?\d+)?') then 'fractional'
         when {text} in ('true', 'false') then 'boolean'
-        when {text} ~ '\d+-\d+-\d+' and try_cast({text} as date) is not null then 'date'
-        when {text} ~ '\d+-\d+-\d+ [\d:]+' and try_cast({text} as timestamp) is not null then 'timestamp'
+        when regexp_full_match({text}, '\d+-\d+-\d+') and try_cast({text} as date) is not null then 'date'
+        when regexp_full_match({text}, '\d+-\d+-\d+ [\d:]+') and try_cast({text} as timestamp) is not null then 'timestamp'
         when {text} is not null then 'string' end"""
 
 

@@ -30,7 +30,8 @@ def profile(column: str) -> dict[str, str]:
     elif kind != "bool":
         exact |= {"min": f"min({column})", "max": f"max({column})"}
     if kind in NUMBERS.split():
-        exact |= {"zeros": count(f"{column} = 0"), "non_finite": count(f"not isfinite({column}::double)")}
+        tests = {"zeros": f"{column} = 0", "non_finite": f"not isfinite({column}::double)"}
+        exact |= {name: f"sum(({test})::int)" for name, test in tests.items()}
         fields |= {name: sql(column) for name, sql in STATISTICS.items() if name != "variance"}
         fields |= {f"quartile {q}": quartile(column, q) for q in (0.25, 0.5, 0.75)}
     return fields | {name: f"select {value} as value from d" for name, value in exact.items()}

@@ -39,6 +39,8 @@ def sign(draw: Draw, variant: str) -> Query:
 def is_between(draw: Draw) -> Query:
     column = draw.column(ORDERED)
     low, high = draw.values(column, 2)
+    if isinstance(high, str):
+        high += "~"  # dq refuses two numbers as the bounds of text
     ends = [("", ">=", "<="), (", include_min=false", ">", "<="), (", include_max=false", ">=", "<")]
     option, above, below = draw.choice(ends) if low < high else ends[0]
     test = f"{column} {above} {literal(low)} and {column} {below} {literal(high)}"
@@ -74,12 +76,12 @@ def pattern(draw: Draw, variant: tuple[Form, str, str]) -> Query:
     return form(draw, f"{column}, '{regex}'", f"{negation} regexp_matches({column}::text, '{regex}')", nulls)
 
 
-# The manual gives no patterns for these. Any fair one agrees with the following on the words of `tables`.
+# The manual gives no patterns for these. The following agree with Deequ's on the words of `tables`.
 @metric(
     contains_email=r"\w@\w+\.\w",
     contains_url=r"(https?|ftp)://\w",
     contains_credit_card_number=r"\b4\d{15}\b",
-    contains_social_security_number=r"\b[1-5]\d\d-\d\d-\d{4}\b",
+    contains_social_security_number=r"\b[1-5]\d\d-\d\d-\d{4}\b|\d{9}",
 )
 def contains(draw: Draw, variant: str) -> Query:
     column = draw.column("text")

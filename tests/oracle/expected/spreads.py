@@ -40,7 +40,7 @@ def interquartile_range(draw: Draw) -> Query:
 def one_bin(draw: Draw, slack: float) -> Query:
     """The share of one of four bins of small integers, whose edges are exact in floats."""
     column, number = draw.column("small"), draw.randrange(4)
-    sql = f"""select {count(f"least(4 * (x - low) // (high - low), 3) = {number}")} / nullif(count(*), 0) as value,
+    sql = f"""select {count(f"least(4 * (x - low) // nullif(high - low, 0), 3) = {number}")} / nullif(count(*), 0) as value,
             {slack} as slack, min(x) = max(x) as undefined
         from (select {column} x, min(x) over () low, max(x) over () high from d {"where x is not null" * (slack > 0)})"""
     return Query(f"{column}, bins=4, pick={{share={number}}}", sql)
@@ -52,7 +52,8 @@ def kll_sketch(draw: Draw) -> Query:
 
 
 def frequencies(column: str) -> str:
-    return f"select list((x, n) order by n desc) as value from (select {column} x, count(*) n from d group by x)"
+    return f"""select coalesce(list((x, n) order by n desc), []) as value
+        from (select {column} x, count(*) n from d group by x)"""
 
 
 def between_edges(draw: Draw) -> Query:

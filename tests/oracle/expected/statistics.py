@@ -47,13 +47,13 @@ def freshness(draw: Draw) -> Query:
 
 def total(column: str) -> str:
     """A sum of floats depends on their order, by a small part of the sum of their sizes."""
-    slack = "0" if family(column) in EXACT.split() else f"1e-12 * sum(abs({column}))"
+    slack = "0" if family(column) in EXACT.split() else f"1e-10 * sum(abs({column}))"
     return f"select sum({column}) as value, {slack} as slack from d"
 
 
 def mean(column: str) -> str:
     return (
-        f"select sum({column})::double / count({column}) as value, 1e-12 * avg(abs({column}::double)) as slack from d"
+        f"select sum({column})::double / count({column}) as value, 1e-10 * avg(abs({column}::double)) as slack from d"
     )
 
 

@@ -1,6 +1,6 @@
 """Distances between the distributions of a column in two tables."""
 
-from draws import ANY, NUMBERS, Draw
+from draws import ANY, NUMBERS, Draw, family
 
 from .query import Query, count, metric, target
 
@@ -40,6 +40,8 @@ def l_infinity(draw: Draw) -> Query:
     if draw.random() < 0.5:
         return distance(draw, L_INFINITY)
     column, (option, other) = draw.column(f"{NUMBERS} date time"), target(draw)
-    sql = f"""with {cells(column, other)} select max(abs(a / na - b / nb)) as value, 1e-9 as slack
+    # It is estimated from two sketches of floats, each of which may be 1% out.
+    x = f"{column}::double" if family(column) in NUMBERS.split() else f"epoch({column})"
+    sql = f"""with {cells(x, other)} select max(abs(a / na - b / nb)) as value, 0.02 as slack
         from (select sum(a) over (order by x) a, sum(b) over (order by x) b, na, nb from cells)"""
     return Query(f"{column}, other.{column}{option}", sql)

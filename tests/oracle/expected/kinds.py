@@ -1,16 +1,17 @@
 """The types of values, and of text."""
 
-from draws import ANY, Draw, family
+from draws import EXACT, Draw, family
 
 from .query import Query, count, metric, share
 
 TYPES = ["unknown", "integral", "fractional", "boolean", "date", "timestamp", "string"]
+# No floats, since in CSV they are typed as they are written.
+FAMILIES = ["text", f"{EXACT} date time bool"]
 
 
 def type_of(column: str) -> str:
     if family(column) != "text":
         stored = {
-            "float": "fractional",
             "decimal": "fractional",
             "bool": "boolean",
             "date": "date",
@@ -28,7 +29,7 @@ def type_of(column: str) -> str:
 
 @metric("data_type")
 def data_type(draw: Draw) -> Query:
-    column = draw.column(draw.choice(["text", ANY]))
+    column = draw.column(draw.choice(FAMILIES))
     counts = ", ".join(f"'{name}': " + count(f"kind = '{name}'") for name in TYPES)
     return Query(
         column, f"select {{{counts}}} as value from (select coalesce({type_of(column)}, 'unknown') kind from d)"
@@ -37,6 +38,6 @@ def data_type(draw: Draw) -> Query:
 
 @metric("has_data_type")
 def has_data_type(draw: Draw) -> Query:
-    column, name = draw.column(draw.choice(["text", ANY])), draw.choice([*TYPES[1:], "numeric"])
+    column, name = draw.column(draw.choice(FAMILIES)), draw.choice([*TYPES[1:], "numeric"])
     names = "'integral', 'fractional'" if name == "numeric" else f"'{name}'"
     return share(draw, f"{column}, {name}", f"{type_of(column)} in ({names})", "ignore")

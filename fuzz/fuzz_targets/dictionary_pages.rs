@@ -1,6 +1,7 @@
 //! A Parquet page of levels and codes gives what a decoder of single bits gives, in any batches.
 //!
-//! An input is a [`HEAD`], then the levels, then the codes with their width.
+//! An input is a [`HEAD`], then the levels, then the codes with their width. Those last bytes are
+//! also read as a page of plain text.
 
 #![no_main]
 
@@ -26,6 +27,9 @@ libfuzzer_sys::fuzz_target!(init: dq_fuzz::seed("dictionary_pages", seeds()), |i
     for batches in [batches(rows, sizes), batches(rows, &[u8::MAX])] {
         let codes = parquet_fuzzing::codes(dictionary.clone(), levels, values, &batches);
         assert_eq!(codes, expected, "in batches of {batches:?}");
+        let texts = parquet_fuzzing::texts(levels, values, &batches);
+        let texts = texts.as_ref().map(|arrays| arrays.iter().flatten().collect());
+        assert_eq!(texts, reference_texts(levels, values, rows), "in batches of {batches:?}");
     }
 });
 
@@ -53,6 +57,23 @@ fn reference(size: u32, levels: Option<&[u8]>, values: &[u8], rows: usize) -> Op
         _ => None,
     };
     levels.iter().map(code).collect()
+}
+
+fn reference_texts<'a>(
+    levels: Option<&[u8]>,
+    mut values: &'a [u8],
+    rows: usize,
+) -> Option<Vec<Option<&'a str>>> {
+    let levels = levels.map_or(Some(vec![1; rows]), |levels| hybrid(levels, 1, rows))?;
+    let text = |level: &u32| match level {
+        0 => Some(None),
+        1 => {
+            let length = Bits { bytes: values.split_off(..4)?, at: 0 }.take(32)?;
+            str::from_utf8(values.split_off(..length as usize)?).ok().map(Some)
+        }
+        _ => None,
+    };
+    levels.iter().map(text).collect()
 }
 
 /// The first `count` values of Parquet's hybrid of repeated and bit-packed runs.
@@ -103,7 +124,7 @@ impl Bits<'_> {
     }
 }
 
-/// For each width, a required and an optional column with both kinds of run.
+/// For each width, a required and an optional column with both kinds of run; and some text.
 fn seeds() -> Vec<Vec<u8>> {
     let noise =
         |length: usize| (0..length).map(|index| (index * 167 + 13) as u8).collect::<Vec<_>>();
@@ -114,5 +135,8 @@ fn seeds() -> Vec<Vec<u8>> {
         let packed = noise(24 * usize::from(width));
         [&head[..], levels, &[width, 5 << 1], &repeated, &[24 << 1 | 1], &packed].concat()
     };
-    (0..=32).flat_map(|width| [page(width, &[]), page(width, &levels)]).collect()
+    let long = [&[70, 0, 0, 0], &[b'x'; 70][..]].concat();
+    let head = [0, 0, 0, 0, 4, 0, 4, 0, 1, 2, 3];
+    let text = [&head[..], &[1 << 1, 0, 3 << 1, 1], b"\x02\0\0\0\xC3\xA9\0\0\0\0", &long].concat();
+    (0..=32).flat_map(|width| [page(width, &[]), page(width, &levels)]).chain([text]).collect()
 }

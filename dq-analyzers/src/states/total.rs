@@ -5,8 +5,6 @@ use dq_core::{Analyzer, Numbers, Result, State, Value, Values};
 use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 
-use super::{LANES, weighted_lanes};
-
 /// A sum and its number of terms. Integers and decimals are exact and cannot overflow.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Total {
@@ -45,40 +43,54 @@ impl FloatSum {
 
 #[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2"))]
 fn sum_floats(floats: &[f64], weights: Option<&[u32]>) -> FloatSum {
+    /// Too many to unroll. The compiler vectorises a loop over them, but not eight unrolled lanes.
+    const LANES: usize = 64;
     let (mut sums, mut losses) = ([0.0; LANES], [0.0; LANES]);
-    let is_weighted = weights.is_some();
-    weighted_lanes(floats, weights, |lane, value, weight| {
-        let product = value * weight;
-        let (sum, lost) = two_sum(sums[lane], product);
-        sums[lane] = sum;
-        losses[lane] += lost;
-        if is_weighted {
-            // Half of a float's digits times a weight is exact, which shows what the product lost.
-            let high = f64::from_bits(value.to_bits() & !((1 << 27) - 1));
-            losses[lane] += (high * weight - product) + (value - high) * weight;
+    for (chunk, floats) in floats.chunks(LANES).enumerate() {
+        let lanes = sums.iter_mut().zip(&mut losses).zip(floats);
+        if let Some(weights) = weights {
+            for (((sum, loss), value), weight) in lanes.zip(&weights[chunk * LANES..]) {
+                let weight = f64::from(*weight);
+                let product = value * weight;
+                let (rounded, lost) = two_sum(*sum, product);
+                // Half of a float's digits times a weight is exact, which shows what the product lost.
+                let high = f64::from_bits(value.to_bits() & !((1 << 27) - 1));
+                *sum = rounded;
+                *loss += lost + ((high * weight - product) + (value - high) * weight);
+            }
+        } else {
+            for ((sum, loss), value) in lanes {
+                let (rounded, lost) = two_sum(*sum, *value);
+                *sum = rounded;
+                *loss += lost;
+            }
         }
-    });
+    }
     let mut total = FloatSum::default();
-    sums.into_iter().zip(losses).for_each(|(sum, lost)| total.add(FloatSum { sum, lost }));
+    for (sum, lost) in sums.iter().zip(&losses).take(floats.len()) {
+        total.add(FloatSum { sum: *sum, lost: *lost });
+    }
     total
 }
 
 /// Sums the halves of each integer apart. With under 2³² rows in all, neither sum can overflow.
 #[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2"))]
 fn sum_integers(integers: &[i64], weights: Option<&[u32]>) -> i128 {
-    let add = |(high, low): (i64, u64), integer: i64, weight: u32| {
-        (
-            high + (integer >> 32) * i64::from(weight),
-            low + u64::from(integer as u32) * u64::from(weight),
-        )
-    };
-    let (high, low) = match weights {
-        Some(weights) => integers
-            .iter()
-            .zip(weights)
-            .fold((0, 0), |sums, (integer, weight)| add(sums, *integer, *weight)),
-        None => integers.iter().fold((0, 0), |sums, integer| add(sums, *integer, 1)),
-    };
+    let (mut high, mut low) = (0i64, 0u64);
+    match weights {
+        Some(weights) => {
+            for (integer, weight) in integers.iter().zip(weights) {
+                high += (integer >> 32) * i64::from(*weight);
+                low += u64::from(*integer as u32) * u64::from(*weight);
+            }
+        }
+        None => {
+            for integer in integers {
+                high += integer >> 32;
+                low += u64::from(*integer as u32);
+            }
+        }
+    }
     (i128::from(high) << 32) + i128::from(low)
 }
 

@@ -1,4 +1,5 @@
 use std::borrow::Cow;
+use std::cell::RefCell;
 
 use arrow::array::{Array, BooleanBufferBuilder, StringArray};
 use arrow::buffer::BooleanBuffer;
@@ -33,6 +34,17 @@ enum Engine {
 impl Pattern {
     /// Compiles `pattern`.
     pub fn new(pattern: &str) -> Result<Self> {
+        thread_local! {
+            /// A rule that is repeated for many columns would otherwise compile its pattern for each.
+            static LAST: RefCell<Option<(String, Pattern)>> = const { RefCell::new(None) };
+        }
+        LAST.with_borrow_mut(|last| match last {
+            Some((text, compiled)) if text == pattern => Ok(compiled.clone()),
+            _ => Ok(last.insert((pattern.to_owned(), Self::compiled(pattern)?)).1.clone()),
+        })
+    }
+
+    fn compiled(pattern: &str) -> Result<Self> {
         if pattern.len() > LONGEST {
             return Err(Error::Limit(format!(
                 "the pattern is longer than the limit of {} bytes",

@@ -1,6 +1,6 @@
 //! The parquet crate's Arrow reader, run on pages of our choosing.
 //!
-//! Every value that dq reads is decoded and typed there. Only levels and dictionary codes are not.
+//! It decodes and types everything but levels, dictionary codes and plain text.
 
 use std::sync::Arc;
 

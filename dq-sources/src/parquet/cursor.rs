@@ -4,10 +4,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef};
+use arrow::datatypes::DataType;
 use bytes::Bytes;
 use dq_core::{Column, Dictionary};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
-use parquet::basic::Encoding;
+use parquet::basic::{Encoding, Type};
 use parquet::column::page::{Page, PageReader};
 use parquet::errors::{ParquetError, Result};
 use parquet::file::serialized_reader::SerializedPageReader;
@@ -16,6 +17,7 @@ use super::arrow_pages::Place;
 use super::chunk::{self, Chunk, Handle};
 use super::coded_page::CodedPage;
 use super::file::ParquetFile;
+use super::text_page::TextPage;
 
 pub(super) struct Cursor<'a> {
     place: Place<'a>,
@@ -28,12 +30,14 @@ struct Pages {
     reader: SerializedPageReader<Chunk>,
     leaf: usize,
     is_optional: bool,
+    is_text: bool,
     dictionary: Option<(Page, Arc<Dictionary>)>,
 }
 
 enum Current {
     Nothing,
     Codes(CodedPage),
+    Text(TextPage),
     Values { reader: ParquetRecordBatchReader, pending: Option<ArrayRef> },
 }
 
@@ -59,12 +63,13 @@ impl<'a> Cursor<'a> {
                 current: Current::Values { reader: place.whole(handle)?, pending: None },
             });
         };
-        let is_optional =
-            file.metadata.file_metadata().schema_descr().column(leaf).max_def_level() > 0;
+        let stored = file.metadata.file_metadata().schema_descr().column(leaf);
         let pages = Pages {
             reader: chunk::pages(file, handle, row_group, leaf)?,
             leaf,
-            is_optional,
+            is_optional: stored.max_def_level() > 0,
+            is_text: stored.physical_type() == Type::BYTE_ARRAY
+                && file.hints[column].data_type() == &DataType::Utf8,
             dictionary: None,
         };
         Ok(Self { place, pages: Some(pages), current: Current::Nothing })
@@ -85,6 +90,7 @@ impl<'a> Cursor<'a> {
         loop {
             match &mut self.current {
                 Current::Codes(page) if page.rows() > 0 => return Ok(Some(page.rows())),
+                Current::Text(page) if page.rows() > 0 => return Ok(Some(page.rows())),
                 Current::Values { pending: Some(array), .. } if !array.is_empty() => {
                     return Ok(Some(array.len()));
                 }
@@ -110,6 +116,9 @@ impl<'a> Cursor<'a> {
     pub(super) fn take(&mut self, rows: usize) -> Result<Column> {
         match &mut self.current {
             Current::Codes(page) => page.take(rows),
+            Current::Text(page) => {
+                Column::from_array(&(Arc::new(page.take(rows)?) as ArrayRef)).map_err(invalid)
+            }
             Current::Values { pending: Some(array), .. } => {
                 let taken = array.slice(0, rows);
                 *array = array.slice(rows, array.len() - rows);
@@ -145,6 +154,11 @@ impl Pages {
                 )?)));
             }
             pages.push(raw.clone());
+        } else if page.encoding() == Encoding::PLAIN
+            && self.is_text
+            && let Some((levels, values)) = self.sections(&page)?
+        {
+            return Ok(Some(Current::Text(TextPage::new(levels, values, rows)?)));
         }
         pages.push(page);
         Ok(Some(Current::Values { reader: place.some(self.leaf, &pages, rows)?, pending: None }))

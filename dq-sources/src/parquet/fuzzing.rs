@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use arrow::array::StringArray;
 use bytes::Bytes;
 use dq_core::{Column, Dictionary};
 
 use super::coded_page::CodedPage;
+use super::text_page::TextPage;
 
 /// The codes of a page that is read in `batches` of so many rows, or `None` if it is refused.
 pub fn codes(
@@ -23,4 +25,11 @@ pub fn codes(
         codes.extend(coded.codes());
     }
     Some(codes)
+}
+
+/// As [`codes`], for a page of plain text.
+pub fn texts(levels: Option<&[u8]>, values: &[u8], batches: &[usize]) -> Option<Vec<StringArray>> {
+    let (levels, values) = (levels.map(Bytes::copy_from_slice), Bytes::copy_from_slice(values));
+    let mut page = TextPage::new(levels, values, batches.iter().sum()).ok()?;
+    batches.iter().map(|rows| page.take(*rows).ok()).collect()
 }

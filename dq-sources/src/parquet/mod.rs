@@ -9,6 +9,7 @@ mod file;
 pub mod fuzzing;
 mod hybrid;
 mod statistics;
+mod text_page;
 mod unpack;
 
 use std::sync::Arc;

@@ -134,12 +134,15 @@ pub struct Request {
     pub columns: Vec<(usize, Form)>,
     /// Whether [`Batch::positions`] must be filled in, as [`Batch::numbered_from`] does.
     pub positions: bool,
+    /// Whether rows with nulls may come after the part's other rows. A source that passes the
+    /// request on, and tells rows by their places, must unset it.
+    pub nulls_may_trail: bool,
 }
 
 impl Request {
     /// Asks for `columns` and no positions.
     pub fn new(columns: Vec<(usize, Form)>) -> Self {
-        Self { columns, positions: false }
+        Self { columns, ..Self::default() }
     }
 
     /// Also asks for each row's position.

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use arrow::array::*;
-use arrow::compute::concat;
+use arrow::compute::{concat, filter, is_not_null, nullif};
 use arrow::datatypes::{DataType, Field, Int32Type};
 use dq_core::{Column, ColumnRef, Form, Request, Result, Source};
 use dq_sources::{TableOptions, open};
@@ -26,9 +26,13 @@ fn write(path: &Path, batch: &RecordBatch, properties: WriterProperties) {
 
 /// A column's pieces as the source gives them.
 fn pieces(source: &dyn Source, column: usize) -> Result<Vec<Column>> {
+    pieces_for(source, &Request::new(vec![(column, Form::Typed)]))
+}
+
+fn pieces_for(source: &dyn Source, request: &Request) -> Result<Vec<Column>> {
     let mut pieces = Vec::new();
     for part in 0..source.parts() {
-        for batch in source.read(part, &Request::new(vec![(column, Form::Typed)]))? {
+        for batch in source.read(part, request)? {
             pieces.extend(batch?.columns);
         }
     }
@@ -92,6 +96,37 @@ fn what_is_read_is_what_was_written() {
             "the dictionary should overflow in mid-chunk"
         );
         assert_eq!(source.null_count(0), Some(batch.column(0).null_count() as u64));
+    }
+}
+
+#[test]
+fn nulls_come_last_only_where_a_lone_column_allows_it() {
+    let (folder, batch) = (tempfile::tempdir().unwrap(), table(40_000));
+    let path = folder.path().join("t.parquet");
+    // Whole pages of nulls, too.
+    let gap = BooleanArray::from_iter((0..40_000).map(|row| Some((100..22_000).contains(&row))));
+    let columns = batch.columns().iter().map(|column| nullif(column, &gap).unwrap());
+    let batch = RecordBatch::try_new(batch.schema(), columns.collect()).unwrap();
+    for version in [WriterVersion::PARQUET_1_0, WriterVersion::PARQUET_2_0] {
+        let properties = WriterProperties::builder()
+            .set_writer_version(version)
+            .set_data_page_row_count_limit(5000)
+            .set_dictionary_page_size_limit(10_000);
+        write(&path, &batch, properties.build());
+        let source = open(&[&path], &TableOptions::default()).unwrap();
+        for (index, written) in batch.columns()[..6].iter().enumerate() {
+            let mut request = Request::new(vec![(index, Form::Typed)]);
+            request.nulls_may_trail = true;
+            let values = filter(written, &is_not_null(written).unwrap()).unwrap();
+            let nulls = new_null_array(written.data_type(), written.null_count());
+            let read = |request| joined(&pieces_for(&*source, &request).unwrap());
+            assert_eq!(&read(request.clone()), &concat(&[&values, &nulls]).unwrap());
+            assert_eq!(&read(request.clone().with_positions()), written);
+
+            request.columns.push((6, Form::Typed));
+            let firsts = pieces_for(&*source, &request).unwrap().into_iter().step_by(2);
+            assert_eq!(&joined(&firsts.collect::<Vec<_>>()), written);
+        }
     }
 }
 

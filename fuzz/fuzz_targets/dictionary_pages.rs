@@ -21,6 +21,11 @@ libfuzzer_sys::fuzz_target!(init: dq_fuzz::seed("dictionary_pages", seeds()), |i
     let levels = (!levels.is_empty()).then_some(levels);
     let (size, rows) = (u32::from_le_bytes([a, b, c, d]), usize::from(u16::from_le_bytes([low, high]) % 4096));
 
+    if let Some(levels) = levels {
+        let sound = hybrid(levels, 1, rows).filter(|levels| levels.iter().all(|level| *level <= 1));
+        let present = sound.map(|levels| levels.iter().sum::<u32>() as usize);
+        assert_eq!(parquet_fuzzing::present(levels, rows), present);
+    }
     let expected = reference(size, levels, values, rows);
     // Structs without fields take no memory, however many there are.
     let dictionary = Dictionary::new(Arc::new(StructArray::new_empty_fields(size as usize, None))).unwrap();

@@ -33,7 +33,9 @@ pub(super) fn fold(
     let mut tallies: Vec<Option<Tally>> = task.feeds.iter().map(|_| None).collect();
     let mut rejected = 0;
 
-    for batch in table.read(part, &task.projection.request())? {
+    let mut request = task.projection.request();
+    request.nulls_may_trail = true;
+    for batch in table.read(part, &request)? {
         let batch = batch?;
         rejected += batch.rejected.len() as u64;
         let mut frame = Frame::new(&batch, &task.projection);

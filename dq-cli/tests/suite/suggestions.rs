@@ -102,6 +102,20 @@ fn a_rule_that_fails_on_the_rows_held_out_is_reported_and_left_out() {
 }
 
 #[test]
+fn the_same_rows_are_held_out_whatever_the_format() {
+    let scratch = Scratch::with(&[("t.csv", &trips(1, 1, |_, _| {}))]);
+    scratch.rules(&["t.csv", "--valid-rows", "t.parquet"], &["size"]).says(0, &[]);
+    // These two are exact, whereas a range rests on estimated quantiles.
+    let rules = ["completeness(delay)", "mean(delay)"];
+    let of_delay = |table| {
+        let run = scratch.dq(&["suggest", table, "--holdout", "0.5", "--seed", "1"]);
+        let out = &run.says(0, &rules).out;
+        rules.map(|rule| out.lines().find(|line| line.contains(rule)).map(str::to_owned))
+    };
+    assert_eq!(of_delay("t.parquet"), of_delay("t.csv"));
+}
+
+#[test]
 fn a_suite_is_not_overwritten_unasked_and_reads_its_table_as_it_was_read() {
     let scratch = Scratch::with(&[("t.csv", "a|b\n1,5|-\n2,5|x\n"), ("sub/dq.yaml", "mine")]);
     let suggest = [

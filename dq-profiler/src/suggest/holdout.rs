@@ -42,7 +42,9 @@ impl Source for Split {
 
     fn read(&self, part: usize, request: &Request) -> Result<Batches<'_>> {
         let (seed, mut before) = (xxh3_64_with_seed(&(part as u64).to_le_bytes(), self.seed), 0);
-        Ok(Box::new(self.source.read(part, request)?.map(move |batch| {
+        let mut in_place = request.clone();
+        in_place.nulls_may_trail = false;
+        Ok(Box::new(self.source.read(part, &in_place)?.map(move |batch| {
             let batch = batch?;
             let is_kept = |row: usize| {
                 (xxh3_64_with_seed(&((before + row) as u64).to_le_bytes(), seed) < self.limit)

@@ -21,6 +21,18 @@ use super::file::ParquetFile;
 /// Rows at a time where a whole column chunk is read, whose values may be large.
 const NESTED_BATCH_ROWS: usize = 4096;
 
+/// `values` as a page of a column that can have no nulls.
+pub(super) fn page_without_levels(values: &Bytes, num_values: u32, encoding: Encoding) -> Page {
+    Page::DataPage {
+        buf: values.clone(),
+        num_values,
+        encoding,
+        def_level_encoding: Encoding::RLE,
+        rep_level_encoding: Encoding::RLE,
+        statistics: None,
+    }
+}
+
 /// One top-level column of one row group.
 #[derive(Clone, Copy)]
 pub(super) struct Place<'a> {
@@ -54,10 +66,9 @@ impl Place<'_> {
         leaf: usize,
         pages: &[Page],
         rows: usize,
+        has_levels: bool,
     ) -> Result<ParquetRecordBatchReader> {
-        let is_optional =
-            self.file.metadata.file_metadata().schema_descr().column(leaf).max_def_level() > 0;
-        self.reader(&self.levels(leaf, is_optional)?, rows, dq_core::BATCH_ROWS, &|_| {
+        self.reader(&self.levels(leaf, has_levels)?, rows, dq_core::BATCH_ROWS, &|_| {
             Ok(Box::new(Given::of(pages)))
         })
     }
@@ -68,16 +79,7 @@ impl Place<'_> {
         if values > buf.len().saturating_mul(8) {
             return Err(ParquetError::General("a dictionary has more values than bytes".into()));
         }
-        let (encoding, def_level_encoding, rep_level_encoding) =
-            (Encoding::PLAIN, Encoding::RLE, Encoding::RLE);
-        let page = Page::DataPage {
-            buf: buf.clone(),
-            num_values,
-            encoding,
-            def_level_encoding,
-            rep_level_encoding,
-            statistics: None,
-        };
+        let page = page_without_levels(buf, num_values, Encoding::PLAIN);
         let mut reader = self.reader(&self.levels(leaf, false)?, values, values.max(1), &|_| {
             Ok(Box::new(Given::of(std::slice::from_ref(&page))))
         })?;

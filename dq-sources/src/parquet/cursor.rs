@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef};
+use arrow::array::{Array, ArrayRef, new_null_array};
 use arrow::datatypes::DataType;
 use bytes::Bytes;
 use dq_core::{Column, Dictionary};
@@ -13,11 +13,21 @@ use parquet::column::page::{Page, PageReader};
 use parquet::errors::{ParquetError, Result};
 use parquet::file::serialized_reader::SerializedPageReader;
 
-use super::arrow_pages::Place;
+use super::arrow_pages::{Place, page_without_levels};
 use super::chunk::{self, Chunk, Handle};
 use super::coded_page::CodedPage;
 use super::file::ParquetFile;
+use super::hybrid::Hybrid;
 use super::text_page::TextPage;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reading {
+    /// The plain path, which the others are tested against.
+    ByArrow,
+    InOrder,
+    /// The values as densely as they are stored, and then the nulls, which need only be counted.
+    NullsLast,
+}
 
 pub(super) struct Cursor<'a> {
     place: Place<'a>,
@@ -32,12 +42,15 @@ struct Pages {
     is_optional: bool,
     is_text: bool,
     dictionary: Option<(Page, Arc<Dictionary>)>,
+    /// How many nulls have been passed over, if they are to come last.
+    trailing_nulls: Option<usize>,
 }
 
 enum Current {
     Nothing,
     Codes(CodedPage),
     Text(TextPage),
+    Nulls(usize),
     Values { reader: ParquetRecordBatchReader, pending: Option<ArrayRef> },
 }
 
@@ -51,12 +64,12 @@ impl<'a> Cursor<'a> {
         handle: &Handle,
         row_group: usize,
         column: usize,
-        plain: bool,
+        reading: Reading,
     ) -> Result<Self> {
         let place = Place { file, row_group, column };
-        let Some(leaf) = file.flat_leaves[column]
-            .filter(|_| !plain && !file.schema.field(column).data_type().is_null())
-        else {
+        let is_plain =
+            reading == Reading::ByArrow || file.schema.field(column).data_type().is_null();
+        let Some(leaf) = file.flat_leaves[column].filter(|_| !is_plain) else {
             return Ok(Self {
                 place,
                 pages: None,
@@ -71,6 +84,7 @@ impl<'a> Cursor<'a> {
             is_text: stored.physical_type() == Type::BYTE_ARRAY
                 && file.hints[column].data_type() == &DataType::Utf8,
             dictionary: None,
+            trailing_nulls: (reading == Reading::NullsLast).then_some(0),
         };
         Ok(Self { place, pages: Some(pages), current: Current::Nothing })
     }
@@ -91,6 +105,7 @@ impl<'a> Cursor<'a> {
             match &mut self.current {
                 Current::Codes(page) if page.rows() > 0 => return Ok(Some(page.rows())),
                 Current::Text(page) if page.rows() > 0 => return Ok(Some(page.rows())),
+                Current::Nulls(rows @ 1..) => return Ok(Some(*rows)),
                 Current::Values { pending: Some(array), .. } if !array.is_empty() => {
                     return Ok(Some(array.len()));
                 }
@@ -119,6 +134,11 @@ impl<'a> Cursor<'a> {
             Current::Text(page) => {
                 Column::from_array(&(Arc::new(page.take(rows)?) as ArrayRef)).map_err(invalid)
             }
+            Current::Nulls(left) => {
+                *left -= rows;
+                let field = self.place.file.schema.field(self.place.column);
+                Ok(Column::Plain(new_null_array(field.data_type(), rows)))
+            }
             Current::Values { pending: Some(array), .. } => {
                 let taken = array.slice(0, rows);
                 *array = array.slice(rows, array.len() - rows);
@@ -131,37 +151,50 @@ impl<'a> Cursor<'a> {
 
 impl Pages {
     fn next(&mut self, place: Place) -> Result<Option<Current>> {
-        let Some(page) = self.reader.get_next_page()? else { return Ok(None) };
+        let Some(mut page) = self.reader.get_next_page()? else {
+            return Ok(self.trailing_nulls.take().map(Current::Nulls));
+        };
         if let Page::DictionaryPage { buf, num_values, .. } = &page {
             let values = Column::from_array(&place.dictionary(self.leaf, buf, *num_values)?)
                 .and_then(|column| column.to_array());
             self.dictionary = Some((page, values.and_then(Dictionary::new).map_err(invalid)?));
             return Ok(Some(Current::Nothing));
         }
-        let rows = page.num_values() as usize;
+        let (mut rows, mut has_levels) = (page.num_values() as usize, self.is_optional);
+        let mut sections = self.sections(&page)?;
+        if let Some(nulls) = &mut self.trailing_nulls
+            && let Some((levels, values)) = &mut sections
+            && let Some(levels) = levels.take()
+        {
+            let present = Hybrid::new(levels, 1)?.count_ones(rows)?;
+            *nulls += rows - present;
+            if present == 0 {
+                return Ok(Some(Current::Nothing));
+            }
+            page = page_without_levels(values, present as u32, page.encoding());
+            (rows, has_levels) = (present, false);
+        }
+
         let mut pages = Vec::new();
         if matches!(page.encoding(), Encoding::RLE_DICTIONARY | Encoding::PLAIN_DICTIONARY) {
             let (raw, dictionary) = self
                 .dictionary
                 .as_ref()
                 .ok_or_else(|| invalid("a page has codes but no dictionary"))?;
-            if let Some((levels, codes)) = self.sections(&page)? {
-                return Ok(Some(Current::Codes(CodedPage::new(
-                    dictionary.clone(),
-                    levels,
-                    codes,
-                    rows,
-                )?)));
+            if let Some((levels, codes)) = sections {
+                let page = CodedPage::new(dictionary.clone(), levels, codes, rows)?;
+                return Ok(Some(Current::Codes(page)));
             }
             pages.push(raw.clone());
         } else if page.encoding() == Encoding::PLAIN
             && self.is_text
-            && let Some((levels, values)) = self.sections(&page)?
+            && let Some((levels, values)) = sections
         {
             return Ok(Some(Current::Text(TextPage::new(levels, values, rows)?)));
         }
         pages.push(page);
-        Ok(Some(Current::Values { reader: place.some(self.leaf, &pages, rows)?, pending: None }))
+        let reader = place.some(self.leaf, &pages, rows, has_levels)?;
+        Ok(Some(Current::Values { reader, pending: None }))
     }
 
     /// A data page's definition levels and its values, unless the levels have the obsolete encoding.

@@ -7,6 +7,7 @@ use bytes::Bytes;
 use dq_core::{Column, Dictionary};
 
 use super::coded_page::CodedPage;
+use super::hybrid::Hybrid;
 use super::text_page::TextPage;
 
 /// The codes of a page that is read in `batches` of so many rows, or `None` if it is refused.
@@ -25,6 +26,11 @@ pub fn codes(
         codes.extend(coded.codes());
     }
     Some(codes)
+}
+
+/// How many of `rows` levels say that there is a value.
+pub fn present(levels: &[u8], rows: usize) -> Option<usize> {
+    Hybrid::new(Bytes::copy_from_slice(levels), 1).ok()?.count_ones(rows).ok()
 }
 
 /// As [`codes`], for a page of plain text.

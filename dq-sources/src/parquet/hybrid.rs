@@ -27,6 +27,16 @@ fn truncated() -> ParquetError {
     ParquetError::EOF("a page ends before its last row".into())
 }
 
+fn bad_level() -> ParquetError {
+    ParquetError::General("a definition level is out of range".into())
+}
+
+/// Where each piece of `bits` bits starts, with a mask of its length. Pieces are short enough to fit
+/// a word wherever they start.
+fn pieces(bits: usize) -> impl Iterator<Item = (usize, u64)> {
+    (0..bits).step_by(56).map(move |at| (at, (1 << (bits - at).min(56)) - 1))
+}
+
 impl Hybrid {
     pub(super) fn new(bytes: Bytes, width: u8) -> Result<Self> {
         if width > 32 {
@@ -102,15 +112,11 @@ impl Hybrid {
         };
         while done < count {
             let (run, length) = self.next(count - done)?;
-            // At most 56 bits at a time, so that they fit a word wherever they start.
-            let pieces = (0..length).step_by(56).map(|at| (at, (1 << (length - at).min(56)) - 1));
             match run {
                 Run::Repeated(1) => {}
-                Run::Repeated(0) => pieces.for_each(|(at, ones)| clear(done + at, ones)),
-                Run::Repeated(_) => {
-                    return Err(ParquetError::General("a definition level is out of range".into()));
-                }
-                Run::Packed(bit) => pieces.for_each(|(at, ones)| {
+                Run::Repeated(0) => pieces(length).for_each(|(at, ones)| clear(done + at, ones)),
+                Run::Repeated(_) => return Err(bad_level()),
+                Run::Packed(bit) => pieces(length).for_each(|(at, ones)| {
                     clear(done + at, !bits_at(&self.bytes, bit + at) & ones)
                 }),
             }
@@ -118,6 +124,23 @@ impl Hybrid {
         }
         words.iter_mut().for_each(|word| *word = word.to_le());
         Ok(BooleanBuffer::new(words.into(), 0, count))
+    }
+
+    /// Reads `count` values of one bit, and gives the number that are 1.
+    pub(super) fn count_ones(&mut self, count: usize) -> Result<usize> {
+        let (mut ones, mut done) = (0, 0);
+        while done < count {
+            let (run, length) = self.next(count - done)?;
+            ones += match run {
+                Run::Repeated(level @ ..=1) => level as usize * length,
+                Run::Repeated(_) => return Err(bad_level()),
+                Run::Packed(bit) => pieces(length)
+                    .map(|(at, mask)| (bits_at(&self.bytes, bit + at) & mask).count_ones() as usize)
+                    .sum(),
+            };
+            done += length;
+        }
+        Ok(ones)
     }
 }
 
@@ -170,14 +193,15 @@ mod tests {
     }
 
     #[test]
-    fn reads_levels_as_bits() {
+    fn reads_levels_as_bits_and_counts_them() {
         let mut random = StdRng::seed_from_u64(2);
         for _ in 0..100 {
             let (bytes, expected) = encoded(&mut random, 1);
-            let mut hybrid = Hybrid::new(bytes, 1).unwrap();
+            let [mut hybrid, mut counter] = [0; 2].map(|_| Hybrid::new(bytes.clone(), 1).unwrap());
             for expected in expected.chunks(random.random_range(1..700)) {
                 let bits = hybrid.read_bits(expected.len()).unwrap();
                 assert_eq!(bits.iter().map(u32::from).collect::<Vec<_>>(), expected);
+                assert_eq!(counter.count_ones(expected.len()).unwrap(), bits.count_set_bits());
             }
         }
     }

@@ -19,7 +19,7 @@ use dq_core::{BATCH_ROWS, Batch, Batches, Request, Result, Source, TableInput, Z
 use parquet::file::statistics::Statistics;
 use rayon::prelude::*;
 
-use self::cursor::Cursor;
+use self::cursor::{Cursor, Reading};
 use self::file::ParquetFile;
 use crate::TableOptions;
 use crate::conform::{Joined, conformed_or_null};
@@ -103,21 +103,15 @@ impl Source for ParquetTable {
             .collect();
         let handle =
             Arc::new(file.input.open(&file.guarded(|| Ok(file.ranges(part.row_group, &wanted)))?)?);
+        let reading = match request.columns.len() {
+            _ if self.options.plain_parquet => Reading::ByArrow,
+            1 if request.nulls_may_trail && !request.positions => Reading::NullsLast,
+            _ => Reading::InOrder,
+        };
+        let open = |position| Cursor::new(file, &handle, part.row_group, position, reading);
         let cursor = |(column, _): &(usize, _)| {
             let position = self.positions[part.file][*column];
-            position
-                .map(|position| {
-                    file.guarded(|| {
-                        Cursor::new(
-                            file,
-                            &handle,
-                            part.row_group,
-                            position,
-                            self.options.plain_parquet,
-                        )
-                    })
-                })
-                .transpose()
+            position.map(|position| file.guarded(|| open(position))).transpose()
         };
         let mut cursors =
             request.columns.iter().map(cursor).collect::<Result<Vec<Option<Cursor>>>>()?;

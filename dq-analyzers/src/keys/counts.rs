@@ -7,6 +7,8 @@ use super::records::{Key, LongRecord, Records, long_hash, short_hash, split_shor
 
 /// The most entries to make room for in advance. More records than this are mostly repeats.
 const MOST_RESERVED: usize = 1 << 20;
+/// Records of this size, and their hash table, fit a core's own cache.
+const PIECE_BYTES: usize = 128 << 10;
 
 /// The records of one partition, in memory where they were or read back from the spill file.
 #[derive(Default)]
@@ -39,6 +41,37 @@ impl Partition<'_> {
         self.longs()
             .flat_map(LongRecord::all)
             .for_each(|record| visit(Key::Long(record.key()), record.weight()));
+    }
+
+    /// Every distinct key's count. A partition whose hash table would not fit the cache is cut again.
+    pub(super) fn each_count(&self, mut visit: impl FnMut(u64)) {
+        let mut count =
+            |partition: &Partition| partition.counts().iter().for_each(|(_, count)| visit(count));
+        let (shorts, longs) = (
+            self.shorts().map(<[_]>::len).sum::<usize>(),
+            self.longs().map(<[_]>::len).sum::<usize>(),
+        );
+        let bytes = shorts * size_of::<u128>() + longs;
+        if bytes <= 4 * PIECE_BYTES {
+            return count(self);
+        }
+        let last = (bytes / PIECE_BYTES).next_power_of_two().min(256) - 1;
+        let room = |all: usize| all / last + all / last / 16;
+        let piece = |_| Records {
+            short: Vec::with_capacity(room(shorts)),
+            long: Vec::with_capacity(room(longs)),
+        };
+        let mut pieces: Vec<_> = (0..=last).map(piece).collect();
+        // The keys of a partition share the top bits of their hashes, so low ones choose the piece.
+        for record in self.shorts().flatten() {
+            pieces[(short_hash(split_short(*record).0) >> 8) as usize & last].short.push(*record);
+        }
+        for record in self.longs().flat_map(LongRecord::all) {
+            pieces[record.hash() as usize & last].long.extend_from_slice(record.0);
+        }
+        for loaded in pieces {
+            count(&Partition { loaded, has_payload: self.has_payload, ..Partition::default() });
+        }
     }
 
     pub(crate) fn counts(&self) -> Counts<'_> {
@@ -135,5 +168,29 @@ impl<'a> Counts<'a> {
         self.long
             .iter()
             .for_each(|(record, count)| to.push_long(record.key(), record.hash(), *count));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_partition_that_is_cut_again_has_the_same_counts() {
+        let mut loaded = Records::default();
+        for row in 0..60_000u64 {
+            let key = row * row % 20_011;
+            loaded.push_short(key.into(), 1 + row % 3);
+            loaded.push_long(&key.to_le_bytes(), long_hash(&key.to_le_bytes()), 1);
+        }
+        assert!(loaded.bytes() > 4 * PIECE_BYTES);
+        let partition = Partition { loaded, ..Partition::default() };
+        let (mut whole, mut cut): (Vec<_>, _) =
+            (partition.counts().iter().map(|(_, count)| count).collect(), Vec::new());
+        partition.each_count(|count| cut.push(count));
+        whole.sort_unstable();
+        cut.sort_unstable();
+        // Half of the residues of a prime are squares, and so is 0.
+        assert_eq!((cut.len(), &cut), (2 * 10_006, &whole));
     }
 }

@@ -19,7 +19,7 @@ impl Summary {
         const SMALL: usize = 256;
         let tally = |[partition]: &[Partition; 1]| {
             let (mut small, mut tally) = ([0u64; SMALL], BTreeMap::new());
-            partition.counts().iter().for_each(|(_, count)| match small.get_mut(count as usize) {
+            partition.each_count(|count| match small.get_mut(count as usize) {
                 Some(keys) => *keys += 1,
                 None => *tally.entry(count).or_default() += 1,
             });

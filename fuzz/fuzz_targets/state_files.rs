@@ -67,7 +67,7 @@ const RULES: &[&str] = &[
     "interquartile_range(ratio) < 0",
     "referential_integrity(name, other.name)",
     "unmatched_row_count(other, id = id, day > day) = 0",
-    "dataset_match(other, id)",
+    "dataset_match(other, row)",
     "row_count_match(other)",
     "psi(ratio, other.ratio) < 0",
     "chi_square(name, other.name) < 0",
@@ -102,6 +102,7 @@ static TABLE: LazyLock<Arc<dyn Source>> = LazyLock::new(|| {
     };
     let lists = numbers.iter().map(|number| Some([number]));
     let columns = [
+        ("row", Arc::new(Int64Array::from_iter_values(0..5)) as ArrayRef),
         ("id", typed(DataType::Int64)),
         ("name", texts(["a", "a", "", "too long for a short key"])),
         ("price", typed(DataType::Decimal128(30, 2))),
@@ -216,7 +217,7 @@ fn start() {
         seeds.push([vec![job as u8, choices], sections.collect::<Vec<_>>().join(MARK)].concat());
     };
     for (job, (_, frames)) in JOBS.iter().enumerate() {
-        assert!(JOBS[job].0.load(&framed(frames.iter().cloned()), true).is_ok(), "job {job}");
+        assert!(JOBS[job].0.load(&framed(frames.iter().cloned()), false).is_ok(), "job {job}");
         add(job, 0, frames);
         add(job, WITH_ROWS, frames);
     }

@@ -6,8 +6,9 @@ use arrow::array::{Array, ArrayRef, AsArray, BinaryArray};
 use arrow::buffer::{NullBuffer, ScalarBuffer};
 use arrow::compute::cast;
 use arrow::datatypes::{DataType, i256};
-use arrow::row::{RowConverter, SortField};
 use dq_core::{Numbers, Result, Value, Values};
+
+use super::nested;
 
 /// Set in a packed row, where its weight will go, if the row needs the long form.
 pub(super) const TOO_LONG: u128 = 1;
@@ -21,7 +22,39 @@ pub(crate) enum Field<'a> {
     Bytes(Cow<'a, [u8]>),
 }
 
-impl Field<'_> {
+impl<'a> Field<'a> {
+    /// Takes the first field off a long key.
+    #[inline]
+    pub(super) fn read(key: &mut &'a [u8], data_type: &DataType) -> Self {
+        match read_field(key).flatten() {
+            None => Self::Null,
+            Some(bytes) if is_integer_like(data_type) => {
+                let mut wide = [bytes.last().map_or(0, |last| ((*last as i8) >> 7) as u8); 32];
+                wide.iter_mut().zip(bytes).for_each(|(to, byte)| *to = *byte);
+                Self::Integer(i256::from_le_bytes(wide))
+            }
+            Some(bytes) => Self::Bytes(bytes.into()),
+        }
+    }
+
+    pub(super) fn value(&self, data_type: &DataType) -> Value {
+        match (self, data_type) {
+            (Self::Null, _) => Value::Null,
+            (Self::Integer(integer), DataType::Boolean) => Value::Boolean(*integer != i256::ZERO),
+            (Self::Integer(key), _) if data_type.is_floating() => {
+                Value::from_float(Numbers::from_sort_key(key.as_i128() as i64), data_type)
+            }
+            (Self::Integer(integer), _) => Value::from_integer(*integer, data_type),
+            (Self::Bytes(bytes), _) if data_type.is_nested() => {
+                Value::Text(nested::text(bytes, data_type))
+            }
+            (Self::Bytes(bytes), DataType::Binary | DataType::FixedSizeBinary(_)) => {
+                Value::Text(bytes.iter().map(|byte| format!("{byte:02x}")).collect())
+            }
+            (Self::Bytes(text), _) => Value::Text(String::from_utf8_lossy(text).into_owned()),
+        }
+    }
+
     pub(crate) fn into_owned(self) -> Field<'static> {
         match self {
             Self::Null => Field::Null,
@@ -50,12 +83,7 @@ impl Cells {
             DataType::Boolean => Self::of(&cast(array, &DataType::Int64)?),
             number if is_integer_like(number) => Ok(Self::of_numbers(Numbers::of(array)?)),
             DataType::Utf8 | DataType::Binary | DataType::FixedSizeBinary(_) => bytes(array),
-            nested if nested.is_nested() => {
-                let converter = RowConverter::new(vec![SortField::new(nested.clone())])?;
-                Ok(Self::Bytes(
-                    converter.convert_columns(std::slice::from_ref(array))?.try_into_binary()?,
-                ))
-            }
+            other if other.is_nested() => Ok(Self::Bytes(nested::encoded(array)?)),
             _ => bytes(&cast(array, &DataType::Utf8)?),
         }
     }
@@ -179,12 +207,6 @@ impl Cells {
             }
         }
     }
-}
-
-/// The struct, list or map that [`Cells::of`] made `row` of.
-pub(super) fn nested_value(row: &[u8], data_type: &DataType) -> Result<Value> {
-    let converter = RowConverter::new(vec![SortField::new(data_type.clone())])?;
-    Value::from_array(&converter.convert_rows([converter.parser().parse(row)])?[0], 0)
 }
 
 /// Takes the first field off a long key: `None` inside for a null.

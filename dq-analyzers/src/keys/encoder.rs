@@ -10,9 +10,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::datatypes::{DataType, i256};
 use dq_core::unify::widen;
-use dq_core::{Column, ColumnRef, Numbers, Result, Value};
+use dq_core::{Column, ColumnRef, Result, Value};
 
-use super::cells::{Cells, Field, TOO_LONG, is_integer_like, nested_value, read_field};
+use super::cells::{Cells, Field, TOO_LONG, is_integer_like, read_field};
 use super::records::{Key, Records, WEIGHT_BITS};
 
 const SHORT_BITS: u32 = 128 - WEIGHT_BITS;
@@ -263,15 +263,7 @@ impl Encoder {
                     ),
                 }
             }
-            Key::Long(rest) => match read_field(rest).flatten() {
-                None => Field::Null,
-                Some(bytes) if is_integer_like(data_type) => {
-                    let mut wide = [bytes.last().map_or(0, |last| ((*last as i8) >> 7) as u8); 32];
-                    wide.iter_mut().zip(bytes).for_each(|(to, byte)| *to = *byte);
-                    Field::Integer(i256::from_le_bytes(wide))
-                }
-                Some(bytes) => Field::Bytes(bytes.into()),
-            },
+            Key::Long(rest) => Field::read(rest, data_type),
         })
     }
 
@@ -280,22 +272,7 @@ impl Encoder {
     }
 
     pub(crate) fn values(&self, fields: &[Field]) -> Vec<Value> {
-        let value = |(field, data_type): (&Field, &DataType)| match (field, data_type) {
-            (Field::Null, _) => Value::Null,
-            (Field::Integer(integer), DataType::Boolean) => Value::Boolean(*integer != i256::ZERO),
-            (Field::Integer(key), _) if data_type.is_floating() => {
-                Value::from_float(Numbers::from_sort_key(key.as_i128() as i64), data_type)
-            }
-            (Field::Integer(integer), _) => Value::from_integer(*integer, data_type),
-            (Field::Bytes(row), _) if data_type.is_nested() => {
-                nested_value(row, data_type).unwrap_or_default()
-            }
-            (Field::Bytes(bytes), DataType::Binary | DataType::FixedSizeBinary(_)) => {
-                Value::Text(bytes.iter().map(|byte| format!("{byte:02x}")).collect())
-            }
-            (Field::Bytes(text), _) => Value::Text(String::from_utf8_lossy(text).into_owned()),
-        };
-        fields.iter().zip(&self.types).map(value).collect()
+        fields.iter().zip(&self.types).map(|(field, data_type)| field.value(data_type)).collect()
     }
 
     /// A key in words, such as `a, 1`.

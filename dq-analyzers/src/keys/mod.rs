@@ -10,6 +10,7 @@ mod dominance;
 mod encoder;
 mod fold;
 mod memory;
+mod nested;
 mod records;
 mod run;
 mod select;

@@ -231,7 +231,8 @@ impl Plan {
         let scope = &self.scopes[bound.scope];
         let mut groups = states.groups(self.count_node(bound.scope))?;
         if let Some(encoder) = &scope.groups {
-            groups.sort_by_cached_key(|group| encoder.fields(Key::Long(group)));
+            // Only in a forged state file can two keys have the same fields.
+            groups.sort_by_cached_key(|group| (encoder.fields(Key::Long(group)), *group));
         }
         let measure = |group: &[u8]| {
             let view = StateView { states, group };

@@ -120,7 +120,7 @@ fn tabulate(
     let by_code: Vec<u8> = predicate
         .evaluate(&arrays, combinations)?
         .iter()
-        .map(|outcome| outcome.map_or(0, |outcome| KNOWN | u8::from(outcome) * TRUE))
+        .map(|outcome| outcome.map_or(0, |outcome| KNOWN | (u8::from(outcome) * TRUE)))
         .collect();
     let nulls = arrays.iter().fold(None, |nulls: Option<NullBuffer>, array| {
         NullBuffer::union(nulls.as_ref(), array.logical_nulls().as_ref())
@@ -165,7 +165,8 @@ mod tests {
 
     #[test]
     fn a_lookup_agrees_with_evaluating_the_rows() {
-        let tests: [fn(Option<i32>, Option<i32>) -> Option<bool>; 7] = [
+        type Test = fn(Option<i32>, Option<i32>) -> Option<bool>;
+        let tests: [Test; 7] = [
             |a, _| Some(a.is_some()),
             |a, _| Some(a.is_none()),
             |a, b| Some(a? + b? >= 0),

@@ -40,7 +40,7 @@ impl Value {
         match data_type {
             DataType::Date32 => Self::Date(stored.as_i128() as i32),
             DataType::Timestamp(unit, _) => {
-                Self::Timestamp(stored.as_i128() * Self::nanoseconds_in(*unit))
+                Self::Timestamp(i128::from(stored.as_i128() as i64) * Self::nanoseconds_in(*unit))
             }
             _ if data_type.is_decimal() => {
                 Self::exact(Numbers::decimal(stored, Numbers::scale(data_type)))
@@ -80,5 +80,18 @@ impl Value {
             _ if Self::is_stored_as_number(data_type) => Self::from_integer(i256::ZERO, data_type),
             _ => Self::Null,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The key of a group in a state file may hold any integer.
+    #[test]
+    fn an_integer_too_wide_for_a_timestamp_does_not_overflow() {
+        let seconds = DataType::Timestamp(TimeUnit::Second, None);
+        let wide = i256::from_i128((1 << 120) + 2);
+        assert_eq!(Value::from_integer(wide, &seconds), Value::Timestamp(2_000_000_000));
     }
 }

@@ -6,7 +6,7 @@ use arrow::array::{ArrayRef, Float64Array};
 use arrow::datatypes::DataType;
 use dq_analyzers::distance::Ranks;
 use dq_analyzers::states::{
-    Extremes, FindExtremes, FindMoments, FindTotal, Kll, Moments, SketchQuantiles, Total,
+    Extremes, FindExtremes, FindMoments, FindTotal, Kll, Moments, SketchQuantiles, Total, add_rows,
 };
 use dq_core::{Analyzer, Numbers, Result, State, Value, Values};
 use serde::{Deserialize, Serialize};
@@ -60,14 +60,15 @@ pub(super) struct Statistics {
 }
 
 impl Statistics {
-    fn reach(&mut self, ends: [(f64, u64); 2]) {
+    fn reach(&mut self, ends: [(f64, u64); 2]) -> Result<()> {
         for ((known, (value, rows)), outward) in self.ends.iter_mut().zip(ends).zip([-1.0, 1.0]) {
             match value * outward {
                 further if further > known.0 * outward => *known = (value, rows),
-                _ if value == known.0 => known.1 += rows,
+                _ if value == known.0 => add_rows(&mut known.1, rows)?,
                 _ => {}
             }
         }
+        Ok(())
     }
 
     /// Fills in `profile`, whose type and histogram are known. `scale` is its decimal places.
@@ -142,9 +143,9 @@ fn equal_bins(ranks: &Ranks, [min, max]: [f64; 2], bins: usize) -> Vec<Bin> {
 
 impl State for Statistics {
     fn merge(&mut self, other: Self) -> Result<()> {
-        self.zeros += other.zeros;
-        self.non_finite += other.non_finite;
-        self.reach(other.ends);
+        add_rows(&mut self.zeros, other.zeros)?;
+        add_rows(&mut self.non_finite, other.non_finite)?;
+        self.reach(other.ends)?;
         self.sums
             .merge(other.sums)
             .and(self.moments.merge(other.moments))
@@ -221,7 +222,7 @@ impl Analyzer for FindStatistics {
                 None => floats.iter().filter(|float| **float == wanted).count() as u64,
             };
             state.zeros += rows_at(0.0);
-            state.reach([(min, rows_at(min)), (max, rows_at(max))]);
+            state.reach([(min, rows_at(min)), (max, rows_at(max))])?;
         }
         self.0.update(&mut state.sketch, &finite)
     }

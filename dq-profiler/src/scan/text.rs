@@ -8,7 +8,7 @@ use arrow::array::{Array, ArrayRef, AsArray, PrimitiveArray};
 use arrow::datatypes::{
     ArrowPrimitiveType, DataType, Decimal128Type, Float64Type, TimestampMicrosecondType,
 };
-use dq_analyzers::states::{Extremes, FindLengths};
+use dq_analyzers::states::{Extremes, FindLengths, add_rows};
 use dq_core::names::excerpt;
 use dq_core::text::{DAY, DateOrder, Time, classify_all, time};
 use dq_core::{Analyzer, Result, State, Tz, Value, Values};
@@ -58,7 +58,10 @@ fn merge_guesses<S: State>(ours: &mut Option<S>, theirs: Option<S>) -> Result<()
 
 impl State for Text {
     fn merge(&mut self, other: Self) -> Result<()> {
-        self.counts = std::array::from_fn(|kind| self.counts[kind] + other.counts[kind]);
+        self.counts
+            .iter_mut()
+            .zip(other.counts)
+            .try_for_each(|(ours, more)| add_rows(ours, more))?;
         for (kind, examples) in other.examples.iter().enumerate() {
             examples.iter().for_each(|example| self.keep_example(kind, example));
         }
@@ -100,14 +103,15 @@ impl Text {
             .sum()
     }
 
-    fn misfits(&self, data_type: ColumnType, values: u64) -> NearType {
+    fn misfits(&self, data_type: ColumnType) -> NearType {
         let others = ColumnType::ALL.iter().filter(|(_, kind)| !data_type.holds(*kind));
+        let misfit_count = others.clone().map(|(_, kind)| self.counts[*kind as usize]).sum();
         let misfits = others
             .flat_map(|(_, kind)| &self.examples[*kind as usize])
             .take(EXAMPLES)
             .cloned()
             .collect();
-        NearType { data_type, misfit_count: values - self.rows_that_fit(data_type), misfits }
+        NearType { data_type, misfit_count, misfits }
     }
 }
 
@@ -152,7 +156,7 @@ impl ReadText {
         profile.type_counts =
             ColumnType::ALL.iter().map(|(_, kind)| (*kind, text.counts[*kind as usize])).collect();
         profile.type_counts[ColumnType::Unknown as usize].1 = profile.nulls;
-        let near = text.misfits(self.given.unwrap_or(best), values);
+        let near = text.misfits(self.given.unwrap_or(best));
         let is_near =
             self.given.is_some() || near.misfit_count as f64 <= values as f64 * (1.0 - NEARLY_ALL);
         profile.mostly = Some(near).filter(|near| is_near && near.misfit_count > 0);
@@ -305,5 +309,23 @@ impl Analyzer for ReadText {
         }
         state.is_ambiguous |= matches!(&readings[..], [one, other] if one.array() != other.array());
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A state file may hold any counts.
+    #[test]
+    fn counts_that_no_table_has_are_refused_or_described() {
+        let statistics = FindStatistics(Default::default());
+        let reader = ReadText { statistics, zone: Tz::UTC, given: None, has_codes: false };
+        let counting = |rows| Text { counts: [0, rows, 0, 0, 0, 0, 0], ..reader.empty() };
+        assert!(counting(1).merge(counting(u64::MAX)).is_err());
+
+        let mut profile = ColumnProfile { values: 1, ..ColumnProfile::default() };
+        reader.describe(&counting(5), &mut profile, None);
+        assert!(profile.mostly.is_none());
     }
 }

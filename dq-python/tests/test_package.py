@@ -115,7 +115,7 @@ def test_errors_are_typed_and_have_the_commands_messages():
         (dq.DataError, "no such file", {"data": "gone.csv"}),
         (dq.UsageError, "did you mean `where`", {"wehre": "id > 1"}),
         (dq.UsageError, "did you mean `tags`", {"tag": {"env": "test"}}),
-        (dq.UsageError, "unknown keyword `filter`", {"filter": "id > 1"}),
+        (dq.UsageError, "no keyword named `filter`", {"filter": "id > 1"}),
         (dq.UsageError, "possible values", {"fail_on": "always"}),
         (dq.UsageError, "at least one rule", {"rules": []}),
         (dq.UsageError, "not a table", {"data": {"id": [1]}}),

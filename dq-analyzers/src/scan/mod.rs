@@ -1,5 +1,6 @@
 //! The shared scan: units of work run in parallel and merge in input order.
 
+mod enlarge;
 mod frame;
 mod groups;
 mod lookup;

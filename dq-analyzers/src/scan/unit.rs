@@ -3,6 +3,7 @@
 use arrow::buffer::BooleanBuffer;
 use dq_core::{Column, Error, Result, Source, Values};
 
+use super::enlarge::enlarged;
 use super::schedule::{Feed, Takes, Task};
 use super::tally::Tally;
 use super::{Frame, Groups};
@@ -35,7 +36,11 @@ pub(super) fn fold(
 
     let mut request = task.projection.request();
     request.nulls_may_trail = true;
-    for batch in table.read(part, &request)? {
+    let mut batches = table.read(part, &request)?;
+    if task.feeds.iter().any(|feed| plan.scopes[feed.scope].groups.is_some()) {
+        batches = enlarged(batches);
+    }
+    for batch in batches {
         let batch = batch?;
         rejected += batch.rejected.len() as u64;
         let mut frame = Frame::new(&batch, &task.projection);

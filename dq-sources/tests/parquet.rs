@@ -74,6 +74,7 @@ fn what_is_read_is_what_was_written() {
     let path = folder.path().join("t.parquet");
     for (version, compression) in [
         (WriterVersion::PARQUET_1_0, Compression::SNAPPY),
+        (WriterVersion::PARQUET_2_0, Compression::SNAPPY),
         (WriterVersion::PARQUET_2_0, Compression::LZ4_RAW),
         (WriterVersion::PARQUET_2_0, Compression::ZSTD(Default::default())),
     ] {
@@ -110,6 +111,7 @@ fn nulls_come_last_only_where_a_lone_column_allows_it() {
     for version in [WriterVersion::PARQUET_1_0, WriterVersion::PARQUET_2_0] {
         let properties = WriterProperties::builder()
             .set_writer_version(version)
+            .set_compression(Compression::SNAPPY)
             .set_data_page_row_count_limit(5000)
             .set_dictionary_page_size_limit(10_000);
         write(&path, &batch, properties.build());

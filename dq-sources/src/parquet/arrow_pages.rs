@@ -11,12 +11,13 @@ use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, RowGroups};
 use parquet::arrow::{FieldLevels, ProjectionMask, parquet_to_arrow_field_levels};
 use parquet::basic::{Encoding, Repetition};
 use parquet::column::page::{Page, PageIterator, PageMetadata, PageReader};
-use parquet::errors::{ParquetError, Result};
+use parquet::errors::Result;
 use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
 use parquet::schema::types::{SchemaDescriptor, Type};
 
-use super::chunk::{self, Handle};
+use super::chunk::Handle;
 use super::file::ParquetFile;
+use super::pages::StoredPages;
 
 /// Rows at a time where a whole column chunk is read, whose values may be large.
 const NESTED_BATCH_ROWS: usize = 4096;
@@ -51,7 +52,7 @@ impl Place<'_> {
             Some(&self.file.hints),
         )?;
         let pages =
-            |leaf| Ok(Box::new(chunk::pages(self.file, handle, self.row_group, leaf)?) as _);
+            |leaf| Ok(Box::new(StoredPages::open(self.file, handle, self.row_group, leaf)?) as _);
         self.reader(
             &levels,
             self.file.row_counts[self.row_group] as usize,
@@ -76,9 +77,6 @@ impl Place<'_> {
     /// The values of a dictionary page, which is laid out as a plain page of a column without nulls.
     pub(super) fn dictionary(self, leaf: usize, buf: &Bytes, num_values: u32) -> Result<ArrayRef> {
         let values = num_values as usize;
-        if values > buf.len().saturating_mul(8) {
-            return Err(ParquetError::General("a dictionary has more values than bytes".into()));
-        }
         let page = page_without_levels(buf, num_values, Encoding::PLAIN);
         let mut reader = self.reader(&self.levels(leaf, false)?, values, values.max(1), &|_| {
             Ok(Box::new(Given::of(std::slice::from_ref(&page))))

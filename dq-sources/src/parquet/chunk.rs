@@ -7,9 +7,6 @@ use std::sync::Arc;
 use bytes::Bytes;
 use parquet::errors::{ParquetError, Result};
 use parquet::file::reader::{ChunkReader, Length};
-use parquet::file::serialized_reader::SerializedPageReader;
-
-use super::file::ParquetFile;
 
 /// A chunk up to this size is read at once. A larger one is read page by page, so that memory does
 /// not grow with the row group.
@@ -27,28 +24,18 @@ pub(super) struct Chunk {
     preloaded: Option<Bytes>,
 }
 
-/// The pages of one leaf column in one row group, decompressed and with their checksums verified.
-pub(super) fn pages(
-    file: &ParquetFile,
-    handle: &Handle,
-    row_group: usize,
-    leaf: usize,
-) -> Result<SerializedPageReader<Chunk>> {
-    let metadata = file.metadata.row_group(row_group).column(leaf);
-    let (start, length) = metadata.byte_range();
-    let mut chunk = Chunk::new(handle.clone(), start..start.saturating_add(length));
-    if chunk.range.end > file.input.len {
-        return Err(ParquetError::EOF("a column runs past the end of the file".into()));
-    }
-    if length <= LARGEST_PRELOADED {
-        chunk.preloaded = Some(chunk.get_bytes(start, length as usize)?);
-    }
-    SerializedPageReader::new(Arc::new(chunk), metadata, file.row_counts[row_group] as usize, None)
-}
-
 impl Chunk {
     pub(super) fn new(handle: Handle, range: Range<u64>) -> Self {
         Self { handle, range, preloaded: None }
+    }
+
+    pub(super) fn of_column(handle: Handle, range: Range<u64>) -> Result<Self> {
+        let (start, length) = (range.start, range.end - range.start);
+        let mut chunk = Self::new(handle, range);
+        if length <= LARGEST_PRELOADED {
+            chunk.preloaded = Some(chunk.get_bytes(start, length as usize)?);
+        }
+        Ok(chunk)
     }
 }
 

@@ -11,13 +11,13 @@ use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
 use parquet::basic::{Encoding, Type};
 use parquet::column::page::{Page, PageReader};
 use parquet::errors::{ParquetError, Result};
-use parquet::file::serialized_reader::SerializedPageReader;
 
 use super::arrow_pages::{Place, page_without_levels};
-use super::chunk::{self, Chunk, Handle};
+use super::chunk::Handle;
 use super::coded_page::CodedPage;
 use super::file::ParquetFile;
 use super::hybrid::Hybrid;
+use super::pages::StoredPages;
 use super::text_page::TextPage;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,7 +37,7 @@ pub(super) struct Cursor<'a> {
 }
 
 struct Pages {
-    reader: SerializedPageReader<Chunk>,
+    reader: StoredPages,
     leaf: usize,
     is_optional: bool,
     is_text: bool,
@@ -78,7 +78,7 @@ impl<'a> Cursor<'a> {
         };
         let stored = file.metadata.file_metadata().schema_descr().column(leaf);
         let pages = Pages {
-            reader: chunk::pages(file, handle, row_group, leaf)?,
+            reader: StoredPages::open(file, handle, row_group, leaf)?,
             leaf,
             is_optional: stored.max_def_level() > 0,
             is_text: stored.physical_type() == Type::BYTE_ARRAY
@@ -155,8 +155,16 @@ impl Pages {
             return Ok(self.trailing_nulls.take().map(Current::Nulls));
         };
         if let Page::DictionaryPage { buf, num_values, .. } = &page {
-            let values = Column::from_array(&place.dictionary(self.leaf, buf, *num_values)?)
-                .and_then(|column| column.to_array());
+            let count = *num_values as usize;
+            if count > buf.len().saturating_mul(8) {
+                return Err(invalid("a dictionary has more values than bytes"));
+            }
+            let values = if self.is_text {
+                Ok(Arc::new(TextPage::new(None, buf.clone(), count)?.take(count)?) as ArrayRef)
+            } else {
+                Column::from_array(&place.dictionary(self.leaf, buf, *num_values)?)
+                    .and_then(|column| column.to_array())
+            };
             self.dictionary = Some((page, values.and_then(Dictionary::new).map_err(invalid)?));
             return Ok(Some(Current::Nothing));
         }

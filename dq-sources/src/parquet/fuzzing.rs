@@ -1,4 +1,4 @@
-//! What the fuzz target `dictionary_pages` needs of this module.
+//! What the fuzz targets `dictionary_pages` and `snappy_pages` need of this module.
 
 use std::sync::Arc;
 
@@ -8,6 +8,7 @@ use dq_core::{Column, Dictionary};
 
 use super::coded_page::CodedPage;
 use super::hybrid::Hybrid;
+use super::snappy;
 use super::text_page::TextPage;
 
 /// The codes of a page that is read in `batches` of so many rows, or `None` if it is refused.
@@ -31,6 +32,13 @@ pub fn codes(
 /// How many of `rows` levels say that there is a value.
 pub fn present(levels: &[u8], rows: usize) -> Option<usize> {
     Hybrid::new(Bytes::copy_from_slice(levels), 1).ok()?.count_ones(rows).ok()
+}
+
+/// What a Snappy `stream` unpacks to, or `None` if it is refused.
+pub fn unpacked(stream: &[u8]) -> Option<Vec<u8>> {
+    let bytes = snappy::unpack(&[], stream);
+    assert!(snappy::only_literal(stream).is_none_or(|literal| Some(literal) == bytes.as_deref()));
+    bytes
 }
 
 /// As [`codes`], for a page of plain text.

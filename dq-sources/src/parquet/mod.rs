@@ -8,6 +8,8 @@ mod file;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod hybrid;
+mod pages;
+mod snappy;
 mod statistics;
 mod text_page;
 mod unpack;

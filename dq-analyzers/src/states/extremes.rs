@@ -3,6 +3,7 @@ use std::cmp::Ordering;
 use arrow::array::{Array, AsArray, StringArray};
 use arrow::compute::{max_boolean, max_string, min_boolean, min_string};
 use arrow::datatypes::{DataType, i256};
+use dq_core::text::SECOND;
 use dq_core::{Analyzer, Numbers, Result, State, Value, Values};
 use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
@@ -17,8 +18,22 @@ pub struct Extremes {
     pub(crate) nulls: u64,
 }
 
+/// A state file may hold any value, and arithmetic on times could overflow.
+fn could_be_in_a_column(value: &Value) -> bool {
+    match value {
+        Value::Timestamp(nanoseconds) | Value::Duration(nanoseconds) => {
+            i64::try_from(nanoseconds / SECOND).is_ok()
+        }
+        Value::List(_) | Value::Record(_) => false,
+        _ => true,
+    }
+}
+
 impl State for Extremes {
     fn merge(&mut self, other: Self) -> Result<()> {
+        if !(could_be_in_a_column(&other.min) && could_be_in_a_column(&other.max)) {
+            return Err(super::limit::impossible());
+        }
         for (ours, theirs, better) in [
             (&mut self.min, other.min, Ordering::Less),
             (&mut self.max, other.max, Ordering::Greater),
@@ -113,5 +128,31 @@ impl Analyzer for FindLengths {
         let [min, max] =
             integer_extremes(&lengths).map(|length| (!lengths.is_empty()).then_some(length).into());
         state.merge(Extremes { min, max, nulls: values.nulls() })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn load(value: &[u8]) -> Option<()> {
+        let stored = postcard::from_bytes(&[value, &[0, 0]].concat()).ok()?;
+        Extremes::default().merge(stored).ok()
+    }
+
+    #[test]
+    fn forged_extremes_are_refused() {
+        let stored = |value| postcard::to_stdvec(&value).unwrap();
+        assert!(load(&stored(Value::Timestamp(i128::from(i64::MIN) * SECOND))).is_some());
+        assert!(load(&stored(Value::Timestamp(i128::MIN))).is_none());
+        assert!(load(&stored(Value::Duration(i128::MIN))).is_none());
+
+        let mut decimal = stored(Value::Decimal("109999999999".parse().unwrap()));
+        assert!(load(&decimal).is_some());
+        decimal[3] = b'e';
+        assert!(load(&decimal).is_none());
+
+        let list = stored(Value::List(vec![Value::Null]));
+        assert!(load(&[list[..2].repeat(1_000_000), vec![0]].concat()).is_none());
     }
 }

@@ -14,6 +14,10 @@ fn too_many_rows() -> Error {
     Error::State("it counts more than 35 trillion rows; save it again from its data".into())
 }
 
+pub(super) fn impossible() -> Error {
+    Error::State("it holds a value that no table has; save it again from its data".into())
+}
+
 /// The rows of `whole` that are not in `part`, which another state counted.
 pub(crate) fn other_rows(whole: u64, part: u64) -> Result<u64> {
     let damaged = || Error::State("its counts disagree; save it again from its data".into());

@@ -2,6 +2,7 @@ mod cell;
 mod display;
 mod json;
 mod order;
+mod stored;
 
 use bigdecimal::{BigDecimal, ToPrimitive};
 use serde::{Deserialize, Serialize};
@@ -20,7 +21,7 @@ pub enum Value {
     /// A whole number.
     Integer(i128),
     /// A decimal with all its digits.
-    Decimal(#[serde(with = "as_text")] BigDecimal),
+    Decimal(#[serde(with = "stored::decimal")] BigDecimal),
     /// A 64-bit float.
     Float(f64),
     /// A 32-bit float, kept apart so that a bound is read at its precision.
@@ -34,9 +35,9 @@ pub enum Value {
     /// A length of time in nanoseconds.
     Duration(i128),
     /// Several values in order, such as the bins of a histogram.
-    List(Vec<Value>),
+    List(#[serde(deserialize_with = "stored::nested")] Vec<Value>),
     /// Named values, such as the counts of each type.
-    Record(Vec<(String, Value)>),
+    Record(#[serde(deserialize_with = "stored::nested")] Vec<(String, Value)>),
 }
 
 impl Value {
@@ -148,19 +149,6 @@ impl From<chrono::DateTime<chrono::Utc>> for Value {
 impl<T: Into<Value>> From<Option<T>> for Value {
     fn from(value: Option<T>) -> Self {
         value.map_or(Self::Null, Into::into)
-    }
-}
-
-mod as_text {
-    use bigdecimal::BigDecimal;
-    use serde::{Deserialize, Deserializer, Serializer};
-
-    pub(super) fn serialize<S: Serializer>(decimal: &BigDecimal, to: S) -> Result<S::Ok, S::Error> {
-        to.serialize_str(&decimal.to_plain_string())
-    }
-
-    pub(super) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<BigDecimal, D::Error> {
-        String::deserialize(from)?.parse().map_err(serde::de::Error::custom)
     }
 }
 

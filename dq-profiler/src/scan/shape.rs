@@ -122,7 +122,9 @@ impl Shape {
         let Self::Shared { whole, runs } = self else { return None };
         let stretches = runs.as_deref().unwrap_or(std::slice::from_ref(whole));
         let has_words = whole.kinds & 0b110 == 0b010;
-        let is_code = whole.lengths[1] - whole.lengths[0] <= if has_words { 0 } else { 2 };
+        // Those of a state file may be in any order.
+        let is_code =
+            whole.lengths[1].checked_sub(whole.lengths[0])? <= if has_words { 0 } else { 2 };
         is_code.then(|| format!("^{}$", stretches.iter().map(Stretch::pattern).collect::<String>()))
     }
 }
@@ -133,6 +135,12 @@ pub(super) struct Runs(Vec<Stretch>);
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn lengths_out_of_order_are_no_shape() {
+        let whole = Stretch { kinds: 1, lengths: [3, 2] };
+        assert_eq!(Shape::Shared { whole, runs: None }.pattern(), None);
+    }
 
     #[test]
     fn codes_have_a_shape_and_words_have_none() {

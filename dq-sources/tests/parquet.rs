@@ -108,10 +108,15 @@ fn nulls_come_last_only_where_a_lone_column_allows_it() {
     let gap = BooleanArray::from_iter((0..40_000).map(|row| Some((100..22_000).contains(&row))));
     let columns = batch.columns().iter().map(|column| nullif(column, &gap).unwrap());
     let batch = RecordBatch::try_new(batch.schema(), columns.collect()).unwrap();
-    for version in [WriterVersion::PARQUET_1_0, WriterVersion::PARQUET_2_0] {
+    for (version, compression) in [
+        (WriterVersion::PARQUET_1_0, Compression::UNCOMPRESSED),
+        (WriterVersion::PARQUET_1_0, Compression::SNAPPY),
+        (WriterVersion::PARQUET_2_0, Compression::UNCOMPRESSED),
+        (WriterVersion::PARQUET_2_0, Compression::SNAPPY),
+    ] {
         let properties = WriterProperties::builder()
             .set_writer_version(version)
-            .set_compression(Compression::SNAPPY)
+            .set_compression(compression)
             .set_data_page_row_count_limit(5000)
             .set_dictionary_page_size_limit(10_000);
         write(&path, &batch, properties.build());

@@ -7,7 +7,7 @@ use dq_core::{BATCH_ROWS, Batch, Batches, Coded, Column, Result};
 const MOST_ROWS: usize = 8 * BATCH_ROWS;
 const MOST_BYTES: usize = 16 << 20;
 
-/// The same rows in fewer batches, without their positions.
+/// The same rows in fewer batches. Positions are not kept.
 pub(super) fn enlarged(batches: Batches) -> Batches {
     let mut batches = batches.peekable();
     Box::new(std::iter::from_fn(move || {
@@ -15,10 +15,11 @@ pub(super) fn enlarged(batches: Batches) -> Batches {
             let (mut rows, mut size, mut pieces) = (first.rows, bytes(&first), vec![first]);
             while let Some(Ok(next)) = batches.peek()
                 && rows + next.rows <= MOST_ROWS
-                && size + bytes(next) <= MOST_BYTES
+                && let more = bytes(next)
+                && size + more <= MOST_BYTES
                 && pieces[0].columns.iter().zip(&next.columns).all(are_alike)
             {
-                (rows, size) = (rows + next.rows, size + bytes(next));
+                (rows, size) = (rows + next.rows, size + more);
                 pieces.extend(batches.next().transpose()?);
             }
             joined(pieces, rows)
@@ -42,7 +43,10 @@ fn are_alike(columns: (&Column, &Column)) -> bool {
     }
 }
 
-fn joined(pieces: Vec<Batch>, rows: usize) -> Result<Batch> {
+fn joined(mut pieces: Vec<Batch>, rows: usize) -> Result<Batch> {
+    if pieces.len() == 1 {
+        return Ok(pieces.remove(0));
+    }
     let join = |(position, first): (usize, &Column)| {
         let (mut arrays, mut codes) = (Vec::new(), Vec::new());
         for column in pieces.iter().filter_map(|piece| piece.columns.get(position)) {

@@ -155,17 +155,8 @@ impl Pages {
             return Ok(self.trailing_nulls.take().map(Current::Nulls));
         };
         if let Page::DictionaryPage { buf, num_values, .. } = &page {
-            let count = *num_values as usize;
-            if count > buf.len().saturating_mul(8) {
-                return Err(invalid("a dictionary has more values than bytes"));
-            }
-            let values = if self.is_text {
-                Ok(Arc::new(TextPage::new(None, buf.clone(), count)?.take(count)?) as ArrayRef)
-            } else {
-                Column::from_array(&place.dictionary(self.leaf, buf, *num_values)?)
-                    .and_then(|column| column.to_array())
-            };
-            self.dictionary = Some((page, values.and_then(Dictionary::new).map_err(invalid)?));
+            let values = self.dictionary_values(place, buf, *num_values)?;
+            self.dictionary = Some((page, Dictionary::new(values).map_err(invalid)?));
             return Ok(Some(Current::Nothing));
         }
         let (mut rows, mut has_levels) = (page.num_values() as usize, self.is_optional);
@@ -203,6 +194,18 @@ impl Pages {
         pages.push(page);
         let reader = place.some(self.leaf, &pages, rows, has_levels)?;
         Ok(Some(Current::Values { reader, pending: None }))
+    }
+
+    fn dictionary_values(&self, place: Place, buf: &Bytes, num_values: u32) -> Result<ArrayRef> {
+        let count = num_values as usize;
+        if count > buf.len().saturating_mul(8) {
+            return Err(invalid("a dictionary has more values than bytes"));
+        }
+        if self.is_text {
+            return Ok(Arc::new(TextPage::new(None, buf.clone(), count)?.take(count)?));
+        }
+        let stored = place.dictionary(self.leaf, buf, num_values)?;
+        Column::from_array(&stored).and_then(|column| column.to_array()).map_err(invalid)
     }
 
     /// A data page's definition levels and its values, unless the levels have the obsolete encoding.

@@ -1,5 +1,6 @@
 //! The pages of one leaf column in one row group, unpacked and with their checksums verified.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use parquet::basic::Compression;
@@ -24,11 +25,11 @@ impl StoredPages {
         row_group: usize,
         leaf: usize,
     ) -> Result<Self> {
-        let mut metadata = file.metadata.row_group(row_group).column(leaf).clone();
+        let mut metadata = Cow::Borrowed(file.metadata.row_group(row_group).column(leaf));
         let is_snappy = metadata.compression() == Compression::SNAPPY;
         if is_snappy {
-            metadata =
-                metadata.into_builder().set_compression(Compression::UNCOMPRESSED).build()?;
+            let builder = metadata.into_owned().into_builder();
+            metadata = Cow::Owned(builder.set_compression(Compression::UNCOMPRESSED).build()?);
         }
         let (start, length) = metadata.byte_range();
         if start.saturating_add(length) > file.input.len {
@@ -49,9 +50,11 @@ fn unpack(page: &mut Page) -> Option<()> {
         }
     };
     let (levels, stream) = buf.split_at_checked(levels)?;
+    // Writers leave the stream out if a page has no values.
+    if stream.is_empty() {
+        return Some(());
+    }
     *buf = match snappy::only_literal(stream) {
-        // Writers leave the stream out if a page has no values.
-        _ if stream.is_empty() => return Some(()),
         Some(literal) if levels.is_empty() => buf.slice_ref(literal),
         _ => snappy::unpack(levels, stream)?.into(),
     };

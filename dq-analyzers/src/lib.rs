@@ -51,7 +51,7 @@ pub use parameter::{Nulls, Parameter, ParameterKind};
 pub use plan::{Binder, MetricId, Plan, States};
 pub use registry::Registry;
 pub use rows::Example;
-pub use settings::{Progress, Settings};
+pub use settings::{Progress, Settings, SharedMemory};
 pub use spec::{Arg, MetricSpec};
 pub use table::Table;
 

@@ -1,9 +1,10 @@
 //! How a run is carried out.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
 use dq_core::{Environment, Error, Result, SqlEngine};
 
@@ -22,6 +23,8 @@ pub struct Settings {
     pub sql: Option<Arc<dyn SqlEngine>>,
     /// The bytes that a run may hold before exact tables spill. Default: no limit.
     pub memory_limit: Option<usize>,
+    /// Makes that one limit for all the runs that are given this. Default: each plan has its own.
+    pub shared_memory: Option<SharedMemory>,
     /// Where they spill. The files have no name there, so they go when the process does.
     pub spill_folder: PathBuf,
     /// Whether to scan even where a footer has the answer.
@@ -46,6 +49,7 @@ impl Default for Settings {
             registry: Registry::default(),
             sql: None,
             memory_limit: None,
+            shared_memory: None,
             spill_folder: std::env::temp_dir(),
             read_all: false,
             quote_cells: true,
@@ -64,6 +68,26 @@ impl Settings {
             )
         };
         self.sql.as_deref().ok_or_else(missing)
+    }
+}
+
+/// One account of memory for several runs. Its clones are the same account.
+#[derive(Debug, Clone)]
+pub struct SharedMemory {
+    pub(crate) held: Arc<AtomicUsize>,
+    pub(crate) concurrent_runs: NonZeroUsize,
+}
+
+impl SharedMemory {
+    /// For runs of which at most `concurrent_runs` compute at a time. Their tables draw on one
+    /// pool, and each has an equal part of the working memory.
+    pub fn new(concurrent_runs: NonZeroUsize) -> Self {
+        Self { held: Arc::default(), concurrent_runs }
+    }
+
+    /// The bytes that the runs' tables hold in memory now.
+    pub fn held_bytes(&self) -> usize {
+        self.held.load(Relaxed)
     }
 }
 

@@ -13,7 +13,8 @@ use crate::{Progress, Settings};
 
 pub(crate) struct Memory {
     limit: usize,
-    held: AtomicUsize,
+    held: Arc<AtomicUsize>,
+    concurrent_runs: usize,
     folder: PathBuf,
     /// Made on first use. It has no name, so the system removes it however the process ends.
     spill: Mutex<Option<File>>,
@@ -28,9 +29,11 @@ pub(super) struct Lease {
 
 impl Memory {
     pub(crate) fn new(settings: &Settings) -> Self {
+        let shared = settings.shared_memory.as_ref();
         Self {
             limit: settings.memory_limit.unwrap_or(usize::MAX),
-            held: AtomicUsize::new(0),
+            held: shared.map(|shared| shared.held.clone()).unwrap_or_default(),
+            concurrent_runs: shared.map_or(1, |shared| shared.concurrent_runs.get()),
             folder: settings.spill_folder.clone(),
             spill: Mutex::new(None),
             progress: settings.progress.clone(),
@@ -39,7 +42,7 @@ impl Memory {
 
     /// The bytes that one step may use for itself, beside the tables.
     pub(crate) fn working_bytes(&self) -> usize {
-        self.limit / 4
+        self.limit / 4 / self.concurrent_runs
     }
 
     /// Whether the tables may hold `bytes` more. They get half of the limit; the rest is for

@@ -17,40 +17,12 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod alerts;
-mod check;
 mod command;
-mod diff;
-mod error;
-mod flags;
-mod history;
-mod host;
-mod outputs;
-mod profile;
-mod rows;
-mod rules;
-mod suggest;
-mod suites;
-mod tables;
-mod unusable;
-mod usage;
-mod verdict;
-mod views;
 
-pub use check::{CheckJob, Checked};
-pub use diff::DiffJob;
-pub use error::Error;
-pub use flags::{Engine, Profiling, Reading, Recording, States};
-pub use history::HistoryJob;
-pub use profile::{Described, ProfileJob};
-pub use rules::{RulesJob, RulesView};
-pub use suggest::{SuggestJob, Suggested};
-pub use verdict::FailOn;
-pub use views::{HistoryView, PageView, View};
-
-// For the binary and for the Python package.
-#[doc(hidden)]
-pub use self::{
-    command::command, host::Host, host::IN_MEMORY, tables::Located, usage::report_refused_check,
-    usage::usage_message,
+pub use dq_jobs::{
+    CheckJob, Checked, Described, DiffJob, Engine, Error, FailOn, HistoryJob, HistoryView,
+    PageView, ProfileJob, Profiling, Reading, Recording, RulesJob, RulesView, States, SuggestJob,
+    Suggested, View,
 };
+
+pub use self::command::{command, usage::report_refused_check, usage::usage_message};

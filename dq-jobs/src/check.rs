@@ -11,7 +11,7 @@ use dq_repository::{MemoryRepository, Repository};
 use crate::flags::{open_repository, pair, tag_map};
 use crate::outputs::{Outputs, StaleOutputs};
 use crate::suites::{self, DEFAULT_SUITE};
-use crate::tables::{Located, Tables};
+use crate::tables::{JobTable, Tables};
 use crate::unusable::Unusable;
 use crate::{Engine, Error, FailOn, Reading, Recording, States, alerts};
 
@@ -265,7 +265,7 @@ impl CheckJob {
     }
 
     /// Puts `cause` in place of earlier reports, for a job that fails outside [`run`](Self::run).
-    pub(crate) fn abandon(&self, cause: &RunError) {
+    pub fn abandon(&self, cause: &RunError) {
         if self.dry_run || self.outputs.is_empty() {
             return;
         }
@@ -335,7 +335,7 @@ impl CheckJob {
         })
     }
 
-    fn verify(&self, verification: Verification, main: &Located) -> dq_core::Result<Verified> {
+    fn verify(&self, verification: Verification, main: &JobTable) -> dq_core::Result<Verified> {
         match main {
             main if main.locations.is_empty() => verification.run_without_data(),
             // Every column will be read or stored, so no type may be a guess.
@@ -346,7 +346,8 @@ impl CheckJob {
         }
     }
 
-    pub(crate) fn examples(&self) -> usize {
+    /// The offending rows to show for each failure.
+    pub fn examples(&self) -> usize {
         self.examples.unwrap_or(5)
     }
 

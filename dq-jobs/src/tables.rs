@@ -17,14 +17,14 @@ pub(crate) fn is_database(location: &Path) -> bool {
 
 pub(crate) struct Tables {
     /// It has no locations if the run is of stored states or metrics alone.
-    pub(crate) main: Located,
-    pub(crate) datasets: BTreeMap<String, Located>,
+    pub(crate) main: JobTable,
+    pub(crate) datasets: BTreeMap<String, JobTable>,
 }
 
 /// Where one of a job's tables is, and how to read it.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
-pub struct Located {
+pub struct JobTable {
     /// `data`, or the name of a dataset.
     pub name: String,
     /// With paths relative to the working folder.
@@ -36,7 +36,7 @@ pub struct Located {
     host: Option<Arc<dyn Host>>,
 }
 
-impl Located {
+impl JobTable {
     pub(crate) fn new(
         locations: Vec<PathBuf>,
         spec: &TableSpec,
@@ -85,7 +85,8 @@ impl Tables {
                     .collect(),
                 false => Ok(given.clone()),
             };
-            let mut table = Located::new(resolved(job.suite_file())?, spec, settings, &job.engine)?;
+            let mut table =
+                JobTable::new(resolved(job.suite_file())?, spec, settings, &job.engine)?;
             table.as_written = resolved(None)?;
             table.options.quote_cells = job.examples() > 0;
             Ok::<_, Error>(table)
@@ -120,7 +121,7 @@ impl Tables {
                     "the dataset `{name}` has no location; give one with --dataset {name}=LOCATION"
                 )));
             }
-            datasets.insert(name.clone(), Located { name: name.clone(), ..table });
+            datasets.insert(name.clone(), JobTable { name: name.clone(), ..table });
         }
         Ok(Self { main, datasets })
     }

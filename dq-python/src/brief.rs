@@ -7,8 +7,8 @@ use arrow::ipc::reader::StreamReader;
 use arrow::ipc::writer::StreamWriter;
 use chrono::{DateTime, Utc};
 use dq_analyzers::{MetricSpec, Plan, Table};
-use dq_cli::{Engine, ProfileJob};
 use dq_core::{Error, Result};
+use dq_jobs::{Engine, ProfileJob};
 use dq_sources::{TableOptions, standing_for};
 use serde::{Deserialize, Serialize};
 

@@ -68,7 +68,7 @@ impl Drop for Farewell {
 pub(crate) fn run<T: Send + 'static>(
     py: Python,
     progress: Arc<Progress>,
-    job: impl FnOnce(Caller) -> Result<T, dq_cli::Error> + Send + 'static,
+    job: impl FnOnce(Caller) -> Result<T, dq_jobs::Error> + Send + 'static,
 ) -> PyResult<T> {
     let (sender, messages) = mpsc::channel();
     let farewell = Farewell(Caller(sender));

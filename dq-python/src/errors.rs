@@ -1,7 +1,7 @@
 //! dq's errors as the exceptions of `dq.errors`, with the command line's messages.
 
-use dq_cli::Error;
 use dq_core::Error as RunError;
+use dq_jobs::Error;
 use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::import_exception;
 use pyo3::prelude::*;

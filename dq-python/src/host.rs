@@ -5,8 +5,8 @@ use std::sync::Arc;
 use arrow::array::{RecordBatch, RecordBatchReader};
 use arrow::ffi_stream::RecordBatchStreamReader;
 use arrow_pyarrow::{FromPyArrow, PyArrowType};
-use dq_cli::{Host, IN_MEMORY, Located};
 use dq_core::{Error, Result, Source};
+use dq_jobs::{Host, IN_MEMORY, JobTable};
 use dq_sources::{Collector, TableOptions};
 use pyo3::prelude::*;
 
@@ -23,7 +23,7 @@ pub(crate) struct InMemory {
 }
 
 impl Host for InMemory {
-    fn open(&self, table: &Located) -> Result<Option<Arc<dyn Source>>> {
+    fn open(&self, table: &JobTable) -> Result<Option<Arc<dyn Source>>> {
         let location = match table.locations.as_slice() {
             [only] => only.to_string_lossy().into_owned(),
             several

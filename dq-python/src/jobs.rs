@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::sync::Arc;
 
-use dq_cli::{CheckJob, DiffJob, Engine, Host, ProfileJob, SuggestJob};
+use dq_jobs::{CheckJob, DiffJob, Engine, Host, ProfileJob, SuggestJob};
 use pyo3::prelude::*;
 
 use crate::arguments::Call;

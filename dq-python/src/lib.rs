@@ -32,7 +32,7 @@ mod _native {
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
     #[pymodule_export]
-    const IN_MEMORY: &str = dq_cli::IN_MEMORY;
+    const IN_MEMORY: &str = dq_jobs::IN_MEMORY;
     #[pymodule_export]
     const UNREADABLE: &str = dq_core::schema::UNREADABLE;
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow_pyarrow::{PyArrowType, Table};
 use clap::ValueEnum;
 use dq_analyzers::Progress;
-use dq_cli::{FailOn, PageView, View};
+use dq_jobs::{FailOn, PageView, View};
 use dq_profiler::{Diff, Profile};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -27,7 +27,7 @@ fn view<V: ValueEnum>(name: &str) -> PyResult<V> {
 
 #[pyclass(frozen, module = "dq._native")]
 pub(crate) struct Checked {
-    pub(crate) checked: Arc<dq_cli::Checked>,
+    pub(crate) checked: Arc<dq_jobs::Checked>,
     pub(crate) fail_on: FailOn,
     pub(crate) progress: Arc<Progress>,
 }

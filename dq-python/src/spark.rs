@@ -6,8 +6,8 @@ use arrow::datatypes::Schema;
 use arrow_pyarrow::PyArrowType;
 use dq_analyzers::Plan;
 use dq_analyzers::spread::{Cluster, Inquiry, Sighting};
-use dq_cli::{Host, Located};
 use dq_core::{Error, Result, Source};
+use dq_jobs::{Host, JobTable};
 use pyo3::prelude::*;
 
 use crate::arguments::Call;
@@ -54,7 +54,7 @@ impl Spark {
 
 impl Host for Spark {
     /// A table with the columns and none of the rows.
-    fn open(&self, table: &Located) -> Result<Option<Arc<dyn Source>>> {
+    fn open(&self, table: &JobTable) -> Result<Option<Arc<dyn Source>>> {
         if table.options.has_null_values() {
             return Err(Error::Invalid(
                 "`null_values` cannot be used on Spark; replace those values with null in the DataFrame".into(),

@@ -2,10 +2,10 @@
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::flags::pair;
 use crate::{
     CheckJob, DiffJob, HistoryJob, HistoryView, PageView, ProfileJob, RulesJob, SuggestJob, View,
 };
+use dq_jobs::pair;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -37,13 +37,13 @@ pub(crate) fn say_lines(prefix: &str, text: &str) {
 pub(crate) fn say_error(error: &Error) {
     match error {
         Error::Suite(mistakes) => say_lines("error: ", &mistakes.to_string()),
-        Error::Run(cause) => say("error: ", &cause.to_string()),
-        Error::AlertsFailed { cause, undelivered } => {
+        Error::AlertsFailed { cause, undelivered, .. } => {
             say_error(cause);
             for error in undelivered {
                 say("an alert was not sent: ", &error.to_string());
             }
         }
+        other => say("error: ", &other.to_string()),
     }
 }
 

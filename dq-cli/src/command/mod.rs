@@ -7,6 +7,7 @@ mod history;
 mod panics;
 mod profile;
 mod reference;
+pub(crate) mod usage;
 mod watch;
 
 use std::ffi::OsString;
@@ -14,11 +15,12 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use clap::Parser;
+use dq_jobs::Host;
 
 use self::arguments::{Arguments, Command};
 use self::console::{say_error, say_lines};
 use self::watch::INTERRUPTED;
-use crate::{Error, Host, report_refused_check, usage_message};
+use crate::{Error, report_refused_check, usage_message};
 
 const COULD_NOT_RUN: u8 = 2;
 

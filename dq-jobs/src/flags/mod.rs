@@ -17,7 +17,8 @@ pub use self::recording::Recording;
 pub(crate) use self::recording::{open_repository, tag_map};
 pub use self::states::States;
 
-pub(crate) fn pair<T: for<'a> From<&'a str>>(text: &str) -> Result<(String, T), String> {
+/// Splits `NAME=VALUE`.
+pub fn pair<T: for<'a> From<&'a str>>(text: &str) -> Result<(String, T), String> {
     // An address with no name before it has its own `=`, after `?table`.
     let is_name =
         |name: &str| !name.trim().is_empty() && !name.contains("://") && !holds_secret(name);

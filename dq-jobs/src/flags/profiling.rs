@@ -5,7 +5,7 @@ use dq_core::{Result, TypeName, Tz};
 use dq_profiler::{ColumnType, Profiler};
 
 use crate::Reading;
-use crate::tables::Located;
+use crate::tables::JobTable;
 
 /// What to profile of a table.
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -28,9 +28,9 @@ impl Profiling {
         locations: &[PathBuf],
         mut settings: Settings,
         engine: &crate::Engine,
-    ) -> Result<Located> {
+    ) -> Result<JobTable> {
         settings.environment.timezone = self.zone()?;
-        Located::new(
+        JobTable::new(
             locations.to_vec(),
             &self.reading.over(TableSpec::default()),
             &settings,

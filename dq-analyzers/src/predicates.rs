@@ -262,7 +262,7 @@ pub(crate) fn nan_objection(greatest: &Value) -> Option<String> {
 /// `column`, if its values have an order. One that is text only because of a stray value has none,
 /// unless the rule asks for that of the characters.
 pub(crate) fn ordered(binder: &Binder, column: ColumnRef) -> Result<ColumnRef> {
-    match column.misfit().filter(|_| binder.flag("as_text") != Some(true)) {
+    match column.invalid_value().filter(|_| binder.flag("as_text") != Some(true)) {
         Some(misfit) => Err(column.error_because("would be ordered as text", Some(misfit))),
         None if Value::example_of(column.data_type()).is_null()
             && !column.data_type().is_null() =>

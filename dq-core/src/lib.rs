@@ -45,62 +45,28 @@
 //! # Ok::<(), dq_core::Error>(())
 //! ```
 
+// Each folder imports only those before it: error, array, value, text, source, algebra.
 mod algebra;
-mod coded;
-mod coder;
-mod column;
-mod column_ref;
-mod comparison;
-#[doc(hidden)]
-pub mod decimal;
-mod dictionary;
-mod environment;
+mod array;
 mod error;
-mod masks;
-mod memory;
-mod message;
-mod metric;
-#[doc(hidden)]
-pub mod names;
-mod numbers;
+mod internal;
 pub mod schema;
 mod source;
-mod sql;
 #[doc(hidden)]
 pub mod text;
-mod type_name;
-#[doc(hidden)]
-pub mod unify;
-#[doc(hidden)]
-pub mod uuids;
 mod value;
-mod values;
-mod zone;
 
-pub use algebra::{Analyzer, RowAnalyzer, State};
+pub use algebra::{Analyzer, Metric, RowAnalyzer, RowCount, RowEvidence, State};
+pub use array::{Coded, Column, Dictionary, Numbers, TypeName, Values};
 pub use arrow;
 pub use bigdecimal::BigDecimal;
 pub use chrono;
 pub use chrono_tz::Tz;
-pub use coded::Coded;
+pub use error::{Error, Message, Result};
 #[doc(hidden)]
-pub use coder::TextCoder;
-pub use column::Column;
-#[doc(hidden)]
-pub use column_ref::ColumnFinder;
-pub use column_ref::ColumnRef;
-pub use comparison::Comparison;
-pub use dictionary::Dictionary;
-pub use environment::{Environment, timezone};
-pub use error::{Error, Result};
-pub use memory::MemorySource;
-pub use message::Message;
-pub use metric::{Metric, RowCount, RowEvidence};
-pub use numbers::Numbers;
-pub use source::{BATCH_ROWS, Batch, Batches, Form, Rejected, Request, Source, TableInput};
-pub use sql::{Predicate, Query, SqlEngine};
-pub use type_name::TypeName;
-pub use value::Value;
-pub use values::Values;
-#[doc(hidden)]
-pub use zone::{Zone, Zones};
+pub use internal::*;
+pub use source::{
+    BATCH_ROWS, Batch, Batches, ColumnRef, Environment, Form, MemorySource, Predicate, Query,
+    Rejected, Request, Source, SqlEngine, TableInput, timezone,
+};
+pub use value::{Comparison, Value};

@@ -101,8 +101,10 @@ fn distance(
     let target = binder.target(dataset)?;
     let (other, name) = (target.find(theirs)?.readable()?, target.table_name().to_owned());
     // A stray word must not turn numbers into categories that no two tables share.
-    if let Some(misfit) =
-        ours.misfit().or(other.misfit()).filter(|_| binder.flag("categorical") != Some(true))
+    if let Some(misfit) = ours
+        .invalid_value()
+        .or(other.invalid_value())
+        .filter(|_| binder.flag("categorical") != Some(true))
     {
         return Err(Error::data(Message::from("the values would be compared as text: ") + misfit));
     }

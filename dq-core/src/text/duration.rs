@@ -1,6 +1,6 @@
 use bigdecimal::{BigDecimal, ToPrimitive};
 
-use super::{DAY, SECOND};
+use crate::value::{DAY, SECOND};
 
 const UNITS: [(&[&str], i128); 6] = [
     (&["ms"], SECOND / 1000),

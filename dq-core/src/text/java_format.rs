@@ -4,7 +4,8 @@ use chrono::format::{Item, Parsed, StrftimeItems};
 
 use chrono::{DateTime, Offset};
 
-use super::{SECOND, Time};
+use super::{DateOrder, Time, time};
+use crate::value::SECOND;
 use crate::{Error, Result, Tz};
 
 /// A date pattern in Java's letters (`dd/MM/yyyy HH:mm`) or in strftime's (`%d/%m/%Y %H:%M`).
@@ -51,7 +52,6 @@ impl TimeFormat {
     }
 
     /// Writes `time` in this pattern.
-    #[doc(hidden)]
     pub fn print(&self, time: &DateTime<Tz>) -> Option<String> {
         let mut text = String::new();
         if self.strftime.contains(ANY_OFFSET) {
@@ -66,6 +66,17 @@ impl TimeFormat {
             write!(text, "{}", time.format_with_items(self.items.iter())).ok()?;
         }
         Some(text)
+    }
+
+    /// As [`parse`](Self::parse), but if the format has no time of day, one may follow the date.
+    pub fn parse_with_any_clock(&self, text: &str) -> Option<Time> {
+        self.parse(text).or_else(|| {
+            let (date, clock) = text.split_at(text[..text.find(':')?].rfind([' ', 'T'])?);
+            let date = self.parse(date.trim_end_matches([' ', ','])).filter(|it| !it.has_clock)?;
+            let mut time = time(&format!("1970-01-01{clock}"), DateOrder::DayFirst)?;
+            time.local += date.local;
+            Some(time)
+        })
     }
 
     /// Reads `text`. Fields that the pattern omits are at their start: a day means its midnight.

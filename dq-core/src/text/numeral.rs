@@ -48,7 +48,7 @@ impl Unit {
 /// A number as it was written.
 #[derive(Debug, Clone)]
 pub struct Numeral<'a> {
-    /// Respelt with a decimal point, and with no thousands marks, brackets or unit.
+    /// Rewritten with a decimal point, and with no thousands marks, brackets or unit.
     plain: Cow<'a, [u8]>,
     /// From the first digit that is not zero to the last, perhaps with the point among them.
     significant: Range<usize>,
@@ -129,7 +129,7 @@ impl<'a> Numeral<'a> {
         String::from_utf8_lossy(&self.plain).into_owned()
     }
 
-    /// The same number, apart from the text that it was read from.
+    /// The same number, no longer borrowing its text.
     pub fn into_owned(self) -> Numeral<'static> {
         Numeral { plain: self.plain.into_owned().into(), ..self }
     }

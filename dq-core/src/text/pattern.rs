@@ -5,17 +5,17 @@ use arrow::array::{Array, BooleanBufferBuilder, StringArray};
 use arrow::buffer::BooleanBuffer;
 use regex_syntax::hir::literal::{ExtractKind, Extractor};
 
-use crate::names::{excerpt, grouped};
+use crate::error::names::{excerpt, grouped};
 use crate::{Error, Result};
 
 /// The longest pattern, in bytes.
-const LONGEST: usize = 100_000;
+const MAX_PATTERN_BYTES: usize = 100_000;
 /// The most backtracking steps that look-around or a back-reference may take on one value.
-const MOST_STEPS: usize = 1_000_000;
+const MAX_STEPS: usize = 1_000_000;
 /// The most bytes that a pattern may compile to. Nested repeats multiply its size.
-const LARGEST_COMPILED: usize = 10 << 20;
-/// Of groups. The backtracking engine, which has the last word on a pattern, takes no more.
-const DEEPEST: usize = 63;
+const MAX_COMPILED_BYTES: usize = 10 << 20;
+/// The deepest nesting of groups, which is the limit of the backtracking engine.
+const MAX_DEPTH: usize = 63;
 
 /// A regular expression that is searched for anywhere in a value. `\d`, `\w` and `\s` are ASCII.
 #[derive(Debug, Clone)]
@@ -45,10 +45,10 @@ impl Pattern {
     }
 
     fn compiled(pattern: &str) -> Result<Self> {
-        if pattern.len() > LONGEST {
+        if pattern.len() > MAX_PATTERN_BYTES {
             return Err(Error::Limit(format!(
                 "the pattern is longer than the limit of {} bytes",
-                grouped(LONGEST as u64)
+                grouped(MAX_PATTERN_BYTES as u64)
             )));
         }
         if let Some(control) = pattern.chars().find(|c| c.is_control()) {
@@ -59,7 +59,7 @@ impl Pattern {
             )));
         }
         let linear = with_ascii_classes(pattern, true);
-        match regex::RegexBuilder::new(&linear).size_limit(LARGEST_COMPILED).build() {
+        match regex::RegexBuilder::new(&linear).size_limit(MAX_COMPILED_BYTES).build() {
             Ok(regex) => {
                 return Ok(Self {
                     engine: Engine::Linear(regex),
@@ -72,8 +72,8 @@ impl Pattern {
         // The stretches between look-arounds and back-references are compiled one by one.
         let stretches = 1 + pattern.matches(['(', '\\']).count();
         let regex = fancy_regex::RegexBuilder::new(&with_ascii_classes(pattern, false))
-            .backtrack_limit(MOST_STEPS)
-            .delegate_size_limit(LARGEST_COMPILED.min(10 * LARGEST_COMPILED / stretches))
+            .backtrack_limit(MAX_STEPS)
+            .delegate_size_limit(MAX_COMPILED_BYTES.min(10 * MAX_COMPILED_BYTES / stretches))
             .build()
             .map_err(|error| refusal(pattern, &error))?;
         Ok(Self { engine: Engine::Backtracking(Box::new(regex)), required: None })
@@ -152,7 +152,7 @@ fn refusal(pattern: &str, error: &fancy_regex::Error) -> Error {
     match error {
         Fault::CompileError(cause) if is_about_size(cause) => too_large(),
         Fault::ParseError(_, ParseError::RecursionExceeded) => {
-            Error::Limit(format!("the pattern is nested deeper than the limit of {DEEPEST}"))
+            Error::Limit(format!("the pattern is nested deeper than the limit of {MAX_DEPTH}"))
         }
         _ => Error::Invalid(format!("the pattern `{}` is not valid: {error}", excerpt(pattern))),
     }
@@ -161,14 +161,14 @@ fn refusal(pattern: &str, error: &fancy_regex::Error) -> Error {
 fn too_large() -> Error {
     Error::Limit(format!(
         "the pattern compiles to more than the limit of {} MB; lower the counts of its repeats",
-        LARGEST_COMPILED >> 20
+        MAX_COMPILED_BYTES >> 20
     ))
 }
 
 fn too_many_steps() -> Error {
     Error::Limit(format!(
         "the pattern took more than the limit of {} steps on one value; simplify its look-around",
-        grouped(MOST_STEPS as u64)
+        grouped(MAX_STEPS as u64)
     ))
 }
 

@@ -7,13 +7,13 @@ use std::hash::{Hash, Hasher};
 use arrow::datatypes::Field;
 
 use super::{
-    DateOrder, DecimalMark, Numeral, TextClass, TextKind, Time, TimeFormat, Unit, classify,
-    duration_or_clock, number_shape, special_float, time, unambiguous_time,
+    DecimalMark, Numeral, TextClass, TextKind, Time, TimeFormat, Unit, classify, duration_or_clock,
+    number_shape, special_float, unambiguous_time,
 };
-use crate::schema::{DATE_FORMAT, DECIMAL_MARK};
+use crate::array::metadata::{DATE_FORMAT, DECIMAL_MARK};
 use crate::{Tz, Value};
 
-/// How numbers and dates are written. The default takes any spelling that has one reading.
+/// How numbers and dates are written. The default takes any format that is unambiguous.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Spelling {
     mark: Mark,
@@ -22,11 +22,11 @@ pub struct Spelling {
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 enum Mark {
-    /// `1.200` has a decimal point, but `1,200` has two readings.
+    /// `1.200` has a decimal point, but `1,200` is ambiguous.
     #[default]
     LikelyPoint,
     Comma,
-    /// Both have two readings.
+    /// Both are ambiguous.
     Unknown,
 }
 
@@ -41,7 +41,7 @@ impl Spelling {
         Self { mark, date_format }
     }
 
-    /// That of a text column.
+    /// The spelling that the metadata of a text column gives.
     pub fn of(field: &Field) -> Self {
         let metadata = field.metadata();
         let mark = match metadata.get(DECIMAL_MARK).map(String::as_str) {
@@ -86,7 +86,7 @@ impl Spelling {
         self.date_format.as_ref()
     }
 
-    /// A number such as `$1,200.50` or `8%`, respelt as a plain one.
+    /// A number such as `$1,200.50` or `8%`, rewritten as a plain one.
     pub fn plain_number<'a>(&self, text: &'a str) -> Option<Cow<'a, str>> {
         let text = text.trim();
         let is_plain = number_shape(text.as_bytes()).is_some()
@@ -104,7 +104,7 @@ impl Spelling {
                     || (is_share && self.mark == Mark::LikelyPoint);
                 is_settled.then_some(point)?
             }
-            (None, _) if super::order::is_address(text) => return None,
+            (None, _) if super::kind::is_address(text) => return None,
             (point, comma) => point.or(comma)?,
         };
         Some(numeral.to_plain().into())
@@ -154,9 +154,16 @@ impl Spelling {
         match kind {
             TextKind::Number => self.number(text).filter(|number| !number.is_nan()),
             TextKind::Time => Some(Value::Timestamp(self.time(text)?.instant(zone))),
-            TextKind::Month => super::order::is_month(text).then(|| text.trim().into()),
+            TextKind::Month => super::kind::is_month(text).then(|| text.trim().into()),
             TextKind::Duration => duration_or_clock(text).map(Value::Duration),
         }
+    }
+}
+
+impl TextKind {
+    /// The value of `text`. A date is the time at which it starts in `zone`.
+    pub fn read(self, text: &str, zone: Tz) -> Option<Value> {
+        Spelling::default().read(self, text, zone)
     }
 }
 
@@ -165,20 +172,6 @@ impl Eq for Spelling {}
 impl Hash for Spelling {
     fn hash<H: Hasher>(&self, state: &mut H) {
         (self.mark, self.date_format.as_ref().map(TimeFormat::pattern)).hash(state);
-    }
-}
-
-impl TimeFormat {
-    /// As [`parse`](Self::parse), but if the format has no time of day, one may follow the date.
-    #[doc(hidden)]
-    pub fn parse_with_any_clock(&self, text: &str) -> Option<Time> {
-        self.parse(text).or_else(|| {
-            let (date, clock) = text.split_at(text[..text.find(':')?].rfind([' ', 'T'])?);
-            let date = self.parse(date.trim_end_matches([' ', ','])).filter(|it| !it.has_clock)?;
-            let mut time = time(&format!("1970-01-01{clock}"), DateOrder::DayFirst)?;
-            time.local += date.local;
-            Some(time)
-        })
     }
 }
 

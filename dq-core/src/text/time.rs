@@ -1,12 +1,9 @@
-//! The common spellings of dates and times.
+//! Parsing the common formats of dates and times.
 
 use chrono::{DateTime, Month, NaiveDate, Offset, TimeDelta, TimeZone};
 use chrono_tz::Tz;
 
-/// Nanoseconds in a second.
-pub const SECOND: i128 = 1_000_000_000;
-/// Nanoseconds in a day.
-pub const DAY: i128 = 86_400 * SECOND;
+use crate::value::{DAY, SECOND};
 
 /// How to read `03/04/2024`. Spellings that start with the year or name the month need neither.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -30,7 +27,7 @@ pub struct Time {
 }
 
 impl Time {
-    /// A reading of a clock whose zone is not known.
+    /// A local time whose zone is not known.
     pub fn unzoned(local: i128) -> Self {
         Self { local, offset: None, has_clock: true }
     }
@@ -67,7 +64,7 @@ pub fn time(text: &str, order: DateOrder) -> Option<Time> {
     cursor.0.is_empty().then_some(Time { local, offset, has_clock: true })
 }
 
-/// As [`time()`], for text that must have one reading whichever the order.
+/// As [`time()`], for text that must mean the same in either order.
 pub fn unambiguous_time(text: &str) -> Option<Time> {
     match (time(text, DateOrder::DayFirst), time(text, DateOrder::MonthFirst)) {
         (Some(one), Some(other)) => (one == other).then_some(one),
@@ -95,14 +92,14 @@ impl<'a> Cursor<'a> {
         Some(choice)
     }
 
-    fn run(&mut self, most: usize, belongs: fn(&u8) -> bool) -> &'a str {
-        let (run, rest) = self.0.split_at(self.0.bytes().take(most).take_while(belongs).count());
+    fn run(&mut self, max: usize, belongs: fn(&u8) -> bool) -> &'a str {
+        let (run, rest) = self.0.split_at(self.0.bytes().take(max).take_while(belongs).count());
         self.0 = rest;
         run
     }
 
-    fn digits(&mut self, fewest: usize, most: usize) -> Option<u32> {
-        Some(self.run(most, u8::is_ascii_digit)).filter(|run| run.len() >= fewest)?.parse().ok()
+    fn digits(&mut self, min: usize, max: usize) -> Option<u32> {
+        Some(self.run(max, u8::is_ascii_digit)).filter(|run| run.len() >= min)?.parse().ok()
     }
 
     fn part(&mut self) -> Option<Part> {

@@ -30,21 +30,7 @@ impl Value {
         })
     }
 
-    /// Whether [`Numbers`] can hold a column of `data_type`: numbers, dates and timestamps.
-    #[doc(hidden)]
-    pub fn is_stored_as_number(data_type: &DataType) -> bool {
-        data_type.is_numeric() || matches!(data_type, DataType::Date32 | DataType::Timestamp(..))
-    }
-
-    /// Whether `data_type` is a duration or a time of day. [`Numbers`] can hold those too, but keys
-    /// are made of their text.
-    #[doc(hidden)]
-    pub fn is_elapsed_time(data_type: &DataType) -> bool {
-        matches!(data_type, DataType::Duration(_) | DataType::Time32(_) | DataType::Time64(_))
-    }
-
-    /// What a stored integer means in a column of `data_type`.
-    #[doc(hidden)]
+    /// The value that an integer of [`Numbers`] stands for in a column of `data_type`.
     pub fn from_integer(stored: i256, data_type: &DataType) -> Self {
         match data_type {
             DataType::Date32 => Self::Date(stored.as_i128() as i32),
@@ -64,17 +50,29 @@ impl Value {
         }
     }
 
-    /// What a float means in a column of `data_type`.
-    #[doc(hidden)]
+    /// The value that a float of [`Numbers`] stands for in a column of `data_type`.
     pub fn from_float(float: f64, data_type: &DataType) -> Self {
         match data_type {
             DataType::Float32 => Self::Float32(Numbers::canonical(float) as f32),
             _ => Self::Float(Numbers::canonical(float)),
         }
     }
+}
 
-    /// The length of one `unit`.
-    #[doc(hidden)]
+#[doc(hidden)]
+impl Value {
+    /// Whether [`Numbers`] can hold a column of `data_type`: numbers, dates and timestamps.
+    pub fn is_stored_as_number(data_type: &DataType) -> bool {
+        data_type.is_numeric() || matches!(data_type, DataType::Date32 | DataType::Timestamp(..))
+    }
+
+    /// Whether `data_type` is a duration or a time of day. [`Numbers`] can hold those too, but keys
+    /// are made of their text.
+    pub fn is_elapsed_time(data_type: &DataType) -> bool {
+        matches!(data_type, DataType::Duration(_) | DataType::Time32(_) | DataType::Time64(_))
+    }
+
+    /// The nanoseconds in one `unit`.
     pub fn nanoseconds_in(unit: TimeUnit) -> i128 {
         match unit {
             TimeUnit::Second => 1_000_000_000,
@@ -84,9 +82,8 @@ impl Value {
         }
     }
 
-    /// Some value of a column of `data_type`, to [read a bound alike](Self::read_alike); null for
+    /// Some value of a column of `data_type`, to parse a bound in the same type; null for
     /// types that no bound can be written for.
-    #[doc(hidden)]
     pub fn example_of(data_type: &DataType) -> Self {
         match data_type {
             DataType::Boolean => Self::Boolean(false),

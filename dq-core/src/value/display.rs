@@ -5,8 +5,8 @@ use std::fmt;
 use arrow::temporal_conversions::time64ns_to_time;
 use chrono::{DateTime, NaiveDate, SecondsFormat};
 
+use super::units::{DAY, SECOND};
 use crate::Value;
-use crate::text::{DAY, SECOND};
 
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -54,7 +54,7 @@ impl fmt::Display for Value {
     }
 }
 
-/// Such as `1d12h30s`, which [`crate::text::duration`] reads back.
+/// Such as `1d12h30s`, as durations are written in suites.
 fn duration(f: &mut fmt::Formatter<'_>, nanoseconds: i128) -> fmt::Result {
     if nanoseconds < 0 {
         f.write_str("-")?;

@@ -1,17 +1,24 @@
+//! [`Value`]: one typed, exact scalar, with its order, its text and its stored form.
+
 mod cell;
+mod comparison;
 mod display;
 mod json;
 mod order;
 mod stored;
+mod units;
 
 use bigdecimal::{BigDecimal, ToPrimitive};
+pub use comparison::Comparison;
 use serde::{Deserialize, Serialize};
+pub use units::{DAY, SECOND};
 
 /// A typed, exact value: a metric, a bound or a cell.
 ///
 /// Its serde form keeps the type, for storage. [`Value::json`] is the form that reports use.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
+#[doc(alias = "scalar", alias = "ScalarValue")]
 pub enum Value {
     /// No value.
     #[default]
@@ -56,23 +63,21 @@ impl Value {
         }
     }
 
-    /// The result of exact arithmetic that need not end: a float, unless the number does end and a
-    /// float would lose some of its digits.
-    #[doc(hidden)]
+    /// The result of an exact division: a float, unless the decimal terminates and a float would
+    /// lose some of its digits.
     pub fn quotient(number: &BigDecimal) -> Self {
-        const ENDLESS: u64 = 80;
+        const NON_TERMINATING_DIGITS: u64 = 80;
         let number = number.normalized();
         let float = Self::Float(nearest_float(&number));
-        if number.digits() >= ENDLESS || float.to_decimal().as_ref() == Some(&number) {
+        if number.digits() >= NON_TERMINATING_DIGITS || float.to_decimal().as_ref() == Some(&number)
+        {
             float
         } else {
             Self::exact(number)
         }
     }
 
-    /// This value without the zeros that end the fractions of its decimals, for where their number
-    /// says nothing.
-    #[doc(hidden)]
+    /// This value without trailing zeros in its decimals, for where their scale means nothing.
     pub fn trimmed(self) -> Self {
         match self {
             Self::Decimal(decimal) => {
@@ -161,7 +166,7 @@ value_from!(bool => Boolean, i32 => Integer, i64 => Integer, u64 => Integer, f64
 impl From<chrono::DateTime<chrono::Utc>> for Value {
     fn from(time: chrono::DateTime<chrono::Utc>) -> Self {
         let nanoseconds = i128::from(time.timestamp_subsec_nanos());
-        Self::Timestamp(i128::from(time.timestamp()) * crate::text::SECOND + nanoseconds)
+        Self::Timestamp(i128::from(time.timestamp()) * SECOND + nanoseconds)
     }
 }
 

@@ -6,7 +6,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
 /// Well above the nesting of any column, and well within the stack.
-const DEEPEST: usize = 256;
+const MAX_DEPTH: usize = 256;
 
 /// Reads the content of a list or a record. A binary format sets no limit on nesting itself.
 pub(super) fn nested<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
@@ -14,8 +14,10 @@ pub(super) fn nested<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
 ) -> Result<T, D::Error> {
     thread_local!(static DEPTH: Cell<usize> = const { Cell::new(0) });
     let depth = DEPTH.get();
-    if depth == DEEPEST {
-        return Err(Error::custom(format!("a value is nested deeper than the limit of {DEEPEST}")));
+    if depth == MAX_DEPTH {
+        return Err(Error::custom(format!(
+            "a value is nested deeper than the limit of {MAX_DEPTH}"
+        )));
     }
     DEPTH.set(depth + 1);
     let content = T::deserialize(from);

@@ -36,7 +36,7 @@ impl Planned {
         let (column, note) = match column.clone().readable() {
             Ok(column) => (
                 column.clone(),
-                column.misfit().map(|misfit| format!("read as text: {}", misfit.in_full())),
+                column.invalid_value().map(|value| format!("read as text: {}", value.in_full())),
             ),
             Err(problem) if plan.table().is_text() => (column.written(), Some(problem.to_string())),
             Err(problem) => {

@@ -1,4 +1,4 @@
-//! Decimals as floats, correctly rounded, and at other scales.
+//! Correctly rounded conversion of decimals to floats, and rescaling.
 //!
 //! Arrow's cast rounds the digits to a float and then divides, so it is often one step away from the
 //! float that a long decimal was printed from.
@@ -17,7 +17,7 @@ const POWERS_OF_TEN: [f64; 23] = [
     1e17, 1e18, 1e19, 1e20, 1e21, 1e22,
 ];
 /// A float holds every integer up to this one.
-const LARGEST_EXACT: u64 = 1 << 53;
+const MAX_EXACT: u64 = 1 << 53;
 /// Decimals whose digits are below this, so at most 15, each have a float of their own.
 pub const FLOAT_SAFE: u64 = 10u64.pow(15);
 /// Up to five to the 31st, which leaves 56 bits in the quotient of a 128-bit number.
@@ -35,7 +35,7 @@ const POWERS_OF_FIVE: [u128; 32] = {
 pub fn to_f64(unscaled: i128, scale: i8) -> f64 {
     match POWERS_OF_TEN.get(scale as usize) {
         // Both operands are exact, so the division rounds only once.
-        Some(power) if unscaled.unsigned_abs() <= u128::from(LARGEST_EXACT) => {
+        Some(power) if unscaled.unsigned_abs() <= u128::from(MAX_EXACT) => {
             unscaled as i64 as f64 / power
         }
         _ => long_to_f64(unscaled, scale),
@@ -71,10 +71,10 @@ pub fn wide_to_f64(unscaled: i256, scale: i8) -> f64 {
 
 /// [`to_f64`] of each of `unscaled`, with one vector division where they are all short.
 #[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2"))]
-pub fn integers_to_f64(unscaled: &[i64], scale: i8) -> Vec<f64> {
+pub(super) fn integers_to_f64(unscaled: &[i64], scale: i8) -> Vec<f64> {
     let mut floats = vec![0.0; unscaled.len()];
     let are_short =
-        || unscaled.iter().fold(0, |bits, integer| bits | integer.unsigned_abs()) < LARGEST_EXACT;
+        || unscaled.iter().fold(0, |bits, integer| bits | integer.unsigned_abs()) < MAX_EXACT;
     let pairs = floats.iter_mut().zip(unscaled);
     match POWERS_OF_TEN.get(scale as usize) {
         _ if scale == 0 => pairs.for_each(|(float, integer)| *float = *integer as f64),

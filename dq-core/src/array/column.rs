@@ -5,7 +5,7 @@ use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::compute::{cast, filter, take};
 use arrow::datatypes::DataType;
 
-use crate::schema::canonical_type;
+use super::types::canonical_type;
 use crate::{Coded, Dictionary, Result};
 
 /// One column of a batch.
@@ -13,7 +13,7 @@ use crate::{Coded, Dictionary, Result};
 pub enum Column {
     /// A value for each row.
     Plain(ArrayRef),
-    /// A dictionary, and a code for each row.
+    /// Dictionary-encoded: a dictionary, and a code for each row.
     Coded(Coded),
 }
 
@@ -33,10 +33,10 @@ impl Column {
             let codes = coded.normalized_keys().into_iter().enumerate().map(code).collect();
             return Ok(Self::Coded(Coded::new(dictionary, codes)));
         }
-        crate::coder::coded(array).map_or_else(
-            || Ok(Self::Plain(cast(array, &canonical)?)),
-            |coded| coded.map(Self::Coded),
-        )
+        match super::coder::encode(array) {
+            Some(coded) => coded.map(Self::Coded),
+            None => Ok(Self::Plain(cast(array, &canonical)?)),
+        }
     }
 
     /// The type of the values.

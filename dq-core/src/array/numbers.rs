@@ -8,7 +8,8 @@ use bigdecimal::BigDecimal;
 use bigdecimal::num_bigint::BigInt;
 use multiversion::multiversion;
 
-use crate::{Error, Result, decimal};
+use super::decimal;
+use crate::{Error, Result};
 
 /// Any numeric array in one of three layouts, so that a kernel is written three times at most.
 ///
@@ -91,9 +92,8 @@ impl Numbers {
         }
     }
 
-    /// The same integers or decimals with `places` more decimal places. `None` if one overflows, which
-    /// that of a null slot may.
-    #[doc(hidden)]
+    /// The same integers or decimals with `places` more decimal places. `None` for floats, or if any
+    /// slot overflows, even a null one.
     pub fn shifted(&self, places: u32) -> Option<Self> {
         let wide = |unscaled: &mut dyn Iterator<Item = i256>| {
             let factor = i256::from(10).checked_pow(places)?;

@@ -1,5 +1,5 @@
-//! Giving a dictionary to text that has few distinct values, so that a pattern or a predicate costs
-//! once for each of them.
+//! Dictionary encoding of low-cardinality text, so that a pattern or a predicate is evaluated once
+//! for each distinct value.
 
 use std::sync::Arc;
 
@@ -16,7 +16,7 @@ const EMPTY: u16 = u16::MAX;
 /// Text up to this long is all in its key.
 const INLINE: usize = 12;
 
-/// Codes for a few distinct texts, in the order that they came.
+/// Builds a small dictionary of strings, with codes in order of first appearance.
 pub struct TextCoder {
     slots: Box<[u16; 1 << SLOT_BITS]>,
     keys: Vec<u128>,
@@ -47,8 +47,8 @@ fn key(bytes: &[u8], length: usize) -> u128 {
 }
 
 impl TextCoder {
-    /// The most texts that it takes.
-    pub const MOST: usize = 1024;
+    /// The maximum number of distinct strings.
+    pub const MAX_ENTRIES: usize = 1024;
 
     /// The code of the `length` bytes that `bytes` start with, or `None` if it has no room for them.
     #[inline(always)]
@@ -60,11 +60,11 @@ impl TextCoder {
     #[inline(always)]
     fn find(&mut self, key: u128, long: Option<&[u8]>) -> Option<u32> {
         /// Texts that differ only in their middles share a key, and are not worth a long search.
-        const MOST_PROBES: usize = 32;
+        const MAX_PROBES: usize = 32;
         let hash = (key as u64 ^ ((key >> 64) as u64).wrapping_mul(0xD6E8_FEB8_6659_FD93))
             .wrapping_mul(0x9E37_79B9_7F4A_7C15);
         let first = (hash >> (64 - SLOT_BITS)) as usize;
-        for slot in (first..first + MOST_PROBES).map(|slot| slot % (1 << SLOT_BITS)) {
+        for slot in (first..first + MAX_PROBES).map(|slot| slot % (1 << SLOT_BITS)) {
             let code = usize::from(self.slots[slot]);
             match self.keys.get(code) {
                 Some(known)
@@ -81,7 +81,7 @@ impl TextCoder {
 
     #[cold]
     fn add(&mut self, slot: usize, key: u128, long: Option<&[u8]>) -> Option<u32> {
-        let code = Some(self.keys.len()).filter(|code| *code < Self::MOST)?;
+        let code = Some(self.keys.len()).filter(|code| *code < Self::MAX_ENTRIES)?;
         self.slots[slot] = code as u16;
         self.keys.push(key);
         self.texts.push(
@@ -95,7 +95,7 @@ impl TextCoder {
         self.texts.get(code as usize).map(AsRef::as_ref)
     }
 
-    /// The column of `codes`, in which any that this did not give stands for null.
+    /// The column of `codes`. A code that is not in the dictionary stands for null.
     pub fn finish(self, mut codes: Vec<u32>) -> Result<Coded> {
         let texts = arrow::array::BinaryArray::from_iter_values(&self.texts);
         let dictionary = Dictionary::new(Arc::new(StringArray::try_from_binary(texts)?))?;
@@ -105,11 +105,11 @@ impl TextCoder {
     }
 }
 
-/// `array` with a dictionary, if it is text that repeats itself from its first rows on.
-pub(crate) fn coded(array: &dyn Array) -> Option<Result<Coded>> {
-    const FEWEST_ROWS: usize = 1024;
+/// `array` dictionary-encoded, if it is text whose cardinality is low from its first rows on.
+pub(super) fn encode(array: &dyn Array) -> Option<Result<Coded>> {
+    const MIN_ROWS: usize = 1024;
     match array.data_type() {
-        _ if array.len() < FEWEST_ROWS => None,
+        _ if array.len() < MIN_ROWS => None,
         DataType::Utf8 => of_offsets(array.as_string::<i32>()),
         DataType::LargeUtf8 => of_offsets(array.as_string::<i64>()),
         DataType::Utf8View => of_views(array.as_string_view()),
@@ -137,18 +137,18 @@ fn each_row(
     array: &dyn Array,
     code: impl Fn(&mut TextCoder, usize) -> Option<u32>,
 ) -> Option<Result<Coded>> {
-    const STRETCH: usize = 256;
+    const CHUNK_ROWS: usize = 256;
     let (mut coder, mut codes, nulls) =
         (TextCoder::default(), Vec::with_capacity(array.len()), array.nulls());
-    for start in (0..array.len()).step_by(STRETCH) {
-        for row in start..array.len().min(start + STRETCH) {
+    for start in (0..array.len()).step_by(CHUNK_ROWS) {
+        for row in start..array.len().min(start + CHUNK_ROWS) {
             codes.push(if nulls.is_some_and(|nulls| nulls.is_null(row)) {
                 u32::MAX
             } else {
                 code(&mut coder, row)?
             });
         }
-        if coder.keys.len() > STRETCH * 3 / 4 + start / 2 {
+        if coder.keys.len() > CHUNK_ROWS * 3 / 4 + start / 2 {
             return None;
         }
     }

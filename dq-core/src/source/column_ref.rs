@@ -7,8 +7,9 @@ use arrow::array::{Array, AsArray, make_array};
 use arrow::buffer::NullBuffer;
 use arrow::datatypes::{DataType, Field, FieldRef, Fields, Schema, SchemaRef};
 
-use crate::names::folded;
-use crate::schema::{self, KEYED_AS_FLOATS, MOSTLY_TYPED, UNREADABLE, WHY_TEXT};
+use crate::array::metadata::{KEYED_AS_FLOATS, MOSTLY_TYPED, UNREADABLE, WHY_TEXT};
+use crate::array::types;
+use crate::error::names::folded;
 use crate::text::Spelling;
 use crate::{Column, Error, Form, Message, Result};
 
@@ -36,7 +37,6 @@ impl ColumnRef {
     }
 
     /// As [`find`](Self::find), without the work of suggesting a name when there is no such column.
-    #[doc(hidden)]
     pub fn lookup(schema: &Schema, name: &str) -> Result<Option<Self>> {
         Self::among(schema, name, 0..schema.fields().len())
     }
@@ -90,23 +90,10 @@ impl ColumnRef {
         column
     }
 
-    /// The same column as the text that was written in the file.
-    #[doc(hidden)]
+    /// The same column in its [`Form::Written`].
     pub fn written(&self) -> Self {
         let field = Arc::new(Field::new(self.field.name(), DataType::Utf8, true));
         Self { form: Form::Written, field, ..self.clone() }
-    }
-
-    /// The same column under another name, which tells it from others of its own.
-    #[doc(hidden)]
-    pub fn renamed(&self, name: String) -> Self {
-        Self { name, ..self.clone() }
-    }
-
-    /// The name in the schema of a top-level column, even if it was [`renamed`](Self::renamed).
-    #[doc(hidden)]
-    pub fn top_level_name(&self) -> Option<&str> {
-        self.path.is_empty().then(|| self.field.name().as_str())
     }
 
     /// The name, as the table spells it.
@@ -119,22 +106,9 @@ impl ColumnRef {
         self.field.data_type()
     }
 
-    /// The type that its keys are made in. See [`KEYED_AS_FLOATS`].
-    #[doc(hidden)]
-    pub fn key_type(&self) -> DataType {
-        schema::with_floats_for(KEYED_AS_FLOATS, &self.field)
-    }
-
-    /// Whether it is a decimal whose scale [was only inferred](schema::INFERRED_SCALE).
-    #[doc(hidden)]
-    pub fn has_inferred_scale(&self) -> bool {
-        schema::has_inferred_scale(&self.field)
-    }
-
     /// Its type as messages and profiles name it.
-    #[doc(hidden)]
     pub fn type_in_words(&self) -> String {
-        schema::describe_field(&self.field)
+        types::describe_field(&self.field)
     }
 
     /// A field of this name and type, with the column's metadata.
@@ -147,26 +121,7 @@ impl ColumnRef {
         (self.index, self.form)
     }
 
-    /// The field's [`WHY_TEXT`].
-    #[doc(hidden)]
-    pub fn why_text(&self) -> Option<Message> {
-        Message::from_metadata(&self.field, WHY_TEXT)
-    }
-
-    /// The same, if the column is text only because of a few stray values.
-    #[doc(hidden)]
-    pub fn misfit(&self) -> Option<Message> {
-        self.why_text().filter(|_| self.field.metadata().contains_key(MOSTLY_TYPED))
-    }
-
-    /// How the numbers and dates in its text are written.
-    #[doc(hidden)]
-    pub fn spelling(&self) -> Spelling {
-        Spelling::of(&self.field)
-    }
-
-    /// This column, unless it is [`UNREADABLE`].
-    #[doc(hidden)]
+    /// This column, or an error if its source could not give its values a type.
     pub fn readable(self) -> Result<Self> {
         match Message::from_metadata(&self.field, UNREADABLE) {
             Some(problem) => Err(Error::in_column(&self.name, problem)),
@@ -183,15 +138,6 @@ impl ColumnRef {
     pub fn wrong_type(&self, wanted: &str) -> Error {
         let problem = format!("is of type {}, but this needs {wanted}", self.type_in_words());
         self.error_because(problem, self.why_text())
-    }
-
-    /// As [`error`](Self::error), followed by the `cause` if there is one.
-    #[doc(hidden)]
-    pub fn error_because(&self, problem: impl Into<Message>, cause: Option<Message>) -> Error {
-        match cause {
-            Some(cause) => Error::in_column(&self.name, problem.into() + ": " + cause),
-            None => Error::in_column(&self.name, problem.into()),
-        }
     }
 
     /// Picks this field out of its top-level column. It is null wherever a parent is.
@@ -215,13 +161,59 @@ impl ColumnRef {
     }
 }
 
+#[doc(hidden)]
+impl ColumnRef {
+    /// The same column under another name, to tell it from others with the same name.
+    pub fn renamed(&self, name: String) -> Self {
+        Self { name, ..self.clone() }
+    }
+
+    /// The name in the schema of a top-level column, even if it was [`renamed`](Self::renamed).
+    pub fn top_level_name(&self) -> Option<&str> {
+        self.path.is_empty().then(|| self.field.name().as_str())
+    }
+
+    /// The type that its keys are made in. See [`KEYED_AS_FLOATS`].
+    pub fn key_type(&self) -> DataType {
+        types::with_floats_for(KEYED_AS_FLOATS, &self.field)
+    }
+
+    /// Whether it is a decimal whose scale [was only inferred](crate::schema::INFERRED_SCALE).
+    pub fn has_inferred_scale(&self) -> bool {
+        types::has_inferred_scale(&self.field)
+    }
+
+    /// The field's [`WHY_TEXT`].
+    pub fn why_text(&self) -> Option<Message> {
+        Message::from_metadata(&self.field, WHY_TEXT)
+    }
+
+    /// As [`why_text`](Self::why_text), if the column is text only because of a few invalid values.
+    pub fn invalid_value(&self) -> Option<Message> {
+        self.why_text().filter(|_| self.field.metadata().contains_key(MOSTLY_TYPED))
+    }
+
+    /// How the numbers and dates in its text are written.
+    pub fn spelling(&self) -> Spelling {
+        Spelling::of(&self.field)
+    }
+
+    /// As [`error`](Self::error), followed by the `cause` if there is one.
+    pub fn error_because(&self, problem: impl Into<Message>, cause: Option<Message>) -> Error {
+        match cause {
+            Some(cause) => Error::in_column(&self.name, problem.into() + ": " + cause),
+            None => Error::in_column(&self.name, problem.into()),
+        }
+    }
+}
+
 /// [`ColumnRef::find`] for many names, each at a cost that does not grow with the table's width.
 #[derive(Debug)]
 pub struct ColumnFinder {
     schema: SchemaRef,
     by_folded_name: HashMap<String, Vec<usize>>,
     /// No more bytes than this can spell a column, in any letter case.
-    longest: usize,
+    max_name_bytes: usize,
 }
 
 impl ColumnFinder {
@@ -232,8 +224,8 @@ impl ColumnFinder {
             by_folded_name.entry(folded(field.name())).or_default().push(index);
         }
         let names = schema.fields().iter().map(|field| field.name()).chain(by_folded_name.keys());
-        let longest = names.map(|name| 4 * name.len()).max().unwrap_or(0);
-        Self { schema, by_folded_name, longest }
+        let max_name_bytes = names.map(|name| 4 * name.len()).max().unwrap_or(0);
+        Self { schema, by_folded_name, max_name_bytes }
     }
 
     /// The schema that it searches.
@@ -249,7 +241,7 @@ impl ColumnFinder {
     /// As [`ColumnRef::lookup`].
     pub fn lookup(&self, name: &str) -> Result<Option<ColumnRef>> {
         let ends = name.match_indices('.').map(|(dot, _)| dot).chain([name.len()]);
-        let ends = ends.take_while(|end| *end <= self.longest);
+        let ends = ends.take_while(|end| *end <= self.max_name_bytes);
         let candidates = ends.filter_map(|end| self.by_folded_name.get(&folded(&name[..end])));
         let candidates: BTreeSet<_> = candidates.flatten().copied().collect();
         ColumnRef::among(&self.schema, name, candidates.iter().copied())

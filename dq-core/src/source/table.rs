@@ -80,7 +80,7 @@ pub trait Source: Send + Sync {
         Ok(Vec::new())
     }
 
-    /// What a user should know about the reading so far, such as rows that were passed over.
+    /// What a user should know about the reading so far, such as rows that were skipped.
     fn notes(&self) -> Vec<String> {
         Vec::new()
     }
@@ -129,6 +129,7 @@ pub enum Form {
 /// What to read from a part.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
+#[doc(alias = "projection")]
 pub struct Request {
     /// Positions in the schema, each with the form wanted.
     pub columns: Vec<(usize, Form)>,
@@ -161,7 +162,7 @@ pub struct Batch {
     pub columns: Vec<Column>,
     /// When asked for, each row's number in its file, from 1; in a text file, its line.
     pub positions: Vec<u64>,
-    /// Rows among these that could not be read, where the source was told to set such rows aside.
+    /// Rows among these that could not be read, where the source was told to quarantine such rows.
     pub rejected: Vec<Rejected>,
 }
 
@@ -183,6 +184,7 @@ impl Batch {
 /// A row of a text file that is not part of the table.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(alias = "malformed", alias = "quarantined")]
 pub struct Rejected {
     /// Its line, if positions were asked for.
     pub position: u64,
@@ -193,7 +195,7 @@ pub struct Rejected {
 }
 
 impl Rejected {
-    /// The row at `position`, set aside for `reason`.
+    /// The row at `position`, quarantined for `reason`.
     pub fn new(position: u64, fields: Vec<Option<String>>, reason: String) -> Self {
         Self { position, fields, reason }
     }

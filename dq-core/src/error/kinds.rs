@@ -2,8 +2,9 @@ use std::sync::Arc;
 
 use arrow::error::ArrowError;
 
-use crate::Message;
-use crate::text::without_passwords;
+use super::message::Message;
+use super::names;
+use super::secrets::without_passwords;
 
 /// The result of anything in dq that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -49,7 +50,7 @@ pub enum Error {
     Input {
         /// The file, and the line where there is one.
         place: String,
-        /// What is wrong and how to mend it.
+        /// What is wrong and how to fix it.
         problem: String,
     },
     /// The data is at fault, and the message quotes it.
@@ -89,7 +90,7 @@ pub enum Error {
     Server {
         /// Its address, without any secret.
         place: String,
-        /// What went wrong and how to mend it.
+        /// What went wrong and how to fix it.
         problem: String,
     },
     /// A source guessed something from a sample that the rest disproves.
@@ -111,7 +112,7 @@ impl Error {
         name: &str,
         known: impl IntoIterator<Item = S>,
     ) -> Self {
-        Self::Unknown { kind, name: name.to_owned(), advice: crate::names::advice(name, known) }
+        Self::Unknown { kind, name: name.to_owned(), advice: names::advice(name, known) }
     }
 
     /// The content at `place` has a `problem`.
@@ -149,7 +150,6 @@ impl Error {
 
     /// The server at `place` refused a statement, in `words` that may quote the data, as a failed
     /// cast does. `code` is the server's own name for the error.
-    #[doc(hidden)]
     pub fn of_statement(place: impl ToString, words: &str, code: impl std::fmt::Display) -> Self {
         let placeholder =
             format!("the server gave the error {code}; allow examples to see its text");
@@ -157,7 +157,6 @@ impl Error {
     }
 
     /// This error as the reason why a part of the suite, which `context` names, cannot be used.
-    #[doc(hidden)]
     pub fn within(self, context: String) -> Self {
         if self.message().quotes_data() {
             Self::Context { context, cause: Box::new(self) }
@@ -180,7 +179,7 @@ impl Error {
                 let table = advice.split_once(';').map_or(advice.as_str(), |(table, _)| table);
                 Self::Unknown { kind, name: name.clone(), advice: table.to_owned() }
             }
-            // These are in another library's words, so any part of them may be a cell.
+            // These are another library's messages, so any part of them may be a cell.
             Self::Evaluation(_) | Self::Arrow(_) => Self::Evaluation(
                 "it could not be evaluated on some value; allow examples to see which".into(),
             ),
@@ -189,13 +188,11 @@ impl Error {
     }
 
     /// This error, [redacted](Self::redacted) unless cells may be quoted.
-    #[doc(hidden)]
     pub fn redacted_unless(self, quote_cells: bool) -> Self {
         if quote_cells { self } else { self.redacted() }
     }
 
     /// Its text, to become part of a longer message that can still be redacted.
-    #[doc(hidden)]
     pub fn message(&self) -> Message {
         let (text, redacted) = (self.to_string(), self.redacted().to_string());
         if text == redacted { text.into() } else { Message::data(text, redacted) }

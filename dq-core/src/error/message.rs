@@ -1,11 +1,11 @@
-//! Text for people that keeps what it quotes of the data apart from its own words.
+//! Messages that keep quoted data in parts of its own, so that it can be redacted.
 
 use std::collections::HashMap;
 use std::ops::Add;
 
 use serde::{Deserialize, Serialize};
 
-use crate::names::excerpt;
+use super::names::excerpt;
 
 /// A message that can be given with or without the cells that it quotes.
 ///
@@ -65,9 +65,11 @@ impl Message {
     pub fn quotes_data(&self) -> bool {
         self.quotes().next().is_some()
     }
+}
 
+#[doc(hidden)]
+impl Message {
     /// The entries of a field's metadata that hold this under `key`, whose own value is plain text.
-    #[doc(hidden)]
     pub fn to_metadata(&self, key: &str) -> HashMap<String, String> {
         let mut metadata = HashMap::from([(key.to_owned(), self.in_full())]);
         if self.quotes_data() {
@@ -77,7 +79,6 @@ impl Message {
     }
 
     /// The message under `key` in the metadata of `field`.
-    #[doc(hidden)]
     pub fn from_metadata(field: &arrow::datatypes::Field, key: &str) -> Option<Self> {
         let text = field.metadata().get(key)?;
         let parts = field.metadata().get(&parts_key(key));

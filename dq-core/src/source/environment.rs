@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use chrono::{DateTime, Utc};
 use chrono_tz::Tz;
 
-use crate::text::{digest, holds_secret, is_secret_name};
+use crate::error::secrets::{digest, holds_secret, is_secret_name};
 use crate::{Error, Result};
 
 /// What a rule may depend on besides the data.
@@ -31,8 +31,7 @@ impl Environment {
         value.ok_or_else(|| Error::unknown("variable", name, self.vars.keys()))
     }
 
-    /// The same as it may be stored or shown: its digest, if it is a secret.
-    #[doc(hidden)]
+    /// The value of `${var.name}` in a form that is safe to store or show: a digest, if it is a secret.
     pub fn stored_var(&self, name: &str) -> Result<String> {
         let value = self.var(name)?;
         let is_secret = is_secret_name(name) || holds_secret(value);

@@ -1,4 +1,4 @@
-//! Comparing and combining columns whose types differ.
+//! Type coercion: comparing and combining columns whose types differ.
 
 use std::sync::Arc;
 
@@ -6,8 +6,10 @@ use arrow::array::{Array, ArrayRef, AsArray, StructArray, make_array, new_null_a
 use arrow::compute::{CastOptions, cast, cast_with_options};
 use arrow::datatypes::{DataType, Field, FieldRef, Fields, i256};
 
-use crate::schema::{UUID_TEXT, item_of, with_item, with_only_type_marks};
-use crate::{ColumnRef, Error, Numbers, Result, decimal, uuids};
+use crate::array::metadata::UUID_TEXT;
+use crate::array::types::{item_of, with_item, with_only_type_marks};
+use crate::array::{decimal, uuids};
+use crate::{ColumnRef, Error, Numbers, Result};
 
 /// The type that holds the values of both `a` and `b`.
 pub fn common_type(a: &DataType, b: &DataType) -> Option<DataType> {
@@ -64,12 +66,12 @@ fn common_field(a: &Field, b: &Field) -> Option<FieldRef> {
 fn common_fields(a: &Fields, b: &Fields) -> Option<Fields> {
     let mut common = Vec::new();
     for field in a {
-        common.push(match namesake(field, a, b) {
+        common.push(match position_by_name(field, a, b) {
             Some(position) => common_field(field, &b[position])?,
             None => common_field(field, field)?,
         });
     }
-    for field in b.iter().filter(|field| namesake(field, b, a).is_none()) {
+    for field in b.iter().filter(|field| position_by_name(field, b, a).is_none()) {
         common.push(common_field(field, field)?);
     }
     Some(common.into())
@@ -87,7 +89,7 @@ fn common_entries(a: &Field, b: &Field) -> Option<FieldRef> {
 
 /// The position among `others` of `field`, which is one of `own`. Names match exactly if they can,
 /// and otherwise ignoring case.
-fn namesake(field: &Field, own: &Fields, others: &Fields) -> Option<usize> {
+fn position_by_name(field: &Field, own: &Fields, others: &Fields) -> Option<usize> {
     let is_alike = |other: &FieldRef| {
         other.name().eq_ignore_ascii_case(field.name()) && own.find(other.name()).is_none()
     };
@@ -106,7 +108,7 @@ pub fn comparable(left: &ColumnRef, right: &ColumnRef) -> Result<DataType> {
     })
 }
 
-/// What may become of a number that no float stands for.
+/// Which numbers may be rounded when they are cast to floats.
 #[derive(Clone, Copy, PartialEq)]
 enum Rounding {
     Never,
@@ -182,9 +184,9 @@ fn converted(array: &ArrayRef, to: &DataType, rounding: Rounding) -> Result<Arra
     match (array.data_type(), to) {
         (from, to) if from == to => Ok(array.clone()),
         (DataType::Struct(from), DataType::Struct(fields))
-            if from.iter().all(|field| namesake(field, from, fields).is_some()) =>
+            if from.iter().all(|field| position_by_name(field, from, fields).is_some()) =>
         {
-            let children = fields.iter().map(|field| namesake(field, fields, from));
+            let children = fields.iter().map(|field| position_by_name(field, fields, from));
             converted_struct(array, fields, children, rounding)
         }
         (from, to)

@@ -1,4 +1,4 @@
-//! Moving codes together or apart by a bit for each row.
+//! Selecting and scattering dictionary codes by a bit mask.
 
 use arrow::buffer::BooleanBuffer;
 
@@ -7,7 +7,7 @@ pub(crate) fn select(codes: &[u32], keep: &BooleanBuffer) -> Vec<u32> {
     #[cfg(target_arch = "x86_64")]
     if avx2::is_available() {
         #[allow(unsafe_code)]
-        // SAFETY: the function is safe but for its instructions, which this processor has.
+        // SAFETY: the function only requires CPU features that were just detected.
         return unsafe { avx2::select(codes, keep) };
     }
     plain_select(codes, keep)
@@ -20,17 +20,17 @@ fn plain_select(codes: &[u32], keep: &BooleanBuffer) -> Vec<u32> {
 }
 
 /// `codes` at the rows whose bit is set, and `gap` at the others.
-pub(crate) fn spread(codes: &[u32], rows: &BooleanBuffer, gap: u32) -> Vec<u32> {
+pub(crate) fn scatter(codes: &[u32], rows: &BooleanBuffer, gap: u32) -> Vec<u32> {
     #[cfg(target_arch = "x86_64")]
     if avx2::is_available() {
         #[allow(unsafe_code)]
-        // SAFETY: the function is safe but for its instructions, which this processor has.
-        return unsafe { avx2::spread(codes, rows, gap) };
+        // SAFETY: the function only requires CPU features that were just detected.
+        return unsafe { avx2::scatter(codes, rows, gap) };
     }
-    plain_spread(codes, rows, gap)
+    plain_scatter(codes, rows, gap)
 }
 
-fn plain_spread(codes: &[u32], rows: &BooleanBuffer, gap: u32) -> Vec<u32> {
+fn plain_scatter(codes: &[u32], rows: &BooleanBuffer, gap: u32) -> Vec<u32> {
     let mut all = vec![gap; rows.len()];
     rows.set_indices().zip(codes).for_each(|(row, code)| all[row] = *code);
     all
@@ -99,7 +99,7 @@ mod avx2 {
     }
 
     #[target_feature(enable = "avx2,popcnt")]
-    pub(super) fn spread(codes: &[u32], rows: &BooleanBuffer, gap: u32) -> Vec<u32> {
+    pub(super) fn scatter(codes: &[u32], rows: &BooleanBuffer, gap: u32) -> Vec<u32> {
         let (masks, gaps, mut done) = (rows.sliced(), _mm256_set1_epi32(gap as i32), 0);
         let mut all = vec![[0; 8]; rows.len().div_ceil(8)];
         for (into, mask) in all.iter_mut().zip(masks.iter()) {
@@ -134,7 +134,7 @@ mod tests {
             let kept: Vec<_> = pairs().filter_map(|(code, keep)| keep.then_some(code)).collect();
             assert_eq!((&select(&codes, &mask), &plain_select(&codes, &mask)), (&kept, &kept));
             let all: Vec<_> = pairs().map(|(code, keep)| if keep { code } else { 7 }).collect();
-            assert_eq!((&spread(&kept, &mask, 7), &plain_spread(&kept, &mask, 7)), (&all, &all));
+            assert_eq!((&scatter(&kept, &mask, 7), &plain_scatter(&kept, &mask, 7)), (&all, &all));
         }
     }
 }

@@ -4,10 +4,12 @@ use arrow::array::{Array, ArrayRef, UInt32Array, new_null_array};
 use arrow::buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
 use arrow::compute::take;
 
-use crate::{Dictionary, Result, masks};
+use super::masks;
+use crate::{Dictionary, Result};
 
-/// Rows as positions in a dictionary. The code just past the last value stands for null.
+/// A dictionary-encoded column. The code just past the last value stands for null.
 #[derive(Debug, Clone)]
+#[doc(alias = "DictionaryArray", alias = "dictionary-encoded")]
 pub struct Coded {
     dictionary: Arc<Dictionary>,
     stored: ScalarBuffer<u32>,
@@ -20,11 +22,11 @@ enum Nulls {
     /// Any stored code may be that of null.
     AmongCodes,
     /// Null rows have no stored code, as in Parquet. Counting needs no more than that.
-    LeftOut(Arc<LeftOut>),
+    Omitted(Arc<Omitted>),
 }
 
 #[derive(Debug)]
-struct LeftOut {
+struct Omitted {
     valid: NullBuffer,
     every_code: OnceLock<ScalarBuffer<u32>>,
 }
@@ -36,8 +38,8 @@ impl Coded {
         Self { dictionary, stored: codes, nulls: Nulls::AmongCodes }
     }
 
-    /// From a code for each row that `nulls` has as valid. None may be the code of null.
-    #[doc(hidden)]
+    /// From codes for the non-null rows only, as Parquet stores them. `nulls` says which rows those
+    /// are. Every code must be less than [`Dictionary::null_code`].
     pub fn of_values(
         dictionary: Arc<Dictionary>,
         codes: ScalarBuffer<u32>,
@@ -46,7 +48,7 @@ impl Coded {
         debug_assert!(codes.iter().all(|code| *code < dictionary.null_code()));
         debug_assert!(nulls.iter().all(|nulls| nulls.len() - nulls.null_count() == codes.len()));
         let nulls = nulls.filter(|nulls| nulls.null_count() > 0).map_or(Nulls::None, |valid| {
-            Nulls::LeftOut(Arc::new(LeftOut { valid, every_code: OnceLock::new() }))
+            Nulls::Omitted(Arc::new(Omitted { valid, every_code: OnceLock::new() }))
         });
         Self { dictionary, stored: codes, nulls }
     }
@@ -59,7 +61,7 @@ impl Coded {
     /// The number of rows.
     pub fn rows(&self) -> usize {
         match &self.nulls {
-            Nulls::LeftOut(left_out) => left_out.valid.len(),
+            Nulls::Omitted(omitted) => omitted.valid.len(),
             _ => self.stored.len(),
         }
     }
@@ -69,16 +71,16 @@ impl Coded {
         self.every_code()
     }
 
-    /// The codes in order, without those of some or all of the null rows. This never copies.
-    #[doc(hidden)]
+    /// The codes as they are stored, in order. Null rows may have none. Unlike
+    /// [`codes`](Self::codes), this never copies.
     pub fn stored(&self) -> &[u32] {
         &self.stored
     }
 
     fn every_code(&self) -> &ScalarBuffer<u32> {
-        let Nulls::LeftOut(left_out) = &self.nulls else { return &self.stored };
-        left_out.every_code.get_or_init(|| {
-            masks::spread(&self.stored, left_out.valid.inner(), self.dictionary.null_code()).into()
+        let Nulls::Omitted(omitted) = &self.nulls else { return &self.stored };
+        omitted.every_code.get_or_init(|| {
+            masks::scatter(&self.stored, omitted.valid.inner(), self.dictionary.null_code()).into()
         })
     }
 
@@ -90,14 +92,14 @@ impl Coded {
             Nulls::AmongCodes => codes
                 .contains(&null)
                 .then(|| BooleanBuffer::collect_bool(codes.len(), |row| codes[row] != null).into()),
-            Nulls::LeftOut(left_out) => Some(left_out.valid.clone()),
+            Nulls::Omitted(omitted) => Some(omitted.valid.clone()),
         }
     }
 
     /// The rows whose bit is set.
     pub fn filter(&self, keep: &BooleanBuffer) -> Self {
         match &self.nulls {
-            Nulls::LeftOut(left_out) if left_out.valid.inner().ptr_eq(keep) => {
+            Nulls::Omitted(omitted) if omitted.valid.inner().ptr_eq(keep) => {
                 Self { nulls: Nulls::None, ..self.clone() }
             }
             _ => self.part(masks::select(self.codes(), keep).into()),
@@ -135,7 +137,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn nulls_that_are_left_out_read_as_those_among_the_codes() {
+    fn nulls_that_are_omitted_read_as_those_among_the_codes() {
         let dictionary = Dictionary::new(Arc::new(Int32Array::from(vec![10, 20]))).unwrap();
         let valid = NullBuffer::from(vec![true, false, true, true, false]);
         let apart = Coded::of_values(dictionary.clone(), vec![1, 0, 1].into(), Some(valid.clone()));

@@ -6,7 +6,8 @@ use arrow::array::{Array, ArrayRef, AsArray, FixedSizeBinaryBuilder, StringBuild
 use arrow::datatypes::{DataType, Field};
 use uuid::Uuid;
 
-use crate::schema::{UUID_TEXT, map_leaves};
+use super::metadata::UUID_TEXT;
+use super::types::map_leaves;
 use crate::{Error, Result};
 
 /// The type that Arrow and Parquet store a UUID in.

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use arrow::array::RecordBatch;
 use arrow::datatypes::{Schema, SchemaRef};
 
-use crate::schema::canonical_schema;
+use crate::array::types::canonical_schema;
 use crate::{BATCH_ROWS, Batch, Batches, Column, Error, Request, Result, Source};
 
 /// Rows in a part: enough to spread the cost of a state, and few enough to keep every core busy.

@@ -1,7 +1,7 @@
-//! Near misses of names, and wording that messages share.
+//! "Did you mean" suggestions, and wording that messages share.
 
 /// The most choices that are worth listing when none is near.
-const MOST_LISTED: usize = 12;
+const MAX_LISTED: usize = 12;
 
 /// A name without its letter case and the spaces round it.
 pub fn folded(name: &str) -> String {
@@ -10,9 +10,9 @@ pub fn folded(name: &str) -> String {
 
 /// The name in `known` that `name` is most likely a misspelling of.
 pub fn nearest<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) -> Option<String> {
-    let wanted = squeeze(name);
+    let wanted = normalized(name);
     let similarity = |candidate: &str| {
-        let candidate = squeeze(candidate);
+        let candidate = normalized(candidate);
         let spelling = strsim::normalized_damerau_levenshtein(&wanted, &candidate);
         let overlaps = wanted.len().min(candidate.len()) >= 3
             && (candidate.contains(&wanted) || wanted.contains(&candidate));
@@ -39,7 +39,7 @@ pub fn advice<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) -> 
 /// Names in backticks, cut short when there are many.
 pub fn list<S: AsRef<str>>(names: &[S]) -> String {
     let shown: Vec<_> =
-        names.iter().take(MOST_LISTED).map(|name| format!("`{}`", name.as_ref())).collect();
+        names.iter().take(MAX_LISTED).map(|name| format!("`{}`", name.as_ref())).collect();
     match names.len() - shown.len() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
@@ -72,15 +72,15 @@ pub fn counted(number: u64, noun: &str) -> String {
 
 /// The start of `text`, for quoting in a message.
 pub fn excerpt(text: &str) -> String {
-    const LONGEST: usize = 80;
-    match text.char_indices().nth(LONGEST) {
+    const MAX_CHARS: usize = 80;
+    match text.char_indices().nth(MAX_CHARS) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
     }
 }
 
-/// Drops what people vary freely, and bounds the cost of comparing.
-fn squeeze(name: &str) -> String {
+/// Lowercase letters and digits only, and few enough of them to compare quickly.
+fn normalized(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).take(64).flat_map(char::to_lowercase).collect()
 }
 

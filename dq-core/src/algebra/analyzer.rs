@@ -2,13 +2,14 @@ use arrow::datatypes::DataType;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::schema::are_alike;
+use crate::array::types::are_alike;
 use crate::{Column, Result, Values};
 
-/// What an analyzer has learnt from some rows.
+/// An analyzer's partial aggregate of some rows.
 ///
 /// Merging is associative and the empty state is its identity, so any split of a table gives the
 /// state of the whole. The same merge serves threads, files and stored partitions.
+#[doc(alias = "accumulator")]
 pub trait State: Serialize + DeserializeOwned + Send + Sync + 'static {
     /// Absorbs the state of rows that come later in the input.
     fn merge(&mut self, other: Self) -> Result<()>;
@@ -21,6 +22,7 @@ pub trait State: Serialize + DeserializeOwned + Send + Sync + 'static {
 
     /// Hands `save` states that merge into this one. A state that grows with the data gives many
     /// small ones, so that it is saved and loaded as a stream.
+    #[doc(alias = "chunks")]
     fn pieces(&self, save: &mut dyn FnMut(&Self) -> Result<()>) -> Result<()> {
         save(self)
     }
@@ -35,8 +37,9 @@ pub trait State: Serialize + DeserializeOwned + Send + Sync + 'static {
 ///
 /// Values come with weights, so that work on a dictionary-encoded column is done once for each
 /// distinct value rather than once for each row.
+#[doc(alias = "aggregate")]
 pub trait Analyzer: Send + Sync + 'static {
-    /// What is learnt.
+    /// The partial aggregate.
     type State: State;
 
     /// Names the analyzer and its settings. Equal identities on the same column and filter share
@@ -64,7 +67,7 @@ pub trait Analyzer: Send + Sync + 'static {
 
 /// Folds several columns, row by row, into a state.
 pub trait RowAnalyzer: Send + Sync + 'static {
-    /// What is learnt.
+    /// The partial aggregate.
     type State: State;
 
     /// As [`Analyzer::identity`].

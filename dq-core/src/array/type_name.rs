@@ -3,7 +3,7 @@ use std::str::FromStr;
 
 use arrow::datatypes::{DataType, TimeUnit};
 
-use crate::schema::describe;
+use super::types::describe;
 use crate::{Error, Result};
 
 /// A type as a suite names it: a family such as `integer`, or one member such as `int32`.

@@ -20,7 +20,6 @@ pub enum Comparison {
 
 impl Comparison {
     /// Splits an operator off the start of `text`.
-    #[doc(hidden)]
     pub fn strip(text: &str) -> Option<(Self, &str)> {
         // Longer spellings come first, so that `<=` is not read as `<`.
         const SPELLINGS: [(&str, Comparison); 11] = [

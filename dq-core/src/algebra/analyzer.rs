@@ -3,7 +3,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::array::types::are_alike;
-use crate::{Column, Result, Values};
+use crate::array::{Column, Values};
+use crate::error::Result;
 
 /// An analyzer's partial aggregate of some rows.
 ///

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::Value;
+use crate::value::Value;
 
 /// A measurement, with what is needed to explain it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -4,8 +4,8 @@ use arrow::array::{Array, ArrayRef, UInt32Array, new_null_array};
 use arrow::buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
 use arrow::compute::take;
 
-use super::masks;
-use crate::{Dictionary, Result};
+use super::{Dictionary, masks};
+use crate::error::Result;
 
 /// A dictionary-encoded column. The code just past the last value stands for null.
 #[derive(Debug, Clone)]

@@ -8,7 +8,8 @@ use arrow::array::{
 };
 use arrow::datatypes::DataType;
 
-use crate::{Coded, Dictionary, Result};
+use super::{Coded, Dictionary};
+use crate::error::Result;
 
 const SLOT_BITS: u32 = 12;
 const EMPTY: u16 = u16::MAX;
@@ -161,7 +162,7 @@ mod tests {
     use arrow::compute::cast;
 
     use super::*;
-    use crate::Column;
+    use crate::array::Column;
 
     #[test]
     fn coded_text_is_the_same_text() {

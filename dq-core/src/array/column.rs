@@ -6,7 +6,8 @@ use arrow::compute::{cast, filter, take};
 use arrow::datatypes::DataType;
 
 use super::types::canonical_type;
-use crate::{Coded, Dictionary, Result};
+use super::{Coded, Dictionary};
+use crate::error::Result;
 
 /// One column of a batch.
 #[derive(Debug, Clone)]

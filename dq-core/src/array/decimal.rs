@@ -9,7 +9,7 @@ use arrow::datatypes::{
 };
 use multiversion::multiversion;
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// The powers of ten that a float holds exactly.
 const POWERS_OF_TEN: [f64; 23] = [

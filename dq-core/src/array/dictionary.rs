@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use arrow::array::{Array, ArrayRef};
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// The values behind the codes of one or more batches. None of them is null.
 #[derive(Debug)]

@@ -9,7 +9,7 @@ use bigdecimal::num_bigint::BigInt;
 use multiversion::multiversion;
 
 use super::decimal;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// Any numeric array in one of three layouts, so that a kernel is written three times at most.
 ///

@@ -4,7 +4,7 @@ use std::str::FromStr;
 use arrow::datatypes::{DataType, TimeUnit};
 
 use super::types::describe;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// A type as a suite names it: a family such as `integer`, or one member such as `int32`.
 #[derive(Debug, Clone, PartialEq, Eq)]

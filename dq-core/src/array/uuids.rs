@@ -8,7 +8,7 @@ use uuid::Uuid;
 
 use super::metadata::UUID_TEXT;
 use super::types::map_leaves;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// The type that Arrow and Parquet store a UUID in.
 pub const STORED: DataType = DataType::FixedSizeBinary(16);

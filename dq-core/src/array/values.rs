@@ -6,7 +6,8 @@ use arrow::buffer::{BooleanBuffer, ScalarBuffer};
 use arrow::compute::{cast, filter};
 use arrow::datatypes::DataType;
 
-use crate::{Numbers, Result};
+use super::Numbers;
+use crate::error::Result;
 
 /// What an [`Analyzer`](crate::Analyzer) is given: values that are in scope and not null, each
 /// standing for one or more rows, and the number of nulls in scope.

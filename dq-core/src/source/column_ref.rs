@@ -7,11 +7,12 @@ use arrow::array::{Array, AsArray, make_array};
 use arrow::buffer::NullBuffer;
 use arrow::datatypes::{DataType, Field, FieldRef, Fields, Schema, SchemaRef};
 
+use super::Form;
 use crate::array::metadata::{KEYED_AS_FLOATS, MOSTLY_TYPED, UNREADABLE, WHY_TEXT};
-use crate::array::types;
+use crate::array::{Column, types};
 use crate::error::names::folded;
+use crate::error::{Error, Message, Result};
 use crate::text::Spelling;
-use crate::{Column, Error, Form, Message, Result};
 
 /// A column, or a field inside a struct column, found in a schema.
 #[derive(Debug, Clone, PartialEq)]

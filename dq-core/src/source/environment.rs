@@ -4,7 +4,7 @@ use chrono::{DateTime, Utc};
 use chrono_tz::Tz;
 
 use crate::error::secrets::{digest, holds_secret, is_secret_name};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// What a rule may depend on besides the data.
 #[derive(Debug, Clone)]

@@ -3,8 +3,10 @@ use std::sync::Arc;
 use arrow::array::RecordBatch;
 use arrow::datatypes::{Schema, SchemaRef};
 
+use super::{BATCH_ROWS, Batch, Batches, Request, Source};
+use crate::array::Column;
 use crate::array::types::canonical_schema;
-use crate::{BATCH_ROWS, Batch, Batches, Column, Error, Request, Result, Source};
+use crate::error::{Error, Result};
 
 /// Rows in a part: enough to spread the cost of a state, and few enough to keep every core busy.
 const PART_ROWS: usize = 8 * BATCH_ROWS;

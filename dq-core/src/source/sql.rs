@@ -4,7 +4,9 @@ use arrow::array::{ArrayRef, BooleanArray};
 use arrow::buffer::BooleanBuffer;
 use arrow::datatypes::Schema;
 
-use crate::{ColumnRef, Environment, Result, Source, Value, Zones};
+use super::{ColumnRef, Environment, Source, Zones};
+use crate::error::Result;
+use crate::value::Value;
 
 /// A test of single rows: true, false or null.
 ///

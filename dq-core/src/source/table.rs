@@ -3,7 +3,9 @@ use std::sync::Arc;
 
 use arrow::datatypes::SchemaRef;
 
-use crate::{Column, Result, Zone};
+use super::Zone;
+use crate::array::Column;
+use crate::error::Result;
 
 /// The rows that a source should aim for in a batch: enough to spread the cost of a call, and few
 /// enough for a batch's columns to stay in the processor's cache.

@@ -6,10 +6,11 @@ use arrow::array::{Array, ArrayRef, AsArray, StructArray, make_array, new_null_a
 use arrow::compute::{CastOptions, cast, cast_with_options};
 use arrow::datatypes::{DataType, Field, FieldRef, Fields, i256};
 
+use super::ColumnRef;
 use crate::array::metadata::UUID_TEXT;
 use crate::array::types::{item_of, with_item, with_only_type_marks};
-use crate::array::{decimal, uuids};
-use crate::{ColumnRef, Error, Numbers, Result};
+use crate::array::{Numbers, decimal, uuids};
+use crate::error::{Error, Result};
 
 /// The type that holds the values of both `a` and `b`.
 pub fn common_type(a: &DataType, b: &DataType) -> Option<DataType> {

@@ -1,7 +1,7 @@
 use arrow::array::ArrayRef;
 use arrow::buffer::BooleanBuffer;
 
-use crate::Result;
+use crate::error::Result;
 
 /// What is known of one column without reading it. Each array has an entry for each part of the table.
 #[derive(Debug, Clone)]

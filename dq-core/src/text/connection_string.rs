@@ -1,7 +1,7 @@
 //! Recognising connection strings that dq does not read, before they are echoed.
 
 use crate::error::secrets::holds_secret;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// Refuses a location that is a connection string of a kind that dq does not read. Taken as a path or
 /// as a database's name it would be echoed, password and all, or even be created.

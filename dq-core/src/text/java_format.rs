@@ -3,10 +3,11 @@ use std::fmt::Write;
 use chrono::format::{Item, Parsed, StrftimeItems};
 
 use chrono::{DateTime, Offset};
+use chrono_tz::Tz;
 
 use super::{DateOrder, Time, time};
+use crate::error::{Error, Result};
 use crate::value::SECOND;
-use crate::{Error, Result, Tz};
 
 /// A date pattern in Java's letters (`dd/MM/yyyy HH:mm`) or in strftime's (`%d/%m/%Y %H:%M`).
 #[derive(Debug, Clone, PartialEq)]
@@ -180,7 +181,8 @@ fn translate(pattern: &str, offset: Option<i32>) -> Result<String, String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Tz, Value};
+    use crate::value::Value;
+    use chrono_tz::Tz;
 
     fn read(pattern: &str, text: &str) -> Option<String> {
         Some(

@@ -5,9 +5,11 @@
 
 use std::cmp::Ordering;
 
+use chrono_tz::Tz;
+
 use super::kind::numeral;
 use super::{Spelling, TextKind, Unit};
-use crate::{Tz, Value};
+use crate::value::Value;
 
 /// Reads `text` as a value that compares with `example`.
 pub fn read_like(example: &Value, text: &str, zone: Tz) -> Option<Value> {

@@ -6,7 +6,7 @@ use arrow::buffer::BooleanBuffer;
 use regex_syntax::hir::literal::{ExtractKind, Extractor};
 
 use crate::error::names::{excerpt, grouped};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// The longest pattern, in bytes.
 const MAX_PATTERN_BYTES: usize = 100_000;

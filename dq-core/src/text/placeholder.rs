@@ -1,4 +1,4 @@
-use crate::Result;
+use crate::error::Result;
 
 /// Replaces each `${name}` in `text` by what `lookup` gives for the name, and leaves it as it is
 /// where that is `None`. What is filled in is not searched again.

@@ -5,13 +5,14 @@ use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
 
 use arrow::datatypes::Field;
+use chrono_tz::Tz;
 
 use super::{
     DecimalMark, Numeral, TextClass, TextKind, Time, TimeFormat, Unit, classify, duration_or_clock,
     number_shape, special_float, unambiguous_time,
 };
 use crate::array::metadata::{DATE_FORMAT, DECIMAL_MARK};
-use crate::{Tz, Value};
+use crate::value::Value;
 
 /// How numbers and dates are written. The default takes any format that is unambiguous.
 #[derive(Debug, Clone, Default, PartialEq)]

@@ -202,7 +202,7 @@ impl<'a> Cursor<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Value;
+    use crate::value::Value;
 
     fn instant(text: &str, zone: Tz) -> Option<String> {
         Some(Value::Timestamp(unambiguous_time(text)?.instant(zone)).to_string())

@@ -1,11 +1,12 @@
 //! Parsing text as a [`Value`].
 
+use chrono_tz::Tz;
+
 use super::class::boolean;
 use super::duration::{clock, duration_or_clock};
 use super::number::{number_shape, special_float};
 use super::time::unambiguous_time;
-use crate::value::DAY;
-use crate::{Tz, Value};
+use crate::value::{DAY, Value};
 
 impl Value {
     /// Reads `text` as a value that compares with this one, or `None` if it is not one.

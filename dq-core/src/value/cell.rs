@@ -4,7 +4,9 @@ use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::datatypes::{DataType, TimeUnit, i256};
 use arrow::util::display::array_value_to_string;
 
-use crate::{Column, Numbers, Result, Value};
+use super::Value;
+use crate::array::{Column, Numbers};
+use crate::error::Result;
 
 impl Value {
     /// The cell at `row`. Types that have no variant of their own become text.

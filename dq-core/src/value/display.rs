@@ -5,8 +5,8 @@ use std::fmt;
 use arrow::temporal_conversions::time64ns_to_time;
 use chrono::{DateTime, NaiveDate, SecondsFormat};
 
+use super::Value;
 use super::units::{DAY, SECOND};
-use crate::Value;
 
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

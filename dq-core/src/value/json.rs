@@ -3,7 +3,7 @@
 use serde::ser::{Error, Serialize, Serializer};
 use serde_json::value::RawValue;
 
-use crate::Value;
+use super::Value;
 
 impl Value {
     /// The form for `serde_json`: numbers with all their digits, `"NaN"`, `"inf"` and `"-inf"` as

@@ -2,7 +2,8 @@
 
 use std::cmp::Ordering;
 
-use crate::{Numbers, Value};
+use super::Value;
+use crate::array::Numbers;
 
 impl Value {
     /// Orders two values of one kind, with NaN greatest. Numbers of different types compare in the

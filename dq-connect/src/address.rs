@@ -8,6 +8,8 @@ use dq_core::{Error, Result};
 use percent_encoding::percent_decode_str;
 use url::Url;
 
+use crate::location::LocationUrl;
+
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -53,7 +55,9 @@ fn host_and_port(server: &str) -> (&str, &str) {
 impl Address {
     /// Reads an address. Its password may be percent-encoded, or written as it is.
     pub fn parse(text: &str) -> Result<Self> {
-        let (scheme, rest) = text.trim().split_once("://").unwrap_or_default();
+        let written = LocationUrl::parse(text.trim());
+        let (scheme, rest) =
+            written.as_ref().map_or(("", ""), |url| (url.written_scheme(), url.rest()));
         let end = rest.match_indices('?').map(|(at, _)| at).find(|at| starts_parameters(rest, *at));
         let end = end.unwrap_or(rest.len());
         let (login, place) = rest[..end].rsplit_once('@').unwrap_or(("", &rest[..end]));

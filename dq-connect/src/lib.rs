@@ -1,5 +1,5 @@
-//! Addresses of database servers, and the connection to PostgreSQL that both the sources and the
-//! repository use. It exists so that neither of those depends on the other.
+//! Locations, credentials and connections: what the sources, the repository and the jobs all need
+//! to reach a server. It knows nothing of tables.
 //!
 //! It is for dq's own crates: nothing in it is kept stable from one release to the next.
 //!
@@ -13,6 +13,7 @@
 mod address;
 #[cfg(feature = "tls")]
 mod cryptography;
+mod location;
 #[cfg(all(feature = "mysql", unix))]
 mod mysql_tunnel;
 #[cfg(feature = "postgres")]
@@ -25,6 +26,7 @@ pub use address::{Address, variable};
 #[cfg(feature = "tls")]
 #[doc(hidden)]
 pub use cryptography::install_cryptography;
+pub use location::{Location, LocationUrl, Scheme};
 #[cfg(all(feature = "mysql", unix))]
 #[doc(hidden)]
 pub use mysql_tunnel::MysqlTunnel;

@@ -142,7 +142,7 @@ impl Input {
     /// The same however the user wrote it.
     pub(crate) fn location(&self) -> String {
         match &self.origin {
-            Some((path, _)) if crate::locate::address(path).is_none() => {
+            Some((path, _)) if !dq_connect::Location::parse(path).is_url() => {
                 crate::locate::resolved(path).display().to_string()
             }
             _ => self.name.clone(),

@@ -46,6 +46,7 @@ pub use batches::from_batches;
 pub use batches::standing_for;
 #[doc(hidden)]
 pub use collector::Collector;
+use dq_connect::{Location, Scheme};
 use dq_core::{Error, Result, Source};
 pub use options::TableOptions;
 #[doc(hidden)]
@@ -57,28 +58,26 @@ pub use self::{csv::fuzzing as csv_fuzzing, parquet::fuzzing as parquet_fuzzing}
 /// Opens files, folders, globs and `s3://` prefixes as one table, or else one `postgres://` or
 /// `mysql://` address. `-` is standard input.
 pub fn open(locations: &[impl AsRef<Path>], options: &TableOptions) -> Result<Arc<dyn Source>> {
-    let locations: Vec<&Path> = locations.iter().map(AsRef::as_ref).collect();
-    for (_, address) in locations.iter().filter_map(|location| locate::address(location)) {
-        dq_core::text::refuse_garbled_address(address)?;
+    let locations: Vec<Location> = locations.iter().map(Location::parse).collect();
+    for url in locations.iter().filter(|location| location.is_url()) {
+        url.refuse_connection_string()?;
     }
-    let server = locations
-        .iter()
-        .find_map(|location| locate::address(location).filter(|(scheme, _)| scheme != "s3"));
-    match server {
-        None => partitions::open(locate::list(&locations)?, options),
-        Some(_) if locations.len() > 1 => Err(Error::Invalid(
+    let mut urls = locations.iter().filter_map(Location::as_url);
+    let Some(server) = urls.find(|url| *url.scheme() != Scheme::S3) else {
+        return partitions::open(locate::list(&locations)?, options);
+    };
+    if locations.len() > 1 {
+        return Err(Error::Invalid(
             "a database's table cannot be joined with other locations; use `query` with UNION ALL"
                 .into(),
-        )),
+        ));
+    }
+    match server.scheme() {
         #[cfg(feature = "postgres")]
-        Some((scheme, address)) if scheme == "postgres" => {
-            database::open(database::postgres::open, address, options)
-        }
+        Scheme::Postgres => database::open(database::postgres::open, server.as_str(), options),
         #[cfg(feature = "mysql")]
-        Some((scheme, address)) if scheme == "mysql" => {
-            database::open(database::mysql::open, address, options)
-        }
-        Some((scheme, _)) => Err(locate::unknown_scheme(&scheme)),
+        Scheme::Mysql => database::open(database::mysql::open, server.as_str(), options),
+        other => Err(locate::unsupported_scheme(other)),
     }
 }
 

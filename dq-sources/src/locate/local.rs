@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use dq_connect::Location;
 use dq_core::{Error, Result, names};
 use walkdir::WalkDir;
 
@@ -270,7 +271,7 @@ pub(crate) fn covers(locations: &[PathBuf], path: &Path) -> bool {
     let path = resolved(path);
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let is_table = !is_passed_over(&name, false) && is_named_as_table(&name);
-    locations.iter().filter(|location| super::address(location).is_none()).any(|location| {
+    locations.iter().filter(|location| !Location::parse(location).is_url()).any(|location| {
         let steps: Vec<_> = path.iter().filter_map(|step| step.to_str()).collect();
         let pattern = glob(&resolved(location)).ok().flatten();
         let mut found =

@@ -10,6 +10,7 @@ use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
+use dq_connect::{Location, Scheme};
 use dq_core::{Error, Result};
 
 pub(crate) use self::local::{covers, resolved};
@@ -60,33 +61,20 @@ impl Listed {
     }
 }
 
-/// The usual name of a location's scheme and the whole location, unless it is a path.
-pub(crate) fn address(location: &Path) -> Option<(String, &str)> {
-    let text = location.to_str()?;
-    // SQLAlchemy adds a driver, as in `postgresql+psycopg`.
-    let scheme = text.split_once("://")?.0.trim().split('+').next()?.to_lowercase();
-    let usual = match scheme.as_str() {
-        "postgresql" => "postgres",
-        "mariadb" => "mysql",
-        "s3a" | "s3n" => "s3",
-        other => other,
-    };
-    Some((usual.to_owned(), text))
-}
-
-/// The rest of the address may hold a password, and is not shown.
-pub(crate) fn unknown_scheme(scheme: &str) -> Error {
+/// The rest of the URL may hold a password, and is not shown.
+pub(crate) fn unsupported_scheme(scheme: &Scheme) -> Error {
+    let name = scheme.name();
     Error::Invalid(match scheme {
-        "postgres" | "mysql" | "s3" => {
-            format!("`{scheme}://` locations need the `{scheme}` feature of dq-sources")
+        Scheme::Postgres | Scheme::Mysql | Scheme::S3 => {
+            format!("`{name}://` locations need the `{name}` feature of dq-sources")
         }
-        _ => format!(
-            "`{scheme}://` locations cannot be read; name a file, a folder or a glob, or a postgres://, mysql:// or s3:// address"
+        Scheme::Memory | Scheme::Other(_) => format!(
+            "`{name}://` locations cannot be read; name a file, a folder or a glob, or a postgres://, mysql:// or s3:// address"
         ),
     })
 }
 
-pub(crate) fn list(locations: &[&Path]) -> Result<Listing> {
+pub(crate) fn list(locations: &[Location]) -> Result<Listing> {
     let mut listed = Vec::new();
     // One file of a managed table may be checked by name, but a shell's glob names several.
     let is_alone = locations.len() == 1;
@@ -94,22 +82,22 @@ pub(crate) fn list(locations: &[&Path]) -> Result<Listing> {
     #[cfg(feature = "s3")]
     let mut remote = crate::s3::Lister::new(is_alone);
     for location in locations {
-        let found = match address(location) {
-            None if *location == Path::new("-") => vec![standard_input()?],
-            None => {
-                let found = local.list(location);
-                if !found.as_ref().is_ok_and(|found| !found.is_empty()) && !location.exists() {
-                    dq_core::text::refuse_garbled_address(&location.to_string_lossy())?;
+        let found = match location {
+            Location::StandardInput => vec![standard_input()?],
+            Location::Path(path) => {
+                let found = local.list(path);
+                if !found.as_ref().is_ok_and(|found| !found.is_empty()) && !path.exists() {
+                    location.refuse_connection_string()?;
                 }
                 found?
             }
             #[cfg(feature = "s3")]
-            Some((_, address)) => remote.list(address)?,
+            Location::Url(url) => remote.list(url)?,
             #[cfg(not(feature = "s3"))]
-            Some((scheme, _)) => return Err(unknown_scheme(&scheme)),
+            Location::Url(url) => return Err(unsupported_scheme(url.scheme())),
         };
         if !found.iter().any(crate::files::may_be_table) {
-            return Err(Error::input(location.display(), crate::files::NO_TABLE));
+            return Err(Error::input(location, crate::files::NO_TABLE));
         }
         listed.extend(found);
     }

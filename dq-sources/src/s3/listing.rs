@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use dq_connect::LocationUrl;
 use dq_core::{Error, Result, names};
 use futures::future::join_all;
 
@@ -43,8 +44,9 @@ impl Lister {
         Vec::from_iter((!self.forbidden.is_empty()).then(note))
     }
 
-    pub(crate) fn list(&mut self, address: &str) -> Result<Vec<Listed>> {
-        let (bucket, key) = self.bucket_of(address)?;
+    pub(crate) fn list(&mut self, url: &LocationUrl) -> Result<Vec<Listed>> {
+        let address = url.as_str();
+        let (bucket, key) = self.bucket_of(url)?;
         let listed = |entry: Entry, fixed: usize, is_named: bool| {
             let (key, name) = (entry.key.clone(), format!("s3://{}/{}", bucket.name, entry.key));
             let input = Input::remote(Object::new(bucket.clone(), name, entry));
@@ -73,8 +75,8 @@ impl Lister {
     }
 
     /// The bucket of an address, and the rest of it.
-    fn bucket_of<'a>(&mut self, address: &'a str) -> Result<(Arc<Bucket>, &'a str)> {
-        let place = address.split_once("://").unwrap_or_default().1;
+    fn bucket_of<'a>(&mut self, url: &'a LocationUrl) -> Result<(Arc<Bucket>, &'a str)> {
+        let place = url.rest();
         let (name, key) = place.split_once('/').unwrap_or((place, ""));
         let is_name = name.starts_with(|c: char| c.is_ascii_alphanumeric())
             && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._:".contains(&byte));

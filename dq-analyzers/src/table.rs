@@ -11,8 +11,8 @@ use dq_core::schema::{HAS_WRITTEN_FORM, describe};
 use dq_core::text::Time;
 use dq_core::unify::widen;
 use dq_core::{
-    Batch, Batches, Column, ColumnFinder, ColumnRef, Error, Form, Predicate, Request, Result,
-    Source, TableInput, Tz, Value, Zone, Zones,
+    Batch, Batches, Column, ColumnFinder, ColumnRef, ColumnStatistics, Error, Form, Predicate,
+    PruningStatistics, Request, Result, Source, Tz, Value,
 };
 
 use crate::scan::{Frame, Projection};
@@ -91,14 +91,14 @@ impl Table {
             let predicate =
                 settings.sql_engine()?.predicate(sql, &self.sql_schema(), &settings.environment)?;
             self.filters.push((sql.to_owned(), predicate));
-            let zones = Zones {
+            let statistics = PruningStatistics {
                 parts: self.parts(),
-                of_column: &|column| self.zone_of(column, settings.read_all),
+                of_column: &|column| self.statistics_of(column, settings.read_all),
             };
             let here = settings.sql_engine()?.may_match(
                 sql,
                 &self.sql_schema(),
-                &zones,
+                &statistics,
                 &settings.environment,
             );
             self.may_match = if self.may_match.is_empty() { here } else { &here & &self.may_match };
@@ -111,18 +111,21 @@ impl Table {
         self.finder.find(name)
     }
 
-    fn zone_of(&self, column: usize, read_all: bool) -> Option<Zone> {
+    fn statistics_of(&self, column: usize, read_all: bool) -> Option<ColumnStatistics> {
         let is_local_time =
             matches!(self.source.schema().field(column).data_type(), DataType::Timestamp(_, None));
         // Where the clocks change, local times are not in the order of their instants.
         let distrusts_bounds = read_all || (is_local_time && self.zone != Tz::UTC);
-        let zone = self
-            .source
-            .zone(column)
-            .filter(|zone| matches!(zone, Zone::Exact(_)) || !distrusts_bounds)?;
+        let statistics = self.source.column_statistics(column)?;
+        if distrusts_bounds && !matches!(statistics, ColumnStatistics::Constant(_)) {
+            return None;
+        }
         let wanted = self.schema.field(column).data_type();
-        let zone = zone.map(|array| zoned_array(array, self.zone)).ok()?;
-        if self.is_widened { zone.map(|array| widen(array, wanted)).ok() } else { Some(zone) }
+        let statistics = statistics.map(|array| zoned_array(array, self.zone)).ok()?;
+        if self.is_widened {
+            return statistics.map(|array| widen(array, wanted)).ok();
+        }
+        Some(statistics)
     }
 
     /// How many parts the filters rule out, so that they are not read.
@@ -216,6 +219,10 @@ impl Source for Table {
         ))
     }
 
+    fn wrapped(&self) -> Option<&dyn Source> {
+        Some(self.source.as_ref())
+    }
+
     fn column_sets(&self) -> usize {
         let most = if self.filters.is_empty() {
             usize::MAX
@@ -233,32 +240,8 @@ impl Source for Table {
         self.source.null_count(column).filter(|_| self.filters.is_empty())
     }
 
-    fn is_text(&self) -> bool {
-        self.source.is_text()
-    }
-
-    fn rows_are_lines(&self) -> bool {
-        self.source.rows_are_lines()
-    }
-
-    fn is_provisional(&self) -> bool {
-        self.source.is_provisional()
-    }
-
-    fn file(&self, part: usize) -> Option<&str> {
-        self.source.file(part)
-    }
-
     fn file_schemas(&self) -> Vec<(String, SchemaRef)> {
         [self.absent_files.clone(), self.source.file_schemas()].concat()
-    }
-
-    fn inputs(&self) -> Result<Vec<TableInput>> {
-        self.source.inputs()
-    }
-
-    fn notes(&self) -> Vec<String> {
-        self.source.notes()
     }
 }
 

@@ -3,4 +3,4 @@
 
 pub use crate::array::{TextCoder, decimal, uuids};
 pub use crate::error::names;
-pub use crate::source::{ColumnFinder, Zone, Zones, unify};
+pub use crate::source::{ColumnFinder, unify};

@@ -66,7 +66,8 @@ pub use error::{Error, Message, Result};
 #[doc(hidden)]
 pub use internal::*;
 pub use source::{
-    BATCH_ROWS, Batch, Batches, ColumnRef, Environment, Form, MemorySource, Predicate, Query,
-    Rejected, Request, Source, SqlEngine, TableInput, timezone,
+    BATCH_ROWS, Batch, Batches, ColumnRef, ColumnStatistics, Environment, Form, MemorySource,
+    Predicate, PruningStatistics, Query, Rejected, Request, Source, SqlEngine, TableInput,
+    timezone,
 };
 pub use value::{Comparison, Value};

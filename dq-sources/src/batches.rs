@@ -95,8 +95,13 @@ impl Source for BatchTable {
         Ok(Box::new(self.batches.read(part, &stored)?.map(move |batch| conform(batch?))))
     }
 
-    fn column_sets(&self) -> usize {
-        self.batches.column_sets()
+    fn wrapped(&self) -> Option<&dyn Source> {
+        Some(&self.batches)
+    }
+
+    /// The batches' own schema lacks the declared types.
+    fn file_schemas(&self) -> Vec<(String, SchemaRef)> {
+        vec![(NAME.to_owned(), self.schema())]
     }
 
     fn row_count(&self) -> Option<u64> {

@@ -8,7 +8,7 @@ use arrow::array::*;
 use arrow::buffer::OffsetBuffer;
 use arrow::datatypes::{DataType, Field, Schema};
 use arrow::util::display::array_value_to_string;
-use dq_core::{Form, Request, Source, Zone};
+use dq_core::{ColumnStatistics, Form, Request, Source};
 use dq_sources::{RowWriter, TableOptions, from_batches, open};
 use parquet::arrow::ArrowWriter;
 use parquet::basic::LogicalType;
@@ -54,7 +54,7 @@ fn with_metadata(entries: &[(&str, &str)]) -> WriterPropertiesBuilder {
 }
 
 fn has_bounds(source: &dyn Source) -> bool {
-    matches!(source.zone(0), Some(Zone::Range { least, .. }) if least.is_valid(0))
+    matches!(source.column_statistics(0), Some(ColumnStatistics::MinMax { min, .. }) if min.is_valid(0))
 }
 
 #[test]
@@ -77,7 +77,10 @@ fn statistics_are_used_only_from_trusted_writers() {
         let source = opened(&path);
         assert_eq!(source.null_count(0), is_trusted.then_some(1), "{writer}");
         assert_eq!(has_bounds(source.as_ref()), is_trusted, "{writer}");
-        let Some(Zone::Range { may_have_nulls, .. }) = source.zone(0) else { panic!() };
+        let Some(ColumnStatistics::MinMax { may_have_nulls, .. }) = source.column_statistics(0)
+        else {
+            panic!()
+        };
         assert!(may_have_nulls.value(0));
     }
 }

@@ -42,7 +42,9 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use arrow::buffer::BooleanBuffer;
 use arrow::datatypes::{Fields, Schema};
 use catalog::{Catalog, Library};
-use dq_core::{ColumnFinder, Environment, Predicate, Query, Result, Source, SqlEngine, Zones};
+use dq_core::{
+    ColumnFinder, Environment, Predicate, PruningStatistics, Query, Result, Source, SqlEngine,
+};
 
 /// The [`SqlEngine`]. Making one costs nothing until it is first used.
 #[derive(Default)]
@@ -98,15 +100,15 @@ impl SqlEngine for DataFusion {
         &self,
         sql: &str,
         schema: &Schema,
-        zones: &Zones,
+        statistics: &PruningStatistics,
         environment: &Environment,
     ) -> BooleanBuffer {
         match (parse::expression(sql, environment), self.catalog(environment)) {
             (Ok(filter), Ok(catalog)) => {
                 let finder = &self.finder(schema);
-                pruning::Pruner { schema, finder, zones, catalog: &catalog }.may_match(&filter)
+                pruning::Pruner { schema, finder, statistics, catalog: &catalog }.may_match(&filter)
             }
-            _ => BooleanBuffer::new_set(zones.parts),
+            _ => BooleanBuffer::new_set(statistics.parts),
         }
     }
 

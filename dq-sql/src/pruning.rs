@@ -7,7 +7,7 @@ use arrow::array::{Array, ArrayRef, AsArray, BooleanArray};
 use arrow::buffer::BooleanBuffer;
 use arrow::datatypes::{DataType, Schema};
 use datafusion::sql::sqlparser::ast::{BinaryOperator as Operator, Expr};
-use dq_core::{ColumnFinder, ColumnRef, Zone, Zones};
+use dq_core::{ColumnFinder, ColumnRef, ColumnStatistics, PruningStatistics};
 
 use crate::catalog::Catalog;
 use crate::predicate::compile;
@@ -20,7 +20,7 @@ const LONGEST_LIST: usize = 100;
 pub(crate) struct Pruner<'a> {
     pub(crate) schema: &'a Schema,
     pub(crate) finder: &'a ColumnFinder,
-    pub(crate) zones: &'a Zones<'a>,
+    pub(crate) statistics: &'a PruningStatistics<'a>,
     pub(crate) catalog: &'a Catalog<'a>,
 }
 
@@ -41,12 +41,13 @@ impl Pruner<'_> {
     }
 
     fn all(&self) -> BooleanBuffer {
-        BooleanBuffer::new_set(self.zones.parts)
+        BooleanBuffer::new_set(self.statistics.parts)
     }
 
-    fn zone(&self, column: &ColumnRef) -> Option<Zone> {
+    fn statistics_of(&self, column: &ColumnRef) -> Option<ColumnStatistics> {
         let (index, _) = column.stored_in();
-        (self.zones.of_column)(index).filter(|_| !self.schema.field(index).data_type().is_nested())
+        (self.statistics.of_column)(index)
+            .filter(|_| !self.schema.field(index).data_type().is_nested())
     }
 
     /// Any term, if each of its columns has one value in each part.
@@ -54,12 +55,12 @@ impl Pruner<'_> {
         let predicate = compile(term.clone(), self.finder, self.catalog).ok()?;
         // A quoted name may be a column that this schema lacks, and must be refused rather than judged.
         predicate.columns().first()?;
-        let values = predicate.columns().iter().map(|column| match self.zone(column)? {
-            Zone::Exact(values) => Some(values),
+        let values = predicate.columns().iter().map(|column| match self.statistics_of(column)? {
+            ColumnStatistics::Constant(values) => Some(values),
             _ => None,
         });
         let outcomes =
-            predicate.evaluate(&values.collect::<Option<Vec<_>>>()?, self.zones.parts).ok()?;
+            predicate.evaluate(&values.collect::<Option<Vec<_>>>()?, self.statistics.parts).ok()?;
         Some(outcomes.iter().map(|outcome| outcome == Some(true)).collect())
     }
 
@@ -73,13 +74,13 @@ impl Pruner<'_> {
                     & &self.compared(expr, &Operator::LtEq, high)?,
             ),
             Expr::InList { expr, list, negated: false } if list.len() <= LONGEST_LIST => {
-                let none = BooleanBuffer::new_unset(self.zones.parts);
+                let none = BooleanBuffer::new_unset(self.statistics.parts);
                 list.iter().try_fold(none, |any, value| {
                     Some(&any | &self.compared(expr, &Operator::Eq, value)?)
                 })
             }
-            Expr::IsNull(subject) => match self.zone(&self.column(subject)?)? {
-                Zone::Range { may_have_nulls, .. } => Some(may_have_nulls),
+            Expr::IsNull(subject) => match self.statistics_of(&self.column(subject)?)? {
+                ColumnStatistics::MinMax { may_have_nulls, .. } => Some(may_have_nulls),
                 _ => None,
             },
             _ => None,
@@ -94,7 +95,9 @@ impl Pruner<'_> {
     /// `subject` is a column, and `value` names none.
     fn compared(&self, subject: &Expr, op: &Operator, value: &Expr) -> Option<BooleanBuffer> {
         let column = self.column(subject)?;
-        let Zone::Range { least, greatest, .. } = self.zone(&column)? else { return None };
+        let ColumnStatistics::MinMax { min, max, .. } = self.statistics_of(&column)? else {
+            return None;
+        };
         let is_constant = compile(Expr::IsNull(Box::new(value.clone())), self.finder, self.catalog)
             .ok()?
             .columns()
@@ -106,7 +109,7 @@ impl Pruner<'_> {
         if *column.data_type() == DataType::Utf8 {
             let text = text_of(value)?;
             if *op == Operator::Eq {
-                return may_hold(&text, &least, &greatest);
+                return may_hold(&text, &min, &max);
             }
             if is_typed_bound(&text) {
                 return None;
@@ -125,22 +128,19 @@ impl Pruner<'_> {
             Some(outcomes.iter().map(|outcome| outcome != Some(false)).collect::<BooleanBuffer>())
         };
         match op {
-            Operator::Lt | Operator::LtEq => holds(op.clone(), &least),
-            Operator::Gt | Operator::GtEq => holds(op.clone(), &greatest),
-            Operator::Eq => {
-                Some(&holds(Operator::LtEq, &least)? & &holds(Operator::GtEq, &greatest)?)
-            }
+            Operator::Lt | Operator::LtEq => holds(op.clone(), &min),
+            Operator::Gt | Operator::GtEq => holds(op.clone(), &max),
+            Operator::Eq => Some(&holds(Operator::LtEq, &min)? & &holds(Operator::GtEq, &max)?),
             _ => None,
         }
     }
 }
 
 /// The parts whose bounds, in the order of characters, have `text` between them.
-fn may_hold(text: &str, least: &ArrayRef, greatest: &ArrayRef) -> Option<BooleanBuffer> {
-    let bounds = least.as_string_opt::<i32>()?.iter().zip(greatest.as_string_opt::<i32>()?);
-    let holds = bounds.map(|(least, greatest)| {
-        least.is_none_or(|least| least <= text) && greatest.is_none_or(|greatest| text <= greatest)
-    });
+fn may_hold(text: &str, min: &ArrayRef, max: &ArrayRef) -> Option<BooleanBuffer> {
+    let bounds = min.as_string_opt::<i32>()?.iter().zip(max.as_string_opt::<i32>()?);
+    let holds = bounds
+        .map(|(min, max)| min.is_none_or(|min| min <= text) && max.is_none_or(|max| text <= max));
     Some(holds.collect())
 }
 

@@ -4,13 +4,13 @@ mod column_ref;
 mod environment;
 mod memory;
 mod sql;
+mod statistics;
 mod table;
 pub mod unify;
-mod zone;
 
 pub use column_ref::{ColumnFinder, ColumnRef};
 pub use environment::{Environment, timezone};
 pub use memory::MemorySource;
 pub use sql::{Predicate, Query, SqlEngine};
+pub use statistics::{ColumnStatistics, PruningStatistics};
 pub use table::{BATCH_ROWS, Batch, Batches, Form, Rejected, Request, Source, TableInput};
-pub use zone::{Zone, Zones};

@@ -4,7 +4,7 @@ use arrow::array::{ArrayRef, BooleanArray};
 use arrow::buffer::BooleanBuffer;
 use arrow::datatypes::Schema;
 
-use super::{ColumnRef, Environment, Source, Zones};
+use super::{ColumnRef, Environment, PruningStatistics, Source};
 use crate::error::Result;
 use crate::value::Value;
 
@@ -48,16 +48,16 @@ pub trait SqlEngine: Send + Sync {
     ) -> Result<Arc<dyn Predicate>>;
 
     /// The parts of a table that may hold a row for which `sql` is true. A term that cannot be
-    /// judged by the `zones`, or that names a column which `schema` lacks, rules nothing out.
-    #[doc(hidden)]
+    /// judged by the `statistics`, or that names a column which `schema` lacks, rules nothing out.
+    #[doc(alias = "prune", alias = "predicate pushdown")]
     fn may_match(
         &self,
         _sql: &str,
         _schema: &Schema,
-        zones: &Zones,
+        statistics: &PruningStatistics,
         _environment: &Environment,
     ) -> BooleanBuffer {
-        BooleanBuffer::new_set(zones.parts)
+        BooleanBuffer::new_set(statistics.parts)
     }
 
     /// Plans a query that can read `tables`, by name, and do nothing else.

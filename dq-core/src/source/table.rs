@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use arrow::datatypes::SchemaRef;
 
-use super::Zone;
+use super::ColumnStatistics;
 use crate::array::Column;
 use crate::error::Result;
 
@@ -15,6 +15,11 @@ pub const BATCH_ROWS: usize = 16_384;
 pub type Batches<'a> = Box<dyn Iterator<Item = Result<Batch>> + 'a>;
 
 /// A table that can be read in independent parts, any number of times.
+///
+/// A source that wraps another, part for part, names it in [`wrapped`](Self::wrapped). Every method
+/// that describes how the table is stored then forwards to it. The methods that describe rows and
+/// values do not, since a wrapper may filter or convert those: they answer "unknown" unless the
+/// wrapper knows better.
 pub trait Source: Send + Sync {
     /// The columns, in their [canonical types](crate::schema::canonical_type).
     fn schema(&self) -> SchemaRef;
@@ -25,10 +30,12 @@ pub trait Source: Send + Sync {
     /// Reads one part. The same part always gives the same rows, in the same order.
     fn read(&self, part: usize, request: &Request) -> Result<Batches<'_>>;
 
-    /// How many sets of columns are worth reading separately from one part: 1 for a row format.
-    fn column_sets(&self) -> usize {
-        1
+    /// The source that this one is a view of, and whose parts it has.
+    fn wrapped(&self) -> Option<&dyn Source> {
+        None
     }
+
+    // Rows and values: never forwarded by default.
 
     /// The number of rows, if it is known exactly without reading them.
     fn row_count(&self) -> Option<u64> {
@@ -40,51 +47,62 @@ pub trait Source: Send + Sync {
         None
     }
 
-    /// What is known of a column in each part without reading it.
-    #[doc(hidden)]
-    fn zone(&self, _column: usize) -> Option<Zone> {
+    /// What is known of a column in each part without reading it, so that a filter can prune parts.
+    fn column_statistics(&self, _column: usize) -> Option<ColumnStatistics> {
         None
+    }
+
+    /// The same table with nothing guessed from a sample, or `None` if this one guesses nothing.
+    /// A wrapper must wrap the result again.
+    #[doc(alias = "infer schema")]
+    fn settled(&self) -> Result<Option<Arc<dyn Source>>> {
+        Ok(None)
+    }
+
+    // Storage: always forwarded by default.
+
+    /// How many sets of columns are worth reading separately from one part: 1 for a row format.
+    fn column_sets(&self) -> usize {
+        self.wrapped().map_or(1, Source::column_sets)
     }
 
     /// Whether values are stored as text, and so have a [`Form::Written`].
     fn is_text(&self) -> bool {
-        false
+        self.wrapped().is_some_and(Source::is_text)
     }
 
     /// Whether [`Batch::positions`] are lines of a file, and not numbers of rows.
     fn rows_are_lines(&self) -> bool {
-        false
+        self.wrapped().is_some_and(Source::rows_are_lines)
     }
 
     /// Whether the schema rests on a sample, so that a read may end in
     /// [`Error::Provisional`](crate::Error::Provisional).
     fn is_provisional(&self) -> bool {
-        false
-    }
-
-    /// The same table with nothing guessed from a sample, or `None` if this one guesses nothing.
-    fn settled(&self) -> Result<Option<Arc<dyn Source>>> {
-        Ok(None)
+        self.wrapped().is_some_and(Source::is_provisional)
     }
 
     /// The name of the file that holds a part.
-    fn file(&self, _part: usize) -> Option<&str> {
-        None
+    fn file(&self, part: usize) -> Option<&str> {
+        self.wrapped()?.file(part)
     }
 
     /// Each file's name and its own schema, which may lack columns of the table.
     fn file_schemas(&self) -> Vec<(String, SchemaRef)> {
-        vec![("the table".to_owned(), self.schema())]
+        match self.wrapped() {
+            Some(wrapped) => wrapped.file_schemas(),
+            None => vec![("the table".to_owned(), self.schema())],
+        }
     }
 
     /// What the table is made of, in the order of its parts. Empty if its rows have no address.
     fn inputs(&self) -> Result<Vec<TableInput>> {
-        Ok(Vec::new())
+        self.wrapped().map_or(Ok(Vec::new()), Source::inputs)
     }
 
     /// What a user should know about the reading so far, such as rows that were skipped.
     fn notes(&self) -> Vec<String> {
-        Vec::new()
+        self.wrapped().map_or(Vec::new(), Source::notes)
     }
 }
 
@@ -200,5 +218,104 @@ impl Rejected {
     /// The row at `position`, quarantined for `reason`.
     pub fn new(position: u64, fields: Vec<Option<String>>, reason: String) -> Self {
         Self { position, fields, reason }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use arrow::array::Int64Array;
+    use arrow::datatypes::Schema;
+
+    use super::*;
+
+    /// Gives every method an answer that is not its default.
+    struct Stored;
+
+    // A method that is added to the trait must be added here, and so to the tests below.
+    #[deny(clippy::missing_trait_methods)]
+    impl Source for Stored {
+        fn schema(&self) -> SchemaRef {
+            Arc::new(Schema::empty())
+        }
+        fn parts(&self) -> usize {
+            1
+        }
+        fn read(&self, _: usize, _: &Request) -> Result<Batches<'_>> {
+            Ok(Box::new(std::iter::empty()))
+        }
+        fn wrapped(&self) -> Option<&dyn Source> {
+            None
+        }
+        fn row_count(&self) -> Option<u64> {
+            Some(5)
+        }
+        fn null_count(&self, _: usize) -> Option<u64> {
+            Some(2)
+        }
+        fn column_statistics(&self, _: usize) -> Option<ColumnStatistics> {
+            Some(ColumnStatistics::Constant(Arc::new(Int64Array::from(vec![1]))))
+        }
+        fn settled(&self) -> Result<Option<Arc<dyn Source>>> {
+            Ok(Some(Arc::new(Self)))
+        }
+        fn column_sets(&self) -> usize {
+            3
+        }
+        fn is_text(&self) -> bool {
+            true
+        }
+        fn rows_are_lines(&self) -> bool {
+            true
+        }
+        fn is_provisional(&self) -> bool {
+            true
+        }
+        fn file(&self, _: usize) -> Option<&str> {
+            Some("a.csv")
+        }
+        fn file_schemas(&self) -> Vec<(String, SchemaRef)> {
+            vec![("a.csv".into(), self.schema())]
+        }
+        fn inputs(&self) -> Result<Vec<TableInput>> {
+            Ok(vec![TableInput::new("a.csv".into(), "/a.csv".into(), 0..1)])
+        }
+        fn notes(&self) -> Vec<String> {
+            vec!["a note".into()]
+        }
+    }
+
+    /// Implements no more than a wrapper must.
+    struct View(Stored);
+
+    impl Source for View {
+        fn schema(&self) -> SchemaRef {
+            self.0.schema()
+        }
+        fn parts(&self) -> usize {
+            self.0.parts()
+        }
+        fn read(&self, part: usize, request: &Request) -> Result<Batches<'_>> {
+            self.0.read(part, request)
+        }
+        fn wrapped(&self) -> Option<&dyn Source> {
+            Some(&self.0)
+        }
+    }
+
+    #[test]
+    fn a_wrapper_forwards_how_the_table_is_stored() {
+        let view = View(Stored);
+        assert_eq!((view.column_sets(), view.file(0)), (3, Some("a.csv")));
+        assert!(view.is_text() && view.rows_are_lines() && view.is_provisional());
+        assert_eq!(view.file_schemas(), Stored.file_schemas());
+        assert_eq!(view.inputs().unwrap(), Stored.inputs().unwrap());
+        assert_eq!(view.notes(), ["a note"]);
+    }
+
+    #[test]
+    fn a_wrapper_claims_nothing_about_rows_that_it_may_have_changed() {
+        let view = View(Stored);
+        assert_eq!((view.row_count(), view.null_count(0)), (None, None));
+        assert!(view.column_statistics(0).is_none() && view.settled().unwrap().is_none());
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow::buffer::BooleanBuffer;
 use arrow::datatypes::SchemaRef;
-use dq_core::{Batch, Batches, Request, Result, Source};
+use dq_core::{Batch, Batches, Request, Result, Source, TableInput};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 /// The rows that are held out, or the others. Each row's side depends on its place and the seed alone.
@@ -61,15 +61,17 @@ impl Source for Split {
         })))
     }
 
-    fn column_sets(&self) -> usize {
-        self.source.column_sets()
+    fn wrapped(&self) -> Option<&dyn Source> {
+        Some(self.source.as_ref())
     }
 
-    fn is_text(&self) -> bool {
-        self.source.is_text()
+    // A sample holds no file whole, so nothing that is known of a file is true of it.
+
+    fn file_schemas(&self) -> Vec<(String, SchemaRef)> {
+        vec![("the table".to_owned(), self.schema())]
     }
 
-    fn notes(&self) -> Vec<String> {
-        self.source.notes()
+    fn inputs(&self) -> Result<Vec<TableInput>> {
+        Ok(Vec::new())
     }
 }

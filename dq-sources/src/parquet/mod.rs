@@ -19,7 +19,7 @@ mod writers;
 use std::sync::Arc;
 
 use arrow::datatypes::SchemaRef;
-use dq_core::{BATCH_ROWS, Batch, Batches, Request, Result, Source, TableInput, Zone};
+use dq_core::{BATCH_ROWS, Batch, Batches, ColumnStatistics, Request, Result, Source, TableInput};
 use parquet::file::statistics::Statistics;
 use rayon::prelude::*;
 
@@ -157,11 +157,11 @@ impl Source for ParquetTable {
         if self.files.iter().any(|file| file.input.is_remote()) { 1 } else { usize::MAX }
     }
 
-    fn zone(&self, column: usize) -> Option<Zone> {
+    fn column_statistics(&self, column: usize) -> Option<ColumnStatistics> {
         if self.options.has_null_values() {
             return None;
         }
-        statistics::zone(self, column)
+        statistics::of_column(self, column)
     }
 
     fn row_count(&self) -> Option<u64> {

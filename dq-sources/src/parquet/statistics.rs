@@ -4,13 +4,13 @@ use arrow::array::{Array, ArrayRef, new_null_array};
 use arrow::compute::concat;
 use arrow::datatypes::DataType;
 use dq_core::unify::{common_type, widen};
-use dq_core::{Zone, uuids};
+use dq_core::{ColumnStatistics, uuids};
 use parquet::arrow::arrow_reader::statistics::StatisticsConverter;
 use parquet::basic::Type as PhysicalType;
 
 use super::{ParquetTable, Part};
 
-pub(super) fn zone(table: &ParquetTable, column: usize) -> Option<Zone> {
+pub(super) fn of_column(table: &ParquetTable, column: usize) -> Option<ColumnStatistics> {
     let data_type = table.schema.field(column).data_type();
     // Writers leave NaN, the greatest float, out of the bounds.
     let is_bounded = data_type.is_integer()
@@ -31,9 +31,9 @@ pub(super) fn zone(table: &ParquetTable, column: usize) -> Option<Zone> {
     let nulls = |part: &Part| {
         table.files[part.file].null_count(part.row_group, table.positions[part.file][column]?)
     };
-    Some(Zone::Range {
-        least: joined(0)?,
-        greatest: joined(1)?,
+    Some(ColumnStatistics::MinMax {
+        min: joined(0)?,
+        max: joined(1)?,
         may_have_nulls: table.parts.iter().map(|part| nulls(part) != Some(0)).collect(),
     })
 }
@@ -55,7 +55,7 @@ fn bounds(table: &ParquetTable, part: &Part, column: usize) -> Option<[ArrayRef;
     {
         return None;
     }
-    let [least, greatest] = file
+    let [min, max] = file
         .guarded(|| {
             let converter = StatisticsConverter::from_column_index(
                 leaf,
@@ -68,8 +68,8 @@ fn bounds(table: &ParquetTable, part: &Part, column: usize) -> Option<[ArrayRef;
     // Rebasing does not keep the order of times round a Julian leap day.
     let is_unchanged =
         |end: &ArrayRef| file.calendar.rebased(end, stored).is_ok_and(|it| &it == end);
-    if !(is_unchanged(&least) && is_unchanged(&greatest)) {
+    if !(is_unchanged(&min) && is_unchanged(&max)) {
         return None;
     }
-    Some([widen(&least, wanted).ok()?, widen(&greatest, wanted).ok()?])
+    Some([widen(&min, wanted).ok()?, widen(&max, wanted).ok()?])
 }

@@ -15,7 +15,7 @@ use arrow::array::{Array, ArrayRef};
 use arrow::buffer::BooleanBuffer;
 use arrow::datatypes::{DataType, Schema};
 use dq_core::names::{counted, grouped};
-use dq_core::{Environment, Result, Source, SqlEngine, Zone, Zones};
+use dq_core::{ColumnStatistics, Environment, PruningStatistics, Result, Source, SqlEngine};
 
 use self::fill::Plan;
 use self::keys::Key;
@@ -49,11 +49,11 @@ impl Sieve {
         // A time means nothing until it is put in the run's zone.
         let of_column = |column: usize| {
             (!matches!(values[column].data_type(), DataType::Timestamp(..)))
-                .then(|| Zone::Exact(values[column].clone()))
+                .then(|| ColumnStatistics::Constant(values[column].clone()))
         };
-        let zones = Zones { parts: files, of_column: &of_column };
+        let statistics = PruningStatistics { parts: files, of_column: &of_column };
         let narrow = |all, sql: &String| {
-            &all & &self.engine.may_match(sql, schema, &zones, &self.environment)
+            &all & &self.engine.may_match(sql, schema, &statistics, &self.environment)
         };
         self.filters.iter().fold(BooleanBuffer::new_set(files), narrow)
     }

@@ -8,7 +8,8 @@ use arrow::compute::take;
 use arrow::datatypes::{Schema, SchemaRef};
 use dq_core::unify::widen;
 use dq_core::{
-    Batch, Batches, Coded, Column, Dictionary, Form, Request, Result, Source, TableInput, Zone,
+    Batch, Batches, Coded, Column, ColumnStatistics, Dictionary, Form, Request, Result, Source,
+    TableInput,
 };
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -146,8 +147,8 @@ impl Source for Partitioned {
         Ok(Box::new(batches.map(move |batch| self.filled_in(batch?, &origins, entry))))
     }
 
-    fn column_sets(&self) -> usize {
-        self.files.column_sets()
+    fn wrapped(&self) -> Option<&dyn Source> {
+        Some(self.files.as_ref())
     }
 
     fn row_count(&self) -> Option<u64> {
@@ -158,37 +159,21 @@ impl Source for Partitioned {
         self.fill(column).is_none().then(|| self.files.null_count(column))?
     }
 
-    fn zone(&self, column: usize) -> Option<Zone> {
-        let Some(fill) = self.fill(column) else { return self.files.zone(column) };
+    fn column_statistics(&self, column: usize) -> Option<ColumnStatistics> {
+        let Some(fill) = self.fill(column) else { return self.files.column_statistics(column) };
         if column < self.width {
             return None;
         }
         let entries = UInt32Array::from_iter_values(
             (0..self.parts()).map(|part| self.entry(self.file(part)) as u32),
         );
-        take(&fill.key.values, &entries, None).ok().map(Zone::Exact)
-    }
-
-    fn is_text(&self) -> bool {
-        self.files.is_text()
-    }
-
-    fn rows_are_lines(&self) -> bool {
-        self.files.rows_are_lines()
-    }
-
-    fn is_provisional(&self) -> bool {
-        self.files.is_provisional()
+        take(&fill.key.values, &entries, None).ok().map(ColumnStatistics::Constant)
     }
 
     fn settled(&self) -> Result<Option<Arc<dyn Source>>> {
         Ok(self.files.settled()?.map(|files| {
             Arc::new(Self::new(files, self.plan.clone(), self.notes.clone(), self.quote_cells)) as _
         }))
-    }
-
-    fn file(&self, part: usize) -> Option<&str> {
-        self.files.file(part)
     }
 
     fn file_schemas(&self) -> Vec<(String, SchemaRef)> {

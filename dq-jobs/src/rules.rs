@@ -37,11 +37,11 @@ impl RulesJob {
     pub fn run(&self) -> Result<String, Error> {
         let registry = dq_checks::registry(Registry::default());
         let Some(name) = &self.name else {
-            let options: Vec<_> =
-                TableOptions::NAMES.into_iter().zip(TableOptions::SUMMARIES).collect();
             return Ok(match self.format {
                 RulesView::Terminal => dq_report::rules_terminal(&registry),
-                RulesView::JsonSchema => dq_report::suite_schema(&registry, &options),
+                RulesView::JsonSchema => {
+                    dq_report::suite_schema(&registry, TableOptions::DESCRIPTIONS)
+                }
                 RulesView::Markdown => dq_report::rules_markdown(&registry),
             });
         };

@@ -15,7 +15,7 @@ use crate::tables::is_database;
 pub(crate) const DEFAULT_SUITE: &str = "dq.yaml";
 
 pub(crate) fn loader(settings: &Settings) -> Loader {
-    Loader::new(settings).with_table_options(&TableOptions::NAMES, |name, values| {
+    Loader::new(settings).with_table_options(TableOptions::NAMES, |name, values| {
         TableOptions::default().set(name, values)
     })
 }

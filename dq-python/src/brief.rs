@@ -9,7 +9,7 @@ use chrono::{DateTime, Utc};
 use dq_analyzers::{MetricSpec, Plan, Table};
 use dq_core::{Error, Result};
 use dq_jobs::{Engine, ProfileJob};
-use dq_sources::{TableOptions, standing_for};
+use dq_sources::{TableOptions, from_projected_batches};
 use serde::{Deserialize, Serialize};
 
 use crate::arguments::Call;
@@ -77,7 +77,7 @@ impl Brief {
         let mut tables = brief.tables.into_iter().map(|(name, schema, filters)| {
             let schema: SchemaRef = StreamReader::try_new(schema.as_slice(), None)?.schema();
             let table = Table::new(
-                standing_for(schema, &[], Vec::new(), &TableOptions::default())?,
+                from_projected_batches(schema, &[], Vec::new(), &TableOptions::default())?,
                 None,
                 &settings,
             )?;

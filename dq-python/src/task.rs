@@ -7,7 +7,7 @@ use arrow_pyarrow::PyArrowType;
 use dq_analyzers::Plan;
 use dq_analyzers::spread::{RowJudge, Worker};
 use dq_core::{Error, Result, Source};
-use dq_sources::{TableOptions, standing_for};
+use dq_sources::{TableOptions, from_projected_batches};
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -37,7 +37,7 @@ fn rows(
     let mut options = TableOptions::default();
     (options.timezone, options.quote_cells) =
         (plan.settings().environment.timezone, plan.settings().quote_cells);
-    standing_for(plan.tables()[table].1.source().schema(), columns, batches, &options)
+    from_projected_batches(plan.tables()[table].1.source().schema(), columns, batches, &options)
 }
 
 #[pyclass(frozen, module = "dq._native")]

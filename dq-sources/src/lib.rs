@@ -15,45 +15,33 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod batches;
-mod collector;
-mod columns;
-mod conform;
-mod csv;
+// A table of files is opened in stages, each of which imports only earlier ones:
+// store -> snapshot -> format -> table. They share options, typing, schema and parallel.
 #[cfg(any(feature = "postgres", feature = "mysql"))]
 mod database;
-mod encoding;
-mod files;
-mod input;
-mod ipc;
-mod json;
-mod locate;
+mod format;
 mod options;
-mod parquet;
-mod partitions;
-#[cfg(feature = "s3")]
-mod s3;
+mod parallel;
+mod schema;
+mod snapshot;
+mod store;
+mod table;
 mod typing;
-#[cfg(feature = "excel")]
-mod workbook;
 mod write;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-pub use batches::from_batches;
-#[doc(hidden)]
-pub use batches::standing_for;
-#[doc(hidden)]
-pub use collector::Collector;
 use dq_connect::{Location, Scheme};
 use dq_core::{Error, Result, Source};
-pub use options::TableOptions;
-#[doc(hidden)]
-pub use write::{RowWriter, StagedFile, csv_text, destination};
 
 #[cfg(fuzzing)]
-pub use self::{csv::fuzzing as csv_fuzzing, parquet::fuzzing as parquet_fuzzing};
+pub use self::format::{csv::fuzzing as csv_fuzzing, parquet::fuzzing as parquet_fuzzing};
+pub use self::options::TableOptions;
+use self::snapshot::Snapshot;
+pub use self::snapshot::covers;
+pub use self::table::{Collector, from_batches, from_projected_batches};
+pub use self::write::{RowWriter, StagedFile, csv_text, destination};
 
 /// Opens files, folders, globs and `s3://` prefixes as one table, or else one `postgres://` or
 /// `mysql://` address. `-` is standard input.
@@ -64,7 +52,7 @@ pub fn open(locations: &[impl AsRef<Path>], options: &TableOptions) -> Result<Ar
     }
     let mut urls = locations.iter().filter_map(Location::as_url);
     let Some(server) = urls.find(|url| *url.scheme() != Scheme::S3) else {
-        return partitions::open(locate::list(&locations)?, options);
+        return table::open(Snapshot::list(&locations)?, options);
     };
     if locations.len() > 1 {
         return Err(Error::Invalid(
@@ -72,17 +60,8 @@ pub fn open(locations: &[impl AsRef<Path>], options: &TableOptions) -> Result<Ar
                 .into(),
         ));
     }
-    match server.scheme() {
-        #[cfg(feature = "postgres")]
-        Scheme::Postgres => database::open(database::postgres::open, server.as_str(), options),
-        #[cfg(feature = "mysql")]
-        Scheme::Mysql => database::open(database::mysql::open, server.as_str(), options),
-        other => Err(locate::unsupported_scheme(other)),
-    }
-}
-
-/// Whether a file at `path` is, or once written would be, part of the table at `locations`.
-#[doc(hidden)]
-pub fn covers(locations: &[PathBuf], path: &Path) -> bool {
-    locate::covers(locations, path)
+    #[cfg(any(feature = "postgres", feature = "mysql"))]
+    return database::open(server, options);
+    #[cfg(not(any(feature = "postgres", feature = "mysql")))]
+    Err(snapshot::unsupported_scheme(server.scheme()))
 }

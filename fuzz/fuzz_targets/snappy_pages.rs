@@ -2,20 +2,20 @@
 
 #![no_main]
 
-use dq_sources::parquet_fuzzing::unpacked;
+use dq_sources::parquet_fuzzing::decompressed;
 use snap::raw::{Decoder, Encoder, decompress_len};
 
 /// More than any input can unpack to. The snap crate would allocate whatever a stream claims.
-const LONGEST: usize = 1 << 17;
+const MAX_BYTES: usize = 1 << 17;
 
 libfuzzer_sys::fuzz_target!(init: dq_fuzz::seed("snappy_pages", seeds()), |input: &[u8]| {
-    let is_plausible = decompress_len(input).is_ok_and(|length| length <= LONGEST);
+    let is_plausible = decompress_len(input).is_ok_and(|length| length <= MAX_BYTES);
     let expected = is_plausible.then(|| Decoder::new().decompress_vec(input).ok()).flatten();
-    assert_eq!(unpacked(input), expected);
-    assert_eq!(unpacked(&packed(input)).as_deref(), Some(input));
+    assert_eq!(decompressed(input), expected);
+    assert_eq!(decompressed(&compressed(input)).as_deref(), Some(input));
 });
 
-fn packed(bytes: &[u8]) -> Vec<u8> {
+fn compressed(bytes: &[u8]) -> Vec<u8> {
     Encoder::new().compress_vec(bytes).unwrap()
 }
 
@@ -23,5 +23,5 @@ fn packed(bytes: &[u8]) -> Vec<u8> {
 fn seeds() -> Vec<Vec<u8>> {
     let squares = |gap: &str| (0..400).map(|n| format!("{}{gap}", n * n)).collect::<String>();
     let texts = ["abc".into(), "a".repeat(900), squares(", "), squares(&"and then ".repeat(5))];
-    texts.iter().map(|text| packed(text.as_bytes())).collect()
+    texts.iter().map(|text| compressed(text.as_bytes())).collect()
 }

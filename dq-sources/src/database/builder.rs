@@ -11,7 +11,7 @@ use arrow::compute::{CastOptions, cast_with_options};
 use arrow::datatypes::{DataType, i256};
 use dq_core::{BATCH_ROWS, Error, Result};
 
-use super::{Fetched, Rows};
+use super::driver::{FetchedBatch, SelectedColumn};
 
 /// A batch ends early past this, so that long values do not pile up.
 const BATCH_BYTES: usize = 32 << 20;
@@ -20,7 +20,7 @@ const BATCH_BYTES: usize = 32 << 20;
 pub(super) struct Builder {
     pub(super) data_type: DataType,
     pub(super) values: Values,
-    pub(super) has_stand_ins: bool,
+    pub(super) has_substitutes: bool,
     nulls: NullBufferBuilder,
 }
 
@@ -50,7 +50,7 @@ impl Builder {
         Self {
             data_type: data_type.clone(),
             values,
-            has_stand_ins: false,
+            has_substitutes: false,
             nulls: NullBufferBuilder::new(0),
         }
     }
@@ -121,7 +121,7 @@ pub(super) struct Builders {
 }
 
 impl Builders {
-    pub(super) fn new(columns: &[Fetched]) -> Self {
+    pub(super) fn new(columns: &[SelectedColumn]) -> Self {
         Self {
             columns: columns.iter().map(|column| Builder::new(column.field.data_type())).collect(),
             rows: 0,
@@ -133,11 +133,11 @@ impl Builders {
         self.rows >= BATCH_ROWS || self.bytes >= BATCH_BYTES
     }
 
-    pub(super) fn finish(self) -> Result<Rows> {
-        let has_stand_ins = self.columns.iter().map(|column| column.has_stand_ins).collect();
-        Ok(Rows {
+    pub(super) fn finish(self) -> Result<FetchedBatch> {
+        let has_substitutes = self.columns.iter().map(|column| column.has_substitutes).collect();
+        Ok(FetchedBatch {
             count: self.rows,
-            has_stand_ins,
+            has_substitutes,
             arrays: self.columns.into_iter().map(Builder::finish).collect::<Result<_>>()?,
         })
     }
@@ -154,11 +154,11 @@ pub(super) fn decimal(digits: i64, places: i64) -> Option<DataType> {
 }
 
 /// The error for a value that does not fit the type that was chosen for its column.
-pub(super) fn misfit(column: &Fetched) -> Error {
+pub(super) fn invalid_value(column: &SelectedColumn) -> Error {
     let problem =
         "holds a value that does not fit its type, such as NaN in an array; cast it in a `query`"
             .to_owned();
-    if column.is_guess {
+    if column.is_provisional {
         Error::Provisional
     } else {
         Error::Column { column: column.field.name().clone(), problem }

@@ -9,22 +9,22 @@ use arrow::ipc::reader::StreamReader;
 use arrow::ipc::writer::StreamWriter;
 use dq_core::{Error, Result};
 
-use super::{Rows, Stream};
+use super::driver::{FetchedBatch, Stream};
 
-type Batches = Box<dyn Iterator<Item = Result<Rows>> + Send>;
+type Batches = Box<dyn Iterator<Item = Result<FetchedBatch>> + Send>;
 
 /// An answer that keeps a session busy until its reader has taken the last batch.
-pub(super) struct OpenAnswer(Weak<Mutex<Batches>>);
+pub(super) struct OpenResult(Weak<Mutex<Batches>>);
 
-impl OpenAnswer {
+impl OpenResult {
     /// Also gives the stream for the reader.
     pub(super) fn new(
-        batches: impl Iterator<Item = Result<Rows>> + Send + 'static,
+        batches: impl Iterator<Item = Result<FetchedBatch>> + Send + 'static,
     ) -> (Self, Stream<'static>) {
         let batches = Arc::new(Mutex::new(Box::new(batches) as Batches));
-        let answer = Self(Arc::downgrade(&batches));
+        let result = Self(Arc::downgrade(&batches));
         let next = move || batches.lock().unwrap_or_else(PoisonError::into_inner).next();
-        (answer, Box::new(std::iter::from_fn(next)))
+        (result, Box::new(std::iter::from_fn(next)))
     }
 
     pub(super) fn has_reader(&self) -> bool {
@@ -32,7 +32,7 @@ impl OpenAnswer {
     }
 
     /// Moves the rest to a file, where the reader finds it. If that fails, the reader gets the error.
-    pub(super) fn set_aside(self) {
+    pub(super) fn spill(self) {
         let Some(batches) = self.0.upgrade() else { return };
         let mut batches = batches.lock().unwrap_or_else(PoisonError::into_inner);
         let spooled = through_file(&mut batches);
@@ -54,18 +54,18 @@ fn through_file(batches: &mut Batches) -> Result<Batches> {
     };
     let mut file = tempfile::tempfile().map_err(failed)?;
     let mut writer = StreamWriter::try_new(BufWriter::new(&file), &schema)?;
-    let mut stand_ins = Vec::new();
+    let mut substitutes = Vec::new();
     for rows in batches {
-        let Rows { count, arrays, has_stand_ins } = rows?;
+        let FetchedBatch { count, arrays, has_substitutes } = rows?;
         let options = RecordBatchOptions::new().with_row_count(Some(count));
         writer.write(&RecordBatch::try_new_with_options(schema.clone(), arrays, &options)?)?;
-        stand_ins.push(has_stand_ins);
+        substitutes.push(has_substitutes);
     }
     writer.into_inner()?.into_inner().map_err(|error| failed(error.into_error()))?;
     file.rewind().map_err(failed)?;
     let reader = StreamReader::try_new(BufReader::new(file), None)?;
-    Ok(Box::new(reader.zip(stand_ins).map(|(batch, has_stand_ins)| {
+    Ok(Box::new(reader.zip(substitutes).map(|(batch, has_substitutes)| {
         let (_, arrays, count) = batch?.into_parts();
-        Ok(Rows { count, arrays, has_stand_ins })
+        Ok(FetchedBatch { count, arrays, has_substitutes })
     })))
 }

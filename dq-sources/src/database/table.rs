@@ -7,34 +7,34 @@ use std::sync::{Arc, OnceLock};
 use arrow::datatypes::{Schema, SchemaRef};
 use dq_core::{Batch, Batches, Column, Error, Request, Result, Source, TableInput};
 
-use super::{Driver, Fetched};
-use crate::TableOptions;
-use crate::conform::{Joined, conformed};
+use super::driver::{Driver, SelectedColumn};
+use crate::options::TableOptions;
+use crate::schema::{MergedSchema, cast_to_table_type};
 
 pub(super) struct DatabaseTable {
     driver: Arc<dyn Driver>,
-    columns: Vec<Fetched>,
+    columns: Vec<SelectedColumn>,
     schema: SchemaRef,
     input: TableInput,
     /// Of each part that has been read to its end.
     rows: Vec<OnceLock<u64>>,
-    has_stand_ins: Vec<AtomicBool>,
+    has_substitutes: Vec<AtomicBool>,
     options: TableOptions,
 }
 
 impl DatabaseTable {
     pub(super) fn new(
         driver: Arc<dyn Driver>,
-        columns: Vec<Fetched>,
+        columns: Vec<SelectedColumn>,
         input: TableInput,
         options: &TableOptions,
     ) -> Result<Self> {
-        let fetched =
+        let selected =
             Schema::new(columns.iter().map(|column| column.field.clone()).collect::<Vec<_>>());
         Ok(Self {
-            schema: Joined::of(&[(&input.name, &fetched)], options)?.schema,
+            schema: MergedSchema::of(&[(&input.name, &selected)], options)?.schema,
             rows: (0..driver.parts()).map(|_| OnceLock::new()).collect(),
-            has_stand_ins: columns.iter().map(|_| AtomicBool::new(false)).collect(),
+            has_substitutes: columns.iter().map(|_| AtomicBool::new(false)).collect(),
             driver,
             columns,
             input,
@@ -79,11 +79,11 @@ impl Source for DatabaseTable {
                 };
             };
             let mut columns = Vec::new();
-            for (((column, _), array), has_stand_ins) in
-                request.columns.iter().zip(rows.arrays).zip(rows.has_stand_ins)
+            for (((column, _), array), has_substitutes) in
+                request.columns.iter().zip(rows.arrays).zip(rows.has_substitutes)
             {
-                self.has_stand_ins[*column].fetch_or(has_stand_ins, Relaxed);
-                columns.push(conformed(
+                self.has_substitutes[*column].fetch_or(has_substitutes, Relaxed);
+                columns.push(cast_to_table_type(
                     Column::Plain(array),
                     self.schema.field(*column),
                     &self.input.name,
@@ -98,7 +98,7 @@ impl Source for DatabaseTable {
     }
 
     fn is_provisional(&self) -> bool {
-        self.columns.iter().any(|column| column.is_guess)
+        self.columns.iter().any(|column| column.is_provisional)
     }
 
     fn settled(&self) -> Result<Option<Arc<dyn Source>>> {
@@ -122,14 +122,14 @@ impl Source for DatabaseTable {
     }
 
     fn notes(&self) -> Vec<String> {
-        let of_column = |(column, has_stand_ins): (&Fetched, &AtomicBool)| {
+        let of_column = |(column, has_substitutes): (&SelectedColumn, &AtomicBool)| {
             let note = column
                 .note
                 .as_deref()
-                .or(has_stand_ins.load(Relaxed).then(|| self.driver.stand_ins()))?;
+                .or(has_substitutes.load(Relaxed).then(|| self.driver.substitutes_note()))?;
             Some(format!("`{}` {note}", column.field.name()))
         };
-        let of_columns = self.columns.iter().zip(&self.has_stand_ins).filter_map(of_column);
+        let of_columns = self.columns.iter().zip(&self.has_substitutes).filter_map(of_column);
         of_columns.chain(self.driver.note()).collect()
     }
 }

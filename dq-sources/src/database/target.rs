@@ -4,15 +4,15 @@ use dq_connect::Address;
 use dq_core::text::{expand, number_shape};
 use dq_core::{Error, Result};
 
-use crate::TableOptions;
+use crate::options::TableOptions;
 
-pub(crate) enum Target {
+pub(super) enum Target {
     Table(String),
     Query(Query),
 }
 
 /// SQL with places for values.
-pub(crate) struct Query {
+pub(super) struct Query {
     /// One more than there are values.
     pieces: Vec<String>,
     /// Each with whether the query has quotes round it.
@@ -24,7 +24,7 @@ pub(super) struct Relation {
     pub(super) schema: String,
     pub(super) name: String,
     /// Whether the server finds it without its schema.
-    pub(super) is_at_hand: bool,
+    pub(super) is_in_search_path: bool,
 }
 
 impl Target {
@@ -143,7 +143,9 @@ impl Relation {
             };
             let found: Vec<_> = known
                 .iter()
-                .filter(|table| same(&table.full_name()) || (table.is_at_hand && same(&table.name)))
+                .filter(|table| {
+                    same(&table.full_name()) || (table.is_in_search_path && same(&table.name))
+                })
                 .collect();
             match found.as_slice() {
                 [] => {}
@@ -164,7 +166,7 @@ impl Relation {
             }
         }
         let as_written = |table: &Self| {
-            if table.is_at_hand && !wanted.contains('.') {
+            if table.is_in_search_path && !wanted.contains('.') {
                 table.name.clone()
             } else {
                 table.full_name()

@@ -9,12 +9,15 @@ use arrow::array::{
 use arrow::buffer::NullBuffer;
 use arrow::compute::cast;
 use arrow::datatypes::{DataType, i256};
-use dq_core::text::Unit;
+use dq_core::text::{DecimalMark, Unit};
 use dq_core::{Result, Value, text};
 
+use super::cell::{Cell, Cells};
+use super::column_type::ColumnType;
+use super::fast;
+use super::nulls::is_null;
 use super::times::DateStyle;
-use super::{Cell, Cells, ColumnType, DecimalMark, is_null, quick};
-use crate::TableOptions;
+use crate::options::TableOptions;
 
 pub(crate) struct TypedBuilder<'a> {
     column: &'a ColumnType,
@@ -67,46 +70,46 @@ impl<'a> TypedBuilder<'a> {
         let integer = |cell: &Cell| column.integer(cell, options);
         match (&mut self.values, column.data_type()) {
             (Storage::Integers(values), DataType::Int64) if are_numbers_plain => {
-                let quick = |cells: &C, row| {
+                let fast = |cells: &C, row| {
                     let (bytes, length) = cells.padded_number(row);
-                    quick::integer(bytes, length)
+                    fast::integer(bytes, length)
                 };
-                parser.run(values, quick, integer)
+                parser.run(values, fast, integer)
             }
             (Storage::Integers(values), DataType::Date32) if are_dates_plain => {
-                let quick = |cells: &C, row| {
+                let fast = |cells: &C, row| {
                     let (bytes, length) = cells.padded(row);
-                    quick::date(bytes, length)
+                    fast::date(bytes, length)
                 };
-                parser.run(values, quick, integer)
+                parser.run(values, fast, integer)
             }
             (Storage::Integers(values), DataType::Timestamp(unit, None)) if are_dates_plain => {
                 let ticks = (text::SECOND / Value::nanoseconds_in(*unit)) as i64;
-                let quick = |cells: &C, row| {
+                let fast = |cells: &C, row| {
                     let (bytes, length) = cells.padded(row);
-                    quick::date_and_time(bytes, length)?.checked_mul(ticks)
+                    fast::date_and_time(bytes, length)?.checked_mul(ticks)
                 };
-                parser.run(values, quick, integer)
+                parser.run(values, fast, integer)
             }
             (Storage::Integers(values), _) => parser.run_general(values, integer),
             (Storage::Floats(values), _) if are_fractions_plain => {
-                let quick = |cells: &C, row| {
+                let fast = |cells: &C, row| {
                     let (bytes, length) = cells.padded_number(row);
-                    quick::float(bytes, length)
+                    fast::float(bytes, length)
                 };
-                parser.run(values, quick, |cell| column.float(cell))
+                parser.run(values, fast, |cell| column.float(cell))
             }
             (Storage::Floats(values), _) => parser.run_general(values, |cell| column.float(cell)),
             (Storage::Decimals(values), &DataType::Decimal128(precision, scale)) => {
                 let limit = 10i128.pow(precision.into());
                 let general = |cell: &Cell| column.unscaled(cell, scale, (-limit, limit));
-                match quick::Rescaler::new(precision, scale).filter(|_| are_fractions_plain) {
+                match fast::Rescaler::new(precision, scale).filter(|_| are_fractions_plain) {
                     Some(rescaler) => {
-                        let quick = |cells: &C, row| {
+                        let fast = |cells: &C, row| {
                             let (bytes, length) = cells.padded_number(row);
                             rescaler.parse(bytes, length)
                         };
-                        parser.run(values, quick, general)
+                        parser.run(values, fast, general)
                     }
                     None => parser.run_general(values, general),
                 }
@@ -172,16 +175,16 @@ struct Parser<'a, C: ?Sized> {
 }
 
 impl<C: Cells + ?Sized> Parser<'_, C> {
-    /// Tries `quick` on each row, and then `general`. Gives the invalid rows.
+    /// Tries `fast` on each row, and then `general`. Gives the invalid rows.
     #[inline(never)]
     fn run<T: Default>(
         &mut self,
         values: &mut Vec<T>,
-        quick: impl Fn(&C, usize) -> Option<T>,
+        fast: impl Fn(&C, usize) -> Option<T>,
         general: impl Fn(&Cell) -> Option<T>,
     ) -> Vec<usize> {
         let (cells, before, mut invalid) = (self.cells, values.len(), Vec::new());
-        let mut slowly = |row: usize| {
+        let mut fallback = |row: usize| {
             let cell = cells.get(row);
             let cell = cell.filter(|cell| !is_null(&cell.text, self.column.mark, self.options));
             cell.as_ref().and_then(&general).unwrap_or_else(|| {
@@ -191,9 +194,10 @@ impl<C: Cells + ?Sized> Parser<'_, C> {
             })
         };
         // Behind a pointer, so that it is not inlined into the loop.
-        let slowly: &mut dyn FnMut(usize) -> T = &mut slowly;
-        values
-            .extend((0..cells.count()).map(|row| quick(cells, row).unwrap_or_else(|| slowly(row))));
+        let fallback: &mut dyn FnMut(usize) -> T = &mut fallback;
+        values.extend(
+            (0..cells.count()).map(|row| fast(cells, row).unwrap_or_else(|| fallback(row))),
+        );
         invalid
     }
 

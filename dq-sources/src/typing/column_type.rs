@@ -3,13 +3,16 @@
 use arrow::array::ArrowNativeTypeOp;
 use arrow::datatypes::{DataType, Field, TimeUnit};
 use dq_core::schema::{INFERRED_SCALE, MOSTLY_TYPED, UNREADABLE, WHY_TEXT};
-use dq_core::text::Unit;
-use dq_core::text::{self, DAY};
+use dq_core::text::{self, DAY, DecimalMark, Numeral, Unit};
 use dq_core::{Message, Value};
 
+use super::cell::{Cell, CellKind};
+use super::nulls::NullWords;
 use super::times::{self, DateStyle};
-use super::{Cell, CellKind, DecimalMark, NullWords, Numeral};
-use crate::TableOptions;
+use crate::options::TableOptions;
+
+/// Field metadata: the value of an ambiguous column that has two readings.
+pub(super) const WHY_AMBIGUOUS: &str = "dq.why_ambiguous";
 
 /// How to read one column. Its parsers accept no cell for which inference would have chosen another
 /// type, so reading a table also checks a type that was inferred from its first rows.
@@ -70,7 +73,7 @@ impl ColumnType {
     /// column as it was written.
     pub(crate) fn or_text(mut self) -> Self {
         if self.is_ambiguous() {
-            let why = Message::from_metadata(&self.field, super::explain::WHY_AMBIGUOUS);
+            let why = Message::from_metadata(&self.field, WHY_AMBIGUOUS);
             let mut metadata = why.unwrap_or_default().to_metadata(WHY_TEXT);
             metadata.insert(MOSTLY_TYPED.to_owned(), String::new());
             self.field = self.field.with_metadata(metadata);
@@ -79,7 +82,7 @@ impl ColumnType {
     }
 
     /// All but the field, as text that differs whenever a cell could be read differently.
-    pub(crate) fn spelling(&self) -> String {
+    pub(crate) fn fingerprint(&self) -> String {
         format!("{:?}", (self.mark, self.date_style, self.unit, self.null_words, self.is_truncated))
     }
 
@@ -117,8 +120,8 @@ impl ColumnType {
             sized => {
                 let integer: i64 = self.numeral(cell)?.unscaled(0)?;
                 let values = 1i128 << (8 * sized.primitive_width()?);
-                let least = if sized.is_signed_integer() { -values / 2 } else { 0 };
-                (least..least + values).contains(&i128::from(integer)).then_some(integer)
+                let min = if sized.is_signed_integer() { -values / 2 } else { 0 };
+                (min..min + values).contains(&i128::from(integer)).then_some(integer)
             }
         }
     }
@@ -172,25 +175,4 @@ impl ColumnType {
         let unscaled: T = self.numeral(cell)?.unscaled(scale)?;
         (between.0 < unscaled && unscaled < between.1).then_some(unscaled)
     }
-}
-
-/// What a user should know about the types of a table's `columns`.
-pub(crate) fn notes_on<'a>(
-    columns: impl Iterator<Item = &'a ColumnType>,
-    options: &crate::TableOptions,
-) -> Vec<String> {
-    /// The most columns that get a note.
-    const MAX_NOTES: usize = 3;
-    let note = |(position, column): (usize, &ColumnType)| {
-        let name = dq_core::names::column(column.field.name(), position, options.quote_cells);
-        let metadata = column.field.metadata();
-        if column.is_truncated {
-            return Some(format!(
-                "{name} is read to the microsecond, since it has years that a finer type cannot hold"
-            ));
-        }
-        let why = metadata.get(WHY_TEXT).filter(|_| metadata.contains_key(MOSTLY_TYPED))?;
-        Some(format!("{name} is read as text: {why}"))
-    };
-    columns.enumerate().filter_map(note).take(MAX_NOTES).collect()
 }

@@ -2,19 +2,25 @@
 
 use arrow::datatypes::{DataType, Field};
 use dq_core::schema::{MARKED_TEXT, MOSTLY_TYPED, UNREADABLE, WHY_TEXT};
-use dq_core::text::{TextClass, classify, number_shape};
+use dq_core::text::{Numeral, TextClass, classify, number_shape};
 use dq_core::{Message, Result};
 
-use super::infer::Obstacle;
-use super::statistics::{Example, MARKS, TypeStatistics};
-use super::{CellKind, ColumnType, Numeral, Position};
-use crate::TableOptions;
-
-/// Field metadata: the value of an ambiguous column that has two readings.
-pub(super) const WHY_AMBIGUOUS: &str = "dq.why_ambiguous";
+use super::cell::CellKind;
+use super::column_type::{ColumnType, WHY_AMBIGUOUS};
+use super::statistics::{Example, MARKS, Position, TypeStatistics};
+use crate::options::TableOptions;
 
 const REMEDY: &str = "fix it, list it in `null_values`, or declare the type under `types`";
 const IF_NUMBER: &str = "declare the type under `types` if it is a number";
+
+/// Why a column stays text although each of its values is a number.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Obstacle {
+    OtherUnit,
+    NoPercentSign,
+    PhoneNumber,
+    TooManyDigits,
+}
 
 pub(super) type Locate<'a> = dyn Fn(Position) -> Result<String> + 'a;
 
@@ -74,7 +80,7 @@ impl Explainer<'_> {
         styles: &[usize],
     ) -> Result<Field> {
         // Some of them may have spaces, and so be no numbers at all.
-        if let Some(phone_number) = statistics.numbers[0].needs.phone_number() {
+        if let Some(phone_number) = statistics.numbers[0].requirements.phone_number() {
             return self.obstacle(name, phone_number, Obstacle::PhoneNumber);
         }
         let numbers = marks.iter().map(|mark| &statistics.numbers[*mark]);
@@ -128,4 +134,25 @@ impl Explainer<'_> {
         }
         Ok(Field::new(name, DataType::Utf8, true).with_metadata(metadata))
     }
+}
+
+/// What a user should know about the types of a table's `columns`.
+pub(crate) fn notes_on<'a>(
+    columns: impl Iterator<Item = &'a ColumnType>,
+    options: &TableOptions,
+) -> Vec<String> {
+    /// The most columns that get a note.
+    const MAX_NOTES: usize = 3;
+    let note = |(position, column): (usize, &ColumnType)| {
+        let name = dq_core::names::column(column.field.name(), position, options.quote_cells);
+        let metadata = column.field.metadata();
+        if column.is_truncated {
+            return Some(format!(
+                "{name} is read to the microsecond, since it has years that a finer type cannot hold"
+            ));
+        }
+        let why = metadata.get(WHY_TEXT).filter(|_| metadata.contains_key(MOSTLY_TYPED))?;
+        Some(format!("{name} is read as text: {why}"))
+    };
+    columns.enumerate().filter_map(note).take(MAX_NOTES).collect()
 }

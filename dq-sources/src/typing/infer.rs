@@ -4,14 +4,17 @@ use std::collections::HashMap;
 
 use arrow::datatypes::{DataType, Field, TimeUnit};
 use dq_core::schema::{FORMATTED_NUMBERS, INFERRED_SCALE};
-use dq_core::text::{Spelling, Unit};
+use dq_core::text::{DecimalMark, Spelling, Unit};
 use dq_core::{Result, TypeName};
 
-use super::explain::{Explainer, Locate};
-use super::statistics::{Candidate, Example, MARKS, NumberNeeds, NumberSize, TypeStatistics};
+use super::column_type::ColumnType;
+use super::explain::{Explainer, Locate, Obstacle};
+use super::nulls::NullWords;
+use super::statistics::{
+    Candidate, Example, MARKS, NumberRequirements, NumberSize, TypeStatistics,
+};
 use super::times::DateStyle;
-use super::{ColumnType, DecimalMark, NullWords};
-use crate::TableOptions;
+use crate::options::TableOptions;
 
 const DECIMAL_DIGITS: u32 = 38;
 
@@ -48,8 +51,8 @@ fn agreed(is_needed: impl Fn(usize) -> bool) -> Option<usize> {
 
 /// Those of the `allowed` readings that fit a column. A declared column has invalid values rather
 /// than no reading, so it gets those that fit most of it.
-fn fitting<Needs>(
-    candidates: &[Candidate<Needs>; 2],
+fn fitting<Requirements>(
+    candidates: &[Candidate<Requirements>; 2],
     allowed: &[usize],
     is_declared: bool,
 ) -> Vec<usize> {
@@ -71,7 +74,7 @@ impl<'a> Inference<'a> {
         let needs_mark = |mark: usize| {
             columns.iter().any(|column| {
                 let (one, other) = (&column.numbers[mark], &column.numbers[1 - mark]);
-                one.fits() && !other.fits() && (mark == POINT || one.needs.size.has_comma)
+                one.fits() && !other.fits() && (mark == POINT || one.requirements.size.has_comma)
             })
         };
         let needs_style = |style: usize| {
@@ -105,7 +108,8 @@ impl<'a> Inference<'a> {
         let plain = |data_type| ColumnType::new(Field::new(name, data_type, true), is_declared);
         let marks = self.marks(statistics, is_declared);
         let styles = fitting(&statistics.times, self.allowed_styles(), is_declared);
-        let is_number = marks.first().is_some_and(|m| statistics.numbers[*m].needs.size.is_certain);
+        let is_number =
+            marks.first().is_some_and(|m| statistics.numbers[*m].requirements.size.is_certain);
         // With a format, 20240131 is a date rather than a number.
         let is_time = !styles.is_empty() && (!is_number || self.options.date_format.is_some());
         let mut column = match &declared {
@@ -144,7 +148,7 @@ impl<'a> Inference<'a> {
         let mark = match self.options.decimal {
             Some(given) => Some(given),
             None if point.valid > comma.valid => Some(DecimalMark::Point),
-            None if comma.valid > point.valid && comma.needs.size.has_comma => {
+            None if comma.valid > point.valid && comma.requirements.size.has_comma => {
                 Some(DecimalMark::Comma)
             }
             None if self.mark == Some(COMMA) => Some(DecimalMark::Comma),
@@ -176,7 +180,7 @@ impl<'a> Inference<'a> {
         // Points alone mark thousands only where decimal commas are likely.
         let may_be_comma = self.mark == Some(COMMA)
             || self.has_semicolons
-            || statistics.numbers[COMMA].needs.size.has_comma;
+            || statistics.numbers[COMMA].requirements.size.has_comma;
         let reads_the_same = marks.len() == 2 && statistics.ambiguous_number.is_none();
         if may_be_comma || reads_the_same {
             marks
@@ -196,16 +200,17 @@ impl<'a> Inference<'a> {
             ([only], _) => Some(*only),
             (_, None) => self.mark,
             (_, Some(example)) => {
-                let by_currency = has_decimal_point_currency(&statistics.numbers[POINT].needs);
+                let by_currency =
+                    has_decimal_point_currency(&statistics.numbers[POINT].requirements);
                 match self.mark.or(by_currency.then_some(POINT)) {
                     Some(mark) => Some(mark),
                     None => return self.explainer.ambiguous_number(name, example),
                 }
             }
         };
-        let needs = &statistics.numbers[choice.unwrap_or(marks[0])].needs;
+        let requirements = &statistics.numbers[choice.unwrap_or(marks[0])].requirements;
         let is_declared = declared.is_some();
-        let mut field = match (declared, obstacle(needs)) {
+        let mut field = match (declared, obstacle(requirements)) {
             (Some(declared), _) => Field::new(name, declared, true),
             (None, Some((example, obstacle))) => {
                 return Ok(ColumnType::new(
@@ -213,15 +218,15 @@ impl<'a> Inference<'a> {
                     false,
                 ));
             }
-            (None, None) => self.number_field(name, needs.size),
+            (None, None) => self.number_field(name, requirements.size),
         };
-        if needs.unit().is_some() || needs.size.has_comma || choice == Some(COMMA) {
+        if requirements.unit().is_some() || requirements.size.has_comma || choice == Some(COMMA) {
             field.metadata_mut().insert(FORMATTED_NUMBERS.to_owned(), String::new());
         }
         Ok(ColumnType {
             mark: choice.map(|mark| MARKS[mark]),
-            unit: needs.unit(),
-            is_signed: needs.size.has_negative,
+            unit: requirements.unit(),
+            is_signed: requirements.size.has_negative,
             ..ColumnType::new(field, is_declared)
         })
     }
@@ -261,19 +266,19 @@ impl<'a> Inference<'a> {
             }
             _ => self.date_style,
         };
-        let needs = statistics.times[choice.unwrap_or(styles[0])].needs;
-        let is_fine = needs.has_nanoseconds && !needs.has_distant_year;
+        let requirements = statistics.times[choice.unwrap_or(styles[0])].requirements;
+        let is_fine = requirements.has_nanoseconds && !requirements.has_distant_year;
         let unit = if is_fine { TimeUnit::Nanosecond } else { TimeUnit::Microsecond };
-        let timestamp = DataType::Timestamp(unit, needs.has_zone.then(|| "UTC".into()));
+        let timestamp = DataType::Timestamp(unit, requirements.has_zone.then(|| "UTC".into()));
         let data_type = match &declared {
             Some(DataType::Timestamp(..)) => timestamp,
             Some(declared) => declared.clone(),
-            None if needs.has_clock => timestamp,
+            None if requirements.has_clock => timestamp,
             None => DataType::Date32,
         };
         Ok(ColumnType {
             date_style: choice.map(|style| DateStyle::candidates(self.options)[style]),
-            is_truncated: needs.has_nanoseconds && needs.has_distant_year,
+            is_truncated: requirements.has_nanoseconds && requirements.has_distant_year,
             ..ColumnType::new(Field::new(name, data_type, true), declared.is_some())
         })
     }
@@ -284,13 +289,13 @@ fn null_words_of(columns: &[&TypeStatistics]) -> NullWords {
     let (mut null_words, mut seen) = (NullWords::default(), NullWords::default());
     for column in columns {
         let own = column.null_words.without(text_words_of(column));
-        let mut telling = own.shared_with(seen).without(NullWords::EMPTY_TEXT);
+        let mut indicative = own.shared_with(seen).without(NullWords::EMPTY_TEXT);
         if is_mostly_typed(column) {
-            telling = own;
+            indicative = own;
         } else if column.with_digits * 2 > column.sampled {
-            telling = own.without(NullWords::EMPTY_TEXT);
+            indicative = own.without(NullWords::EMPTY_TEXT);
         }
-        null_words = null_words.with(telling);
+        null_words = null_words.with(indicative);
         seen = seen.with(own);
     }
     null_words
@@ -309,30 +314,22 @@ fn is_mostly_typed(statistics: &TypeStatistics) -> bool {
 }
 
 /// Whether the column's commas mark thousands, as they do wherever `$1,200` is written.
-fn has_decimal_point_currency(needs: &NumberNeeds) -> bool {
-    needs.size.has_comma && needs.unit().is_some_and(Unit::implies_decimal_point)
+fn has_decimal_point_currency(requirements: &NumberRequirements) -> bool {
+    requirements.size.has_comma && requirements.unit().is_some_and(Unit::implies_decimal_point)
 }
 
 fn fits_decimal(size: NumberSize) -> bool {
     !size.has_non_finite && size.whole_digits + size.scale <= DECIMAL_DIGITS
 }
 
-/// Why a column stays text although each of its values is a number.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Obstacle {
-    OtherUnit,
-    NoPercentSign,
-    PhoneNumber,
-    TooManyDigits,
-}
-
-fn obstacle(needs: &NumberNeeds) -> Option<(&Example, Obstacle)> {
-    let is_percent = needs.unit() == Some(Unit::Percent);
-    let too_long = needs.first_too_long_for_float.as_ref().filter(|_| !fits_decimal(needs.size));
+fn obstacle(requirements: &NumberRequirements) -> Option<(&Example, Obstacle)> {
+    let is_percent = requirements.unit() == Some(Unit::Percent);
+    let too_long =
+        requirements.first_too_long_for_float.as_ref().filter(|_| !fits_decimal(requirements.size));
     let checks = [
-        (needs.other_unit.as_ref(), Obstacle::OtherUnit),
-        (needs.first_bare.as_ref().filter(|_| is_percent), Obstacle::NoPercentSign),
-        (needs.phone_number(), Obstacle::PhoneNumber),
+        (requirements.other_unit.as_ref(), Obstacle::OtherUnit),
+        (requirements.first_bare.as_ref().filter(|_| is_percent), Obstacle::NoPercentSign),
+        (requirements.phone_number(), Obstacle::PhoneNumber),
         (too_long, Obstacle::TooManyDigits),
     ];
     checks.into_iter().find_map(|(example, obstacle)| Some((example?, obstacle)))

@@ -1,7 +1,8 @@
 //! Which cells stand for a missing value.
 
-use super::{DecimalMark, Numeral};
-use crate::TableOptions;
+use dq_core::text::DecimalMark;
+
+use crate::options::TableOptions;
 
 /// What a spreadsheet shows in place of a value that it could not compute, in English, German,
 /// French and Spanish.
@@ -39,58 +40,6 @@ const SPREADSHEET_ERRORS: [&str; 32] = [
     "#¡NUM!",
     "#¡NULO!",
 ];
-
-/// The option `null_values`.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct NullValues {
-    words: Vec<String>,
-    /// The words that are numbers, which match by value.
-    numbers: Vec<Numeral<'static>>,
-}
-
-impl NullValues {
-    pub(crate) fn push(&mut self, word: &str) {
-        let word = word.trim();
-        let number = Numeral::parse(word.as_bytes(), DecimalMark::Point)
-            .or_else(|| Numeral::parse(word.as_bytes(), DecimalMark::Comma));
-        // A code such as 000 is not the number 0.
-        self.numbers.extend(number.filter(|n| !n.has_leading_zero).map(Numeral::into_owned));
-        self.words.push(word.to_owned());
-    }
-
-    pub(crate) fn words(&self) -> &[String] {
-        &self.words
-    }
-
-    /// Whether `text` is one of the words, letter for letter.
-    pub(crate) fn contains(&self, text: &[u8]) -> bool {
-        self.words.iter().any(|word| word.as_bytes() == text)
-    }
-
-    /// Whether a plain number or date could be one of them.
-    pub(super) fn may_look_typed(&self) -> bool {
-        !self.numbers.is_empty()
-            || self.words.iter().any(|word| word.ends_with(|c: char| c.is_ascii_digit()))
-    }
-
-    /// The `mark` is needed only for a number that has two readings, such as `-999.000`.
-    fn contains_number(&self, text: &[u8], mark: Option<DecimalMark>) -> bool {
-        if self.numbers.is_empty() {
-            return false;
-        }
-        let point = Numeral::parse(text, DecimalMark::Point);
-        let comma = Numeral::parse(text, DecimalMark::Comma);
-        let number = match (point, comma) {
-            (Some(point), Some(comma)) if !point.equals(&comma) => {
-                mark.map(|mark| if mark == DecimalMark::Point { point } else { comma })
-            }
-            (point, comma) => point.or(comma),
-        };
-        number.is_some_and(|number| {
-            !number.has_leading_zero && self.numbers.iter().any(|marker| marker.equals(&number))
-        })
-    }
-}
 
 pub(crate) fn is_spreadsheet_error(text: &[u8]) -> bool {
     match text {

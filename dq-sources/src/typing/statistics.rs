@@ -1,12 +1,12 @@
 //! What the cells of a column have in common, from which its type is inferred.
 
-use dq_core::text::{self, Time, Unit};
+use dq_core::text::{self, DecimalMark, Numeral, Time, Unit};
 
+use super::cell::{Cell, CellKind, Cells};
+use super::fast;
+use super::nulls::{NullWords, is_null, may_be_null_word};
 use super::times::{self, DateStyle};
-use super::{
-    Cell, CellKind, Cells, DecimalMark, NullWords, Numeral, is_null, may_be_null_word, quick,
-};
-use crate::TableOptions;
+use crate::options::TableOptions;
 
 /// The cells of a part that are tried as every type, to tell a column of numbers with a stray value
 /// from one of text. After them, a type is given up at its first invalid value.
@@ -33,15 +33,15 @@ pub(super) struct Example {
 
 /// How well one way of reading fits a column, and what its type must hold if so.
 #[derive(Clone, Default)]
-pub(super) struct Candidate<Needs> {
+pub(super) struct Candidate<Requirements> {
     /// Among the sampled cells.
     pub(super) valid: u64,
     pub(super) first_invalid: Option<Example>,
-    pub(super) needs: Needs,
+    pub(super) requirements: Requirements,
 }
 
 #[derive(Clone, Default)]
-pub(super) struct NumberNeeds {
+pub(super) struct NumberRequirements {
     pub(super) size: NumberSize,
     pub(super) first_unit: Option<(Unit, Example)>,
     pub(super) other_unit: Option<Example>,
@@ -67,7 +67,7 @@ pub(super) struct NumberSize {
 }
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct TimeNeeds {
+pub(super) struct TimeRequirements {
     pub(super) has_clock: bool,
     pub(super) has_zone: bool,
     pub(super) has_nanoseconds: bool,
@@ -82,9 +82,9 @@ pub(crate) struct TypeStatistics {
     /// The cells, other than nulls, that were tried as every type.
     pub(super) sampled: u64,
     /// One for each of the [`MARKS`].
-    pub(super) numbers: [Candidate<NumberNeeds>; 2],
+    pub(super) numbers: [Candidate<NumberRequirements>; 2],
     /// One for each of the [`DateStyle::candidates`].
-    pub(super) times: [Candidate<TimeNeeds>; 2],
+    pub(super) times: [Candidate<TimeRequirements>; 2],
     pub(super) boolean: Candidate<()>,
     /// The first number that the two decimal marks read differently.
     pub(super) ambiguous_number: Option<Example>,
@@ -102,7 +102,7 @@ pub(crate) struct TypeStatistics {
 #[derive(Default)]
 struct Parsed {
     numbers: [Option<Number>; 2],
-    times: [Option<TimeNeeds>; 2],
+    times: [Option<TimeRequirements>; 2],
     is_boolean: bool,
 }
 
@@ -121,10 +121,10 @@ impl TypeStatistics {
         self.is_used |= later.is_used;
         self.sampled += later.sampled;
         for (candidate, later) in self.numbers.iter_mut().zip(later.numbers) {
-            candidate.merge(later, NumberNeeds::merge);
+            candidate.merge(later, NumberRequirements::merge);
         }
         for (candidate, later) in self.times.iter_mut().zip(later.times) {
-            candidate.merge(later, TimeNeeds::merge);
+            candidate.merge(later, TimeRequirements::merge);
         }
         self.boolean.merge(later.boolean, |(), ()| {});
         keep_first(&mut self.ambiguous_number, later.ambiguous_number);
@@ -155,7 +155,7 @@ impl TypeStatistics {
         is_declared: bool,
         options: &TableOptions,
     ) {
-        let may_be_quick = options.date_format.is_none()
+        let may_use_fast_path = options.date_format.is_none()
             && !options.null_values.as_ref().is_some_and(|listed| listed.may_look_typed());
         for row in 0..cells.count() {
             if self.is_final(is_declared) {
@@ -168,8 +168,8 @@ impl TypeStatistics {
                 }
                 continue;
             }
-            let quick = may_be_quick.then(|| self.parse_quickly(cells, row, is_declared));
-            if let Some((parsed, text)) = quick.flatten() {
+            let fast = may_use_fast_path.then(|| self.parse_fast(cells, row, is_declared));
+            if let Some((parsed, text)) = fast.flatten() {
                 let cell = Cell { text: text.into(), kind: CellKind::Untyped };
                 self.record(&parsed, &cell, position(row), is_declared);
             } else if let Some(cell) = cells.get(row) {
@@ -219,21 +219,21 @@ impl TypeStatistics {
                 Some(numeral) => Number::of(numeral, &cell.text, is_declared),
                 None => Number::non_finite(cell),
             }),
-            times: times.map(|time| time.map(TimeNeeds::of)),
+            times: times.map(|time| time.map(TimeRequirements::of)),
             is_boolean: may_be_number && text::boolean(&cell.text).is_some(),
         };
         self.record(&parsed, cell, position, is_declared);
     }
 
     /// What [`observe`](Self::observe) would find in one of the plainest cells, and its text.
-    fn parse_quickly<'c>(
+    fn parse_fast<'c>(
         &self,
         cells: &'c (impl Cells + ?Sized),
         row: usize,
         is_declared: bool,
     ) -> Option<(Parsed, &'c [u8])> {
         let (bytes, length) = cells.padded_number(row);
-        if let Some((unscaled, scale)) = quick::decimal(bytes, length) {
+        if let Some((unscaled, scale)) = fast::decimal(bytes, length) {
             let number = Some(Number::of_short(unscaled, scale));
             // With decimal commas, 1.234 is a number too.
             if scale == 0 || !(self.is_sampling(is_declared) || self.numbers[1].fits()) {
@@ -243,12 +243,13 @@ impl TypeStatistics {
             return None;
         }
         let (bytes, length) = cells.padded(row);
-        let time = match quick::date(bytes, length) {
+        let time = match fast::date(bytes, length) {
             Some(days) => (i128::from(days) * text::DAY, false),
-            None => (i128::from(quick::date_and_time(bytes, length)?) * text::SECOND, true),
+            None => (i128::from(fast::date_and_time(bytes, length)?) * text::SECOND, true),
         };
-        let needs = TimeNeeds { has_clock: time.1, ..TimeNeeds::of(Time::unzoned(time.0)) };
-        Some((Parsed { times: [Some(needs); 2], ..Parsed::default() }, &bytes[..length]))
+        let requirements =
+            TimeRequirements { has_clock: time.1, ..TimeRequirements::of(Time::unzoned(time.0)) };
+        Some((Parsed { times: [Some(requirements); 2], ..Parsed::default() }, &bytes[..length]))
     }
 
     fn record(&mut self, parsed: &Parsed, cell: &Cell, position: Position, is_declared: bool) {
@@ -260,12 +261,12 @@ impl TypeStatistics {
         for (candidate, number) in self.numbers.iter_mut().zip(&parsed.numbers) {
             candidate.count(number.is_some(), is_sampling, example);
             if let Some(number) = number {
-                candidate.needs.add(number, example);
+                candidate.requirements.add(number, example);
             }
         }
         for (candidate, time) in self.times.iter_mut().zip(parsed.times) {
             candidate.count(time.is_some(), is_sampling, example);
-            candidate.needs.merge(time.unwrap_or_default());
+            candidate.requirements.merge(time.unwrap_or_default());
         }
         self.boolean.count(parsed.is_boolean, is_sampling, example);
     }
@@ -283,7 +284,7 @@ impl Example {
     }
 }
 
-impl<Needs> Candidate<Needs> {
+impl<Requirements> Candidate<Requirements> {
     /// Whether every value can be read this way.
     pub(super) fn fits(&self) -> bool {
         self.first_invalid.is_none()
@@ -297,10 +298,14 @@ impl<Needs> Candidate<Needs> {
         }
     }
 
-    fn merge(&mut self, later: Self, merge_needs: impl FnOnce(&mut Needs, Needs)) {
+    fn merge(
+        &mut self,
+        later: Self,
+        merge_requirements: impl FnOnce(&mut Requirements, Requirements),
+    ) {
         self.valid += later.valid;
         keep_first(&mut self.first_invalid, later.first_invalid);
-        merge_needs(&mut self.needs, later.needs);
+        merge_requirements(&mut self.requirements, later.requirements);
     }
 }
 
@@ -362,7 +367,7 @@ impl Number {
     }
 }
 
-impl NumberNeeds {
+impl NumberRequirements {
     fn add(&mut self, number: &Number, example: impl Fn() -> Example) {
         self.size.merge(number.size);
         if let Some(unit) = number.unit {
@@ -424,7 +429,7 @@ impl NumberSize {
     }
 }
 
-impl TimeNeeds {
+impl TimeRequirements {
     fn of(time: Time) -> Self {
         let is_near = times::fits_nanoseconds(time);
         Self {

@@ -2,8 +2,8 @@
 
 use dq_core::text::{self, DateOrder, Time};
 
-use super::{Cell, CellKind};
-use crate::TableOptions;
+use super::cell::{Cell, CellKind};
+use crate::options::TableOptions;
 
 /// The spellings of dates that a column may use.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -20,13 +20,12 @@ use parquet::file::properties::WriterProperties;
 
 use self::csv::CsvWriter;
 pub use self::staged::{StagedFile, destination};
-use crate::locate::extension;
 
 /// A row group is written out when its buffers reach this size.
 const ROW_GROUP_BYTES: usize = 64 << 20;
 /// A column's dictionary takes about 75 KB when it is empty. With more columns than this, those alone
 /// would fill the row group, and every batch would be written as one.
-const MOST_DICTIONARIES: usize = 400;
+const MAX_DICTIONARIES: usize = 400;
 
 /// Streams rows to a [`StagedFile`], in the format that its extension names.
 pub struct RowWriter {
@@ -49,7 +48,8 @@ enum Format {
 }
 
 fn format_of(path: &Path) -> Result<Format> {
-    match extension(path).as_str() {
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    match extension.as_str() {
         "parquet" => Ok(Format::Parquet),
         "csv" => Ok(Format::Delimited(b',')),
         "tsv" => Ok(Format::Delimited(b'\t')),
@@ -72,7 +72,7 @@ pub fn csv_text(batch: &RecordBatch) -> Result<String> {
 }
 
 /// The system's own words, such as that the disk is full, without a library's round them.
-fn refusal(error: impl std::error::Error + Send + Sync + 'static) -> io::Error {
+fn io_cause(error: impl std::error::Error + Send + Sync + 'static) -> io::Error {
     let code = error.source().and_then(|cause| cause.downcast_ref::<io::Error>()?.raw_os_error());
     code.map_or_else(|| io::Error::other(error), io::Error::from_raw_os_error)
 }
@@ -91,13 +91,13 @@ impl RowWriter {
             Format::Parquet => {
                 let properties = WriterProperties::builder()
                     .set_compression(Compression::SNAPPY)
-                    .set_dictionary_enabled(schema.fields().len() <= MOST_DICTIONARIES)
+                    .set_dictionary_enabled(schema.fields().len() <= MAX_DICTIONARIES)
                     .build();
                 let fields: Vec<_> =
                     schema.fields().iter().map(|it| uuids::as_stored(it)).collect();
                 let stored = Arc::new(Schema::new(fields));
                 let writer = ArrowWriter::try_new(file, stored.clone(), Some(properties))
-                    .map_err(|error| staged.failed(refusal(error)))?;
+                    .map_err(|error| staged.failed(io_cause(error)))?;
                 Encoder::Parquet(Box::new(writer), stored)
             }
             Format::Delimited(separator) => Encoder::Csv(
@@ -112,7 +112,7 @@ impl RowWriter {
     /// Appends `batch`.
     pub fn write(&mut self, batch: &RecordBatch) -> Result<()> {
         if !matches!(self.encoder, Encoder::Parquet(..)) {
-            times::refuse_unspellable(batch)?;
+            times::refuse_unformattable(batch)?;
         }
         let written = match &mut self.encoder {
             Encoder::Parquet(writer, stored) => {
@@ -122,10 +122,10 @@ impl RowWriter {
                 let flushed = writer.write(&batch).and_then(|()| {
                     if writer.memory_size() > ROW_GROUP_BYTES { writer.flush() } else { Ok(()) }
                 });
-                flushed.map_err(refusal)
+                flushed.map_err(io_cause)
             }
             Encoder::Csv(writer) => writer.write(batch),
-            Encoder::JsonLines(writer) => writer.write(batch).map_err(refusal),
+            Encoder::JsonLines(writer) => writer.write(batch).map_err(io_cause),
         };
         written.map_err(|error| self.staged.failed(error))
     }
@@ -133,7 +133,7 @@ impl RowWriter {
     /// Ends the file. It takes its name only when it is committed.
     pub fn finish(self) -> Result<StagedFile> {
         let finished = match self.encoder {
-            Encoder::Parquet(writer, _) => writer.close().map(drop).map_err(refusal),
+            Encoder::Parquet(writer, _) => writer.close().map(drop).map_err(io_cause),
             Encoder::Csv(writer) => writer.into_inner().flush(),
             Encoder::JsonLines(writer) => writer.into_inner().flush(),
         };

@@ -7,17 +7,19 @@ use std::path::{Path, PathBuf};
 use dq_core::{Error, Result};
 use tempfile::NamedTempFile;
 
+use crate::store::resolved;
+
 /// The most links that are followed, as in Linux.
 const MAX_LINKS: usize = 40;
 
 /// The file that writing to `path` would make or replace. Links are followed, also one whose target is
 /// not there.
 pub fn destination(path: &Path) -> PathBuf {
-    let mut path = crate::locate::resolved(path);
+    let mut path = resolved(path);
     for _ in 0..MAX_LINKS {
         let Ok(target) = path.read_link() else { break };
         path.pop();
-        path = crate::locate::resolved(&path.join(target));
+        path = resolved(&path.join(target));
     }
     path
 }

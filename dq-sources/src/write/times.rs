@@ -6,9 +6,9 @@ use arrow::datatypes::{ArrowNativeType, DataType};
 use arrow::util::display::{ArrayFormatter, FormatOptions};
 use dq_core::{Error, Result};
 
-pub(super) fn refuse_unspellable(batch: &RecordBatch) -> Result<()> {
+pub(super) fn refuse_unformattable(batch: &RecordBatch) -> Result<()> {
     let mut columns = batch.schema_ref().fields().iter().zip(batch.columns());
-    match columns.find(|(_, column)| !can_be_spelt(column)) {
+    match columns.find(|(_, column)| !can_be_formatted(column)) {
         None => Ok(()),
         Some((field, _)) => Err(Error::Column {
             column: field.name().clone(),
@@ -19,27 +19,27 @@ pub(super) fn refuse_unspellable(batch: &RecordBatch) -> Result<()> {
     }
 }
 
-fn can_be_spelt(array: &dyn Array) -> bool {
+fn can_be_formatted(array: &dyn Array) -> bool {
     match array.data_type() {
-        DataType::Date32 | DataType::Time32(_) => extremes_can_be_spelt::<i32>(array),
+        DataType::Date32 | DataType::Time32(_) => extremes_can_be_formatted::<i32>(array),
         DataType::Date64 | DataType::Time64(_) | DataType::Timestamp(..) => {
-            extremes_can_be_spelt::<i64>(array)
+            extremes_can_be_formatted::<i64>(array)
         }
         // A slice of a list still holds the items of other rows.
         DataType::List(_) => {
             let lists = array.as_list::<i32>();
             let [first, end] = [0, lists.len()].map(|row| lists.offsets()[row].as_usize());
-            can_be_spelt(&lists.values().slice(first, end - first))
+            can_be_formatted(&lists.values().slice(first, end - first))
         }
         _ => array
             .to_data()
             .child_data()
             .iter()
-            .all(|child| can_be_spelt(&make_array(child.clone()))),
+            .all(|child| can_be_formatted(&make_array(child.clone()))),
     }
 }
 
-fn extremes_can_be_spelt<T: ArrowNativeType + Ord>(times: &dyn Array) -> bool {
+fn extremes_can_be_formatted<T: ArrowNativeType + Ord>(times: &dyn Array) -> bool {
     let data = times.to_data();
     let (ticks, rows) = (data.buffer::<T>(0), (0..times.len()).filter(|row| times.is_valid(*row)));
     let extremes = [rows.clone().min_by_key(|row| ticks[*row]), rows.max_by_key(|row| ticks[*row])];
@@ -65,7 +65,7 @@ mod tests {
             Arc::new(StructArray::try_from(vec![("days", lists.clone())]).unwrap());
         let clocks: ArrayRef = Arc::new(Time32SecondArray::from(vec![86_399, 86_400]));
         for array in [lists, nested, clocks] {
-            assert!(can_be_spelt(&array.slice(0, 1)) && !can_be_spelt(&array), "{array:?}");
+            assert!(can_be_formatted(&array.slice(0, 1)) && !can_be_formatted(&array), "{array:?}");
         }
     }
 }

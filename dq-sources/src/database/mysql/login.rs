@@ -7,7 +7,7 @@ use dq_connect::{Address, variable};
 use dq_core::{Error, Result};
 use mysql::{Conn, DriverError, OptsBuilder, SslOpts};
 
-use super::session::explained;
+use super::error::translated;
 
 const PARAMETERS: [&str; 5] = ["ssl_mode", "ssl_ca", "socket", "charset", "time_zone"];
 const SSL_MODES: [&str; 5] = ["disabled", "preferred", "required", "verify_ca", "verify_identity"];
@@ -41,17 +41,17 @@ pub(super) fn log_in(address: &Address) -> Result<Conn> {
         .with_danger_accept_invalid_certs(true)
         .with_danger_skip_domain_validation(true);
     match (mode, address.parameter("ssl_ca")) {
-        _ if mode == "disabled" || socket.is_some() => in_time(address, || Conn::new(options)),
+        _ if mode == "disabled" || socket.is_some() => with_timeout(address, || Conn::new(options)),
         // Naming an authority is asking for it to be checked.
         (_, Some(file)) => {
-            trusting_only(Path::new(file), mode == "verify_identity", address, (&host, port), options)
+            connect_with_ca(Path::new(file), mode == "verify_identity", address, (&host, port), options)
         }
         ("verify_ca", None) => Err(address.error(
             "`ssl_mode` is verify_ca, which needs an authority; name its certificate with `ssl_ca`, or use verify_identity",
         )),
-        ("verify_identity", None) => in_time(address, || Conn::new(options.ssl_opts(SslOpts::default()))),
-        ("required", None) => in_time(address, || Conn::new(options.ssl_opts(unchecked))),
-        (_, None) => in_time(address, || match Conn::new(options.clone().ssl_opts(unchecked)) {
+        ("verify_identity", None) => with_timeout(address, || Conn::new(options.ssl_opts(SslOpts::default()))),
+        ("required", None) => with_timeout(address, || Conn::new(options.ssl_opts(unchecked))),
+        (_, None) => with_timeout(address, || match Conn::new(options.clone().ssl_opts(unchecked)) {
             Err(mysql::Error::DriverError(DriverError::TlsNotSupported)) => Conn::new(options),
             outcome => outcome,
         }),
@@ -59,22 +59,22 @@ pub(super) fn log_in(address: &Address) -> Result<Conn> {
 }
 
 /// The driver's own limit ends once the server has accepted the connection.
-fn in_time(
+fn with_timeout(
     address: &Address,
     connect: impl FnOnce() -> mysql::Result<Conn> + Send + 'static,
 ) -> Result<Conn> {
-    let (patience, (sender, outcome)) = (address.connect_timeout()?, mpsc::channel());
+    let (timeout, (sender, outcome)) = (address.connect_timeout()?, mpsc::channel());
     std::thread::Builder::new()
         .spawn(move || drop(sender.send(connect())))
         .map_err(|error| Error::io("start a thread", error))?;
     outcome
-        .recv_timeout(patience)
-        .map_err(|_| address.silent("connect_timeout", patience))?
-        .map_err(|error| explained(address, error))
+        .recv_timeout(timeout)
+        .map_err(|_| address.silent("connect_timeout", timeout))?
+        .map_err(|error| translated(address, error))
 }
 
 #[cfg(unix)]
-fn trusting_only(
+fn connect_with_ca(
     authorities: &Path,
     checks_name: bool,
     address: &Address,
@@ -83,14 +83,14 @@ fn trusting_only(
 ) -> Result<Conn> {
     let tunnel = dq_connect::MysqlTunnel::open(address, server, authorities, checks_name)?;
     let options = options.socket(Some(tunnel.socket().to_string_lossy()));
-    in_time(address, || Conn::new(options)).map_err(|error| match tunnel.failure() {
+    with_timeout(address, || Conn::new(options)).map_err(|error| match tunnel.failure() {
         Some(cause) => address.error(format!("cannot set up TLS: {cause}")),
         None => error,
     })
 }
 
 #[cfg(not(unix))]
-fn trusting_only(
+fn connect_with_ca(
     _: &Path,
     _: bool,
     address: &Address,

@@ -1,7 +1,9 @@
 //! MySQL and MariaDB, through prepared statements in a read-only snapshot.
 
-mod answers;
+mod error;
 mod login;
+mod quote;
+mod results;
 mod session;
 mod types;
 
@@ -11,41 +13,27 @@ use dq_connect::Address;
 use dq_core::Result;
 use mysql::prelude::Queryable;
 
-use self::answers::Answers;
+use self::quote::{literal, quoted};
+use self::results::Results;
 use self::session::Session;
+use super::driver::{Driver, OpenedTable, SelectedColumn, Stream};
 use super::target::{Relation, Target};
-use super::{Driver, Fetched, Opened, Stream};
 
 const RELATIONS: &str = "SELECT table_schema, table_name, table_schema <=> DATABASE(), table_type LIKE '%VIEW' \
     FROM information_schema.tables WHERE table_schema = DATABASE() OR LOCATE(LOWER(table_schema), LOWER(?)) IN (1, 2)";
 
 /// Whether the `TIMESTAMP`s of a view or a query may lose their instants. MySQL, unlike MariaDB, passes
 /// them on in local time, where the hour in which clocks go back is ambiguous.
-const BLURS_TIMES: &str = "SELECT VERSION() NOT LIKE '%MariaDB%' AND LEFT(@@time_zone, 1) NOT IN ('+', '-') \
+const HAS_AMBIGUOUS_TIMES: &str = "SELECT VERSION() NOT LIKE '%MariaDB%' AND LEFT(@@time_zone, 1) NOT IN ('+', '-') \
     AND IF(@@time_zone = 'SYSTEM', @@system_time_zone, @@time_zone) NOT LIKE '%UTC'";
 
-struct Snapshot {
+struct MysqlDriver {
     /// What follows `FROM`.
     rows: String,
-    answers: Answers,
+    results: Results,
 }
 
-fn quoted(name: &str) -> String {
-    format!("`{}`", name.replace('`', "``"))
-}
-
-/// A backslash means what the server's `sql_mode` says, so it is not written as one.
-fn literal(text: &str) -> String {
-    let hex = || {
-        format!(
-            "_utf8mb4 X'{}'",
-            text.bytes().map(|byte| format!("{byte:02x}")).collect::<String>()
-        )
-    };
-    if text.contains('\\') { hex() } else { format!("'{}'", text.replace('\'', "''")) }
-}
-
-pub(crate) fn open(address: &Address, target: &Target) -> Result<Opened> {
+pub(super) fn open(address: &Address, target: &Target) -> Result<OpenedTable> {
     let mut session = Session::begin(address)?;
     // An index, or a plan that depends on the columns in use, would change the order of the rows.
     let computed_whole =
@@ -64,10 +52,8 @@ pub(crate) fn open(address: &Address, target: &Target) -> Result<Opened> {
         Target::Table(wanted) => {
             let known: Vec<(String, String, bool, bool)> =
                 session.attempt(|connection| connection.exec(RELATIONS, (wanted,)))?;
-            let relations = known.iter().cloned().map(|(schema, name, is_at_hand, _)| Relation {
-                schema,
-                name,
-                is_at_hand,
+            let relations = known.iter().cloned().map(|(schema, name, is_in_search_path, _)| {
+                Relation { schema, name, is_in_search_path }
             });
             let table = Relation::find(wanted, relations.collect(), address)?;
             let is_view = known.iter().any(|(schema, name, _, is_view)| {
@@ -87,43 +73,46 @@ pub(crate) fn open(address: &Address, target: &Target) -> Result<Opened> {
     };
     let described =
         session.attempt(|connection| connection.prep(format!("SELECT * FROM {rows}")))?;
-    let blurs_times = is_computed
-        && session.attempt(|connection| connection.query_first(BLURS_TIMES))? == Some(true);
+    let has_ambiguous_times = is_computed
+        && session.attempt(|connection| connection.query_first(HAS_AMBIGUOUS_TIMES))? == Some(true);
     // Looking at the catalogue may have started the snapshot before the tables were locked.
     session.start_transaction()?;
     let columns = described
         .columns()
         .iter()
-        .map(|column| types::fetched(column, quoted(&column.name_str()), blurs_times))
+        .map(|column| types::selected(column, quoted(&column.name_str()), has_ambiguous_times))
         .collect();
-    let snapshot = Snapshot { rows, answers: Answers::new(session) };
-    Ok(Opened { driver: Arc::new(snapshot), columns, subject })
+    let driver = MysqlDriver { rows, results: Results::new(session) };
+    Ok(OpenedTable { driver: Arc::new(driver), columns, subject })
 }
 
-impl Driver for Snapshot {
+impl Driver for MysqlDriver {
     fn parts(&self) -> usize {
         1
     }
 
-    fn read(&self, _part: usize, columns: Vec<Fetched>) -> Result<Stream<'_>> {
+    fn read(&self, _part: usize, columns: Vec<SelectedColumn>) -> Result<Stream<'_>> {
         let list: Vec<_> = columns.iter().map(|column| column.expression.as_str()).collect();
         let sql = format!(
             "SELECT {} FROM {}",
             if list.is_empty() { "1".into() } else { list.join(", ") },
             self.rows
         );
-        self.answers.fetch(sql, columns)
+        self.results.fetch(sql, columns)
     }
 
-    fn settle(&self, columns: &[Fetched]) -> Result<Vec<Fetched>> {
+    fn settle(&self, columns: &[SelectedColumn]) -> Result<Vec<SelectedColumn>> {
         let mut columns = columns.to_vec();
-        let guesses: Vec<_> = columns.iter_mut().filter(|column| column.is_guess).collect();
-        let tests: Vec<_> =
-            guesses.iter().map(|column| format!("MAX({})", types::disproof(column))).collect();
-        let found: Option<mysql::Row> = self.answers.ask(|connection| {
+        let provisional: Vec<_> =
+            columns.iter_mut().filter(|column| column.is_provisional).collect();
+        let tests: Vec<_> = provisional
+            .iter()
+            .map(|column| format!("MAX({})", types::counterexample(column)))
+            .collect();
+        let found: Option<mysql::Row> = self.results.ask(|connection| {
             connection.exec_first(format!("SELECT {} FROM {}", tests.join(", "), self.rows), ())
         })?;
-        for (index, column) in guesses.into_iter().enumerate() {
+        for (index, column) in provisional.into_iter().enumerate() {
             types::settle(
                 column,
                 found.as_ref().and_then(|row| row.get_opt(index)?.ok()) == Some(true),
@@ -132,7 +121,7 @@ impl Driver for Snapshot {
         Ok(columns)
     }
 
-    fn stand_ins(&self) -> &'static str {
+    fn substitutes_note(&self) -> &'static str {
         "holds zero dates such as 0000-00-00, which are read as null"
     }
 }

@@ -6,14 +6,18 @@ use chrono::NaiveDate;
 use mysql::consts::{ColumnFlags, ColumnType};
 use mysql::{Column, Value};
 
-use crate::database::Fetched;
 use crate::database::builder::{Builder, Values, decimal};
+use crate::database::driver::SelectedColumn;
 
 /// The character set of bytes that are not text.
 const BINARY: u16 = 63;
 
 /// `reference` is how SQL names the column.
-pub(super) fn fetched(column: &Column, reference: String, blurs_times: bool) -> Fetched {
+pub(super) fn selected(
+    column: &Column,
+    reference: String,
+    has_ambiguous_times: bool,
+) -> SelectedColumn {
     use ColumnType::*;
     let (name, length) = (column.name_str(), i64::from(column.column_length()));
     let is_unsigned = column.flags().contains(ColumnFlags::UNSIGNED_FLAG);
@@ -21,7 +25,10 @@ pub(super) fn fetched(column: &Column, reference: String, blurs_times: bool) -> 
     let data_type = match column.column_type() {
         // BOOLEAN is another name for TINYINT(1), which can hold other numbers too.
         MYSQL_TYPE_TINY if length == 1 => {
-            return Fetched { is_guess: true, ..Fetched::new(&name, DataType::Boolean, reference) };
+            return SelectedColumn {
+                is_provisional: true,
+                ..SelectedColumn::new(&name, DataType::Boolean, reference)
+            };
         }
         MYSQL_TYPE_TINY => by_sign(DataType::Int8, DataType::UInt8),
         MYSQL_TYPE_SHORT => by_sign(DataType::Int16, DataType::UInt16),
@@ -29,7 +36,7 @@ pub(super) fn fetched(column: &Column, reference: String, blurs_times: bool) -> 
         MYSQL_TYPE_INT24 | MYSQL_TYPE_LONG => by_sign(DataType::Int32, DataType::UInt32),
         MYSQL_TYPE_LONGLONG => by_sign(DataType::Int64, DataType::UInt64),
         MYSQL_TYPE_BIT => {
-            return Fetched::new(
+            return SelectedColumn::new(
                 &name,
                 if length == 1 { DataType::Boolean } else { DataType::UInt64 },
                 format!("CAST({reference} AS UNSIGNED)"),
@@ -48,28 +55,33 @@ pub(super) fn fetched(column: &Column, reference: String, blurs_times: bool) -> 
         }
         MYSQL_TYPE_TIMESTAMP | MYSQL_TYPE_TIMESTAMP2 => {
             let data_type = DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into()));
-            let fetched = Fetched::new(&name, data_type, instant(&reference, blurs_times));
-            return Fetched { is_guess: blurs_times, ..fetched };
+            let selected =
+                SelectedColumn::new(&name, data_type, instant(&reference, has_ambiguous_times));
+            return SelectedColumn { is_provisional: has_ambiguous_times, ..selected };
         }
         MYSQL_TYPE_TIME | MYSQL_TYPE_TIME2 => {
-            return Fetched::new(&name, DataType::Utf8, format!("CAST({reference} AS CHAR)"));
+            return SelectedColumn::new(
+                &name,
+                DataType::Utf8,
+                format!("CAST({reference} AS CHAR)"),
+            );
         }
         MYSQL_TYPE_GEOMETRY | MYSQL_TYPE_VECTOR => {
-            return Fetched::new(&name, DataType::Utf8, format!("HEX({reference})"))
+            return SelectedColumn::new(&name, DataType::Utf8, format!("HEX({reference})"))
                 .unreadable("is a geometry or a vector, which dq cannot read");
         }
         MYSQL_TYPE_JSON | MYSQL_TYPE_NULL => DataType::Utf8,
         _ if column.character_set() == BINARY => DataType::Binary,
         _ => DataType::Utf8,
     };
-    Fetched::new(&name, data_type, reference)
+    SelectedColumn::new(&name, data_type, reference)
 }
 
 /// SQL for the microseconds since 1970 of a `TIMESTAMP`, which the server would send in local time.
 /// They are 0 for a zero date, and are negated if the time is blurred and stands for two instants.
-fn instant(reference: &str, is_blurred: bool) -> String {
+fn instant(reference: &str, is_ambiguous: bool) -> String {
     let seconds = format!("UNIX_TIMESTAMP({reference})");
-    let scale = if is_blurred {
+    let scale = if is_ambiguous {
         let twins =
             [-3600, -1800, 1800, 3600].map(|shift| format!("FROM_UNIXTIME({seconds} + {shift})"));
         format!("IF(FROM_UNIXTIME({seconds}) IN ({}), -1000000, 1000000)", twins.join(", "))
@@ -80,15 +92,15 @@ fn instant(reference: &str, is_blurred: bool) -> String {
 }
 
 /// SQL for whether a row disproves the guess, which is about a TINYINT(1) or a blurred `TIMESTAMP`.
-pub(super) fn disproof(column: &Fetched) -> String {
+pub(super) fn counterexample(column: &SelectedColumn) -> String {
     match column.field.data_type() {
         DataType::Boolean => format!("{} NOT IN (0, 1)", column.expression),
         _ => format!("{} < 0", column.expression),
     }
 }
 
-pub(super) fn settle(column: &mut Fetched, is_disproved: bool) {
-    column.is_guess = false;
+pub(super) fn settle(column: &mut SelectedColumn, is_disproved: bool) {
+    column.is_provisional = false;
     match column.field.data_type() {
         _ if !is_disproved => {}
         DataType::Boolean => {
@@ -116,7 +128,7 @@ pub(super) fn push(value: &Value, builder: &mut Builder) -> Option<usize> {
         (Value::Int(..0 | 2..) | Value::UInt(2..), _, DataType::Boolean) => return None,
         (Value::Int(..0), _, DataType::Timestamp(..)) => return None,
         (Value::Int(0), _, DataType::Timestamp(..)) => {
-            builder.has_stand_ins = true;
+            builder.has_substitutes = true;
             return push(&Value::NULL, builder);
         }
         (Value::Int(value), Values::Integers(values), _) => values.push(*value),
@@ -153,7 +165,7 @@ pub(super) fn push(value: &Value, builder: &mut Builder) -> Option<usize> {
             let Some(time) = date.and_then(|date| {
                 date.and_hms_micro_opt(hour.into(), minute.into(), second.into(), microsecond)
             }) else {
-                builder.has_stand_ins = true;
+                builder.has_substitutes = true;
                 return push(&Value::NULL, builder);
             };
             values.push(if *data_type == DataType::Date32 {

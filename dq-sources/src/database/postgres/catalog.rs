@@ -7,10 +7,10 @@ use tokio_postgres::Statement;
 use crate::database::target::{Relation, Target};
 
 /// Each part has a session while it is read.
-const MOST_PARTS: i64 = 8;
+const MAX_PARTS: i64 = 8;
 
 /// 32 MB in the usual size of page.
-const FEWEST_PAGES: i64 = 4096;
+const MIN_PAGES_PER_PART: i64 = 4096;
 
 /// The function gives null for a table that was dropped since the snapshot.
 const RELATIONS: &str = "SELECT nspname::text, relname::text, coalesce(pg_table_is_visible(c.oid), nspname = ANY(current_schemas(true))) \
@@ -78,7 +78,7 @@ impl Rowset {
                     Ok(Relation {
                         schema: row.try_get(0)?,
                         name: row.try_get(1)?,
-                        is_at_hand: row.try_get(2)?,
+                        is_in_search_path: row.try_get(2)?,
                     })
                 })
                 .collect()
@@ -143,7 +143,7 @@ impl Rowset {
 
     pub(super) fn parts(&self) -> usize {
         match self {
-            Self::Table { pages, .. } => (pages / FEWEST_PAGES).clamp(1, MOST_PARTS) as usize,
+            Self::Table { pages, .. } => (pages / MIN_PAGES_PER_PART).clamp(1, MAX_PARTS) as usize,
             Self::Query { .. } => 1,
         }
     }

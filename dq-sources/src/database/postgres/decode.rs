@@ -3,8 +3,8 @@
 use arrow::datatypes::{ArrowNativeTypeOp, DataType, i256};
 use dq_core::{Error, Result};
 
-use crate::database::Fetched;
-use crate::database::builder::{Builder, Builders, Values, misfit};
+use crate::database::builder::{Builder, Builders, Values, invalid_value};
+use crate::database::driver::SelectedColumn;
 
 /// The signature, the flags and the length of an extension that no server sends.
 const HEADER_BYTES: usize = 19;
@@ -32,7 +32,7 @@ impl Copy {
     pub(super) fn decode(
         &mut self,
         mut message: &[u8],
-        columns: &[Fetched],
+        columns: &[SelectedColumn],
         builders: &mut Builders,
     ) -> Result<()> {
         let malformed = || {
@@ -50,7 +50,7 @@ impl Copy {
                 -1 => self.has_ended = true,
                 width if width as usize == columns.len() => {
                     for (builder, column) in builders.columns.iter_mut().zip(columns) {
-                        field(&mut message, builder).ok_or_else(|| misfit(column))?;
+                        field(&mut message, builder).ok_or_else(|| invalid_value(column))?;
                     }
                     builders.rows += 1;
                 }
@@ -71,7 +71,7 @@ fn field(rest: &mut &[u8], builder: &mut Builder) -> Option<()> {
     match (&mut builder.values, &builder.data_type) {
         (Values::Integers(values), data_type) => {
             let (value, is_infinite) = integer(bytes, data_type)?;
-            builder.has_stand_ins |= is_infinite;
+            builder.has_substitutes |= is_infinite;
             values.push(value);
         }
         (Values::Floats(values), DataType::Float32) => {
@@ -101,7 +101,7 @@ fn field(rest: &mut &[u8], builder: &mut Builder) -> Option<()> {
                 field(&mut bytes, items)?;
                 count += 1;
             }
-            builder.has_stand_ins |= items.has_stand_ins;
+            builder.has_substitutes |= items.has_substitutes;
             lengths.push(count);
         }
         (Values::Decimals(_) | Values::WideDecimals(_), _) => return None,

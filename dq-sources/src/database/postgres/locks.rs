@@ -11,7 +11,7 @@ use tokio_postgres::Statement;
 use super::catalog::{Rowset, literal};
 use crate::database::target::Target;
 
-const MOST_ATTEMPTS: usize = 10;
+const MAX_ATTEMPTS: usize = 10;
 
 const BEGIN: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
 
@@ -62,7 +62,7 @@ pub(super) fn begin(
     session.run(&transaction())?;
     find_and_lock()?;
     let mut replaced = Vec::new();
-    for _ in 0..MOST_ATTEMPTS {
+    for _ in 0..MAX_ATTEMPTS {
         let tables = locked(session, MAY_LOCK)?;
         let lock = (!tables.is_empty())
             .then(|| format!("LOCK {} IN ACCESS SHARE MODE", tables.join(", ")));

@@ -15,9 +15,9 @@ use futures::StreamExt;
 use self::catalog::Rowset;
 use self::sessions::{Lease, Sessions};
 use super::builder::Builders;
-use super::spool::OpenAnswer;
+use super::driver::{Driver, OpenedTable, SelectedColumn, Stream};
+use super::spool::OpenResult;
 use super::target::Target;
-use super::{Driver, Fetched, Opened, Stream};
 
 /// The rows that a `numeric` with no stated digits gets its first type from.
 const SAMPLE_ROWS: usize = 1000;
@@ -25,13 +25,13 @@ const SAMPLE_ROWS: usize = 1000;
 /// The most rows that are taken from the driver at a time.
 const CHUNK_ROWS: usize = 1024;
 
-struct Snapshot {
+struct PostgresDriver {
     sessions: Arc<Sessions>,
     rowset: Rowset,
     note: Option<String>,
 }
 
-pub(crate) fn open(address: &Address, target: &Target) -> Result<Opened> {
+pub(super) fn open(address: &Address, target: &Target) -> Result<OpenedTable> {
     let leader = Postgres::connect(address)?;
     let (rowset, subject, described) = locks::begin(&leader, address, target)?;
     let note = rowset.note_on_hidden_rows(&leader, address, &subject)?;
@@ -40,20 +40,20 @@ pub(crate) fn open(address: &Address, target: &Target) -> Result<Opened> {
         .columns()
         .iter()
         .enumerate()
-        .map(|(index, column)| types::fetched(column, &rowset.column(index)))
+        .map(|(index, column)| types::selected(column, &rowset.column(index)))
         .collect();
-    let snapshot = Snapshot { sessions, rowset, note };
+    let driver = PostgresDriver { sessions, rowset, note };
     let undecided = columns
         .iter_mut()
         .zip(described.columns())
         .filter(|(_, column)| types::lacks_digits(column));
-    snapshot.measure(undecided.map(|(column, _)| column).collect(), Some(SAMPLE_ROWS))?;
-    Ok(Opened { driver: Arc::new(snapshot), columns, subject })
+    driver.measure(undecided.map(|(column, _)| column).collect(), Some(SAMPLE_ROWS))?;
+    Ok(OpenedTable { driver: Arc::new(driver), columns, subject })
 }
 
-impl Snapshot {
+impl PostgresDriver {
     /// Gives numerics the types that the first rows, or all of them, need.
-    fn measure(&self, numerics: Vec<&mut Fetched>, sample: Option<usize>) -> Result<()> {
+    fn measure(&self, numerics: Vec<&mut SelectedColumn>, sample: Option<usize>) -> Result<()> {
         if numerics.is_empty() {
             return Ok(());
         }
@@ -80,12 +80,12 @@ impl Snapshot {
     }
 }
 
-impl Driver for Snapshot {
+impl Driver for PostgresDriver {
     fn parts(&self) -> usize {
         self.rowset.parts()
     }
 
-    fn read(&self, part: usize, columns: Vec<Fetched>) -> Result<Stream<'_>> {
+    fn read(&self, part: usize, columns: Vec<SelectedColumn>) -> Result<Stream<'_>> {
         let list: Vec<_> = columns.iter().map(|column| column.expression.as_str()).collect();
         let sql = format!(
             "COPY ({}) TO STDOUT (FORMAT binary)",
@@ -124,18 +124,18 @@ impl Driver for Snapshot {
             sessions.mark_progress();
             (builders.rows > 0).then(|| builders.finish()).transpose()
         };
-        let (answer, stream) = OpenAnswer::new(std::iter::from_fn(move || next().transpose()));
-        self.sessions.watch(answer);
+        let (result, stream) = OpenResult::new(std::iter::from_fn(move || next().transpose()));
+        self.sessions.watch(result);
         Ok(stream)
     }
 
-    fn settle(&self, columns: &[Fetched]) -> Result<Vec<Fetched>> {
+    fn settle(&self, columns: &[SelectedColumn]) -> Result<Vec<SelectedColumn>> {
         let mut columns = columns.to_vec();
-        self.measure(columns.iter_mut().filter(|column| column.is_guess).collect(), None)?;
+        self.measure(columns.iter_mut().filter(|column| column.is_provisional).collect(), None)?;
         Ok(columns)
     }
 
-    fn stand_ins(&self) -> &'static str {
+    fn substitutes_note(&self) -> &'static str {
         "holds infinite dates, which are read as 9999-12-31 and 0001-01-01"
     }
 

@@ -10,7 +10,7 @@ use dq_connect::{Address, Endpoint, Postgres};
 use dq_core::Result;
 
 use super::catalog::{Rowset, literal};
-use crate::database::spool::OpenAnswer;
+use crate::database::spool::OpenResult;
 
 /// A `TRUNCATE` that waits for the leader makes any new session wait behind it, and so for the leader
 /// too. The server cannot see that deadlock.
@@ -39,7 +39,7 @@ struct Pool {
     /// Until one fails to, for want of a lock, a connection or a place in a pooler.
     may_join: bool,
     /// The latest is last.
-    answers: Vec<OpenAnswer>,
+    results: Vec<OpenResult>,
 }
 
 /// A session that is in use.
@@ -73,7 +73,7 @@ impl Sessions {
                 leader: Some(leader),
                 idle: Vec::new(),
                 may_join: true,
-                answers: Vec::new(),
+                results: Vec::new(),
             }),
             given_back: Condvar::new(),
             progress: AtomicU64::new(0),
@@ -116,10 +116,10 @@ impl Sessions {
             pool = woken;
             if wait.timed_out()
                 && self.progress.load(Relaxed) == before
-                && let Some(answer) = pool.answers.pop()
+                && let Some(result) = pool.results.pop()
             {
                 drop(pool);
-                answer.set_aside();
+                result.spill();
                 pool = self.pool();
             }
         }
@@ -133,11 +133,11 @@ impl Sessions {
         Ok(session)
     }
 
-    /// Lets `answer` be set aside if its session is needed.
-    pub(super) fn watch(&self, answer: OpenAnswer) {
+    /// Lets `result` be set aside if its session is needed.
+    pub(super) fn watch(&self, result: OpenResult) {
         let mut pool = self.pool();
-        pool.answers.retain(OpenAnswer::has_reader);
-        pool.answers.push(answer);
+        pool.results.retain(OpenResult::has_reader);
+        pool.results.push(result);
     }
 
     pub(super) fn mark_progress(&self) {

@@ -4,8 +4,8 @@ use arrow::datatypes::{DataType, TimeUnit};
 use tokio_postgres::Column;
 use tokio_postgres::types::{Kind, Type};
 
-use crate::database::Fetched;
 use crate::database::builder::decimal;
+use crate::database::driver::SelectedColumn;
 
 /// Types whose text says all, and sorts as well as text can. `char(n)` loses its padding.
 const AS_TEXT: [&str; 16] = [
@@ -15,8 +15,8 @@ const AS_TEXT: [&str; 16] = [
 
 /// The digits and places that a column of `numeric` states.
 fn stated(modifier: i32) -> Option<DataType> {
-    let packed = modifier.checked_sub(4).filter(|packed| *packed >= 0)?;
-    decimal((packed >> 16).into(), (packed & 0xFFFF).into())
+    let bits = modifier.checked_sub(4).filter(|bits| *bits >= 0)?;
+    decimal((bits >> 16).into(), (bits & 0xFFFF).into())
 }
 
 pub(super) fn lacks_digits(column: &Column) -> bool {
@@ -50,29 +50,33 @@ fn scalar(stored: &Type, modifier: i32) -> Option<(DataType, Option<&'static str
 }
 
 /// `reference` is how SQL names the column.
-pub(super) fn fetched(column: &Column, reference: &str) -> Fetched {
+pub(super) fn selected(column: &Column, reference: &str) -> SelectedColumn {
     let cast = |data_type: DataType, to: Option<String>| {
-        Fetched::new(
+        SelectedColumn::new(
             column.name(),
             data_type,
             to.map_or(reference.to_owned(), |to| format!("{reference}::{to}")),
         )
     };
     if lacks_digits(column) {
-        return Fetched { is_guess: true, ..cast(DataType::Null, Some("numeric".into())) };
+        return SelectedColumn {
+            is_provisional: true,
+            ..cast(DataType::Null, Some("numeric".into()))
+        };
     }
     match (column.type_().kind(), scalar(column.type_(), column.type_modifier())) {
         // A cast would add /32 to an address.
         _ if *column.type_() == Type::INET => {
-            Fetched::new(column.name(), DataType::Utf8, format!("abbrev({reference})"))
+            SelectedColumn::new(column.name(), DataType::Utf8, format!("abbrev({reference})"))
         }
         _ if *column.type_() == Type::INET_ARRAY => {
             cast(DataType::new_list(DataType::Utf8, true), Some("text::text[]".into()))
         }
         // Any numeric may hold NaN.
-        (_, Some((data_type, to))) => {
-            Fetched { is_guess: data_type.is_decimal(), ..cast(data_type, to.map(str::to_owned)) }
-        }
+        (_, Some((data_type, to))) => SelectedColumn {
+            is_provisional: data_type.is_decimal(),
+            ..cast(data_type, to.map(str::to_owned))
+        },
         (Kind::Array(item), _) => {
             let (item, to) =
                 scalar(item, column.type_modifier()).unwrap_or((DataType::Utf8, Some("text")));
@@ -95,14 +99,14 @@ pub(super) fn measures(numeric: &str) -> String {
 }
 
 /// Gives a numeric the type that its [`measures`] need.
-pub(super) fn fit_numeric(column: &mut Fetched, measures: Vec<i64>, is_sample: bool) {
+pub(super) fn fit_numeric(column: &mut SelectedColumn, measures: Vec<i64>, is_sample: bool) {
     let &[whole, places, not_finite] = measures.as_slice() else { return };
     let name = column.field.name();
     let with = |data_type: DataType, cast: &str| {
-        Fetched::new(name, data_type, format!("{}{cast}", column.expression))
+        SelectedColumn::new(name, data_type, format!("{}{cast}", column.expression))
     };
     *column = match decimal(if whole + places > 38 { 76.max(whole + places) } else { 38 }, places) {
-        _ if not_finite > 0 => Fetched {
+        _ if not_finite > 0 => SelectedColumn {
             note: Some("holds NaN or an infinity, so it is read as floats".into()),
             ..with(DataType::Float64, "::float8")
         },
@@ -114,7 +118,7 @@ pub(super) fn fit_numeric(column: &mut Fetched, measures: Vec<i64>, is_sample: b
         {
             with(column.field.data_type().clone(), "")
         }
-        Some(data_type) => Fetched { is_guess: is_sample, ..with(data_type, "") },
+        Some(data_type) => SelectedColumn { is_provisional: is_sample, ..with(data_type, "") },
         None => with(DataType::Utf8, "::text").unreadable("needs more than the limit of 76 digits"),
     };
 }

@@ -1,10 +1,10 @@
 //! What the command prints, and how it exits.
 
+use dq_testing::tables::orders;
 use parquet::file::properties::WriterProperties;
 use serde_json::json;
 
 use crate::support::{Scratch, write_parquet};
-use crate::tables::orders;
 
 #[test]
 fn fail_on_moves_only_the_line_between_0_and_1() {

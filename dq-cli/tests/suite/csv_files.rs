@@ -1,22 +1,8 @@
-//! CSV as people save it gives the clean file's result, or a message that names the cause.
+//! What rules make of CSV, and the flags that settle how it is read. dq-sources tests the reading itself.
 
 use serde_json::json;
 
 use crate::support::Scratch;
-
-const CLEAN: &str =
-    "id,name,price,day\n1,Ann,1234.5,2024-01-31\n2,\"Bob, Jr\",0.25,2024-02-03\n3,Cé,,2024-03-04\n";
-const RULES: &[&str] = &[
-    "size",
-    "column_count",
-    "sum(id)",
-    "max_length(name)",
-    "min(name)",
-    "sum(price)",
-    "completeness(price)",
-    "min(day)",
-    "max(day)",
-];
 
 fn checked(content: impl AsRef<[u8]>, options: &[&str], rules: &[&str]) -> crate::support::Run {
     let scratch = Scratch::new();
@@ -24,76 +10,17 @@ fn checked(content: impl AsRef<[u8]>, options: &[&str], rules: &[&str]) -> crate
     scratch.rules(&[&["t.csv"], options].concat(), rules)
 }
 
-fn with_dates(dates: [&str; 3]) -> String {
-    ["2024-01-31", "2024-02-03", "2024-03-04"]
-        .iter()
-        .zip(dates)
-        .fold(CLEAN.to_owned(), |text, (clean, date)| text.replace(clean, date))
-}
-
-#[test]
-fn files_as_people_save_them_give_the_clean_result() {
-    let expected = json!([3, 4, 6, 7, "Ann", 1234.75, 2.0 / 3.0, "2024-01-31", "2024-03-04"]);
-    let separated =
-        |separator: &str| CLEAN.replace(", ", "\0").replace(',', separator).replace('\0', ", ");
-    let utf16 = [0xFF, 0xFE]
-        .into_iter()
-        .chain(separated("\t").encode_utf16().flat_map(u16::to_le_bytes))
-        .collect::<Vec<u8>>();
-    let variants = [
-        CLEAN.to_owned(),
-        separated(";"),
-        separated("\t"),
-        separated("|"),
-        separated(", "),
-        format!("\u{feff}{CLEAN}"),
-        CLEAN.replace('\n', "\r\n"),
-        CLEAN.replace('\n', "\r"),
-        CLEAN.replace('\n', ",\n"),
-        CLEAN.replace("\n2", "\n\n  \n,,,\n2") + "\n,,,\n\n",
-        CLEAN.trim_end().to_owned(),
-        CLEAN.replace("id,name,price", " ID , Name,PRICE "),
-        CLEAN.replace(",,", ",NA,"),
-        CLEAN.replace("1234.5", "\"1,234.5\""),
-        CLEAN.replace("1234.5", " 1.2345e3 "),
-        format!("Sales report\n\n{CLEAN}"),
-        format!("Sales report,,,\n,,,\n{CLEAN}"),
-        format!("Exported:,2024-03-05\nBy:,ops\n{CLEAN}"),
-        format!("# one\n# two, with a comma\n{CLEAN}"),
-        format!("Who,,What,\n{CLEAN}"),
-        format!("sep=;\n{}", separated(";")),
-        separated(";").replace("1234.5", "1.234,5").replace("0.25", "0,25"),
-        separated(";").replace("1234.5", "1\u{a0}234,5").replace("0.25", "0,25"),
-        with_dates(["31/01/2024", "03/02/2024", "04/03/2024"]),
-        with_dates(["1/31/24", "2/3/24", "3/4/24"]),
-        with_dates(["31.01.2024", "03.02.2024", "04.03.2024"]),
-        with_dates(["31 Jan 2024", "3-Feb-2024", "\"March 4, 2024\""]),
-    ];
-    for content in variants.map(String::into_bytes).into_iter().chain([utf16]) {
-        assert_eq!(
-            checked(&content, &[], RULES).each("value"),
-            expected,
-            "{}",
-            String::from_utf8_lossy(&content)
-        );
-    }
-    checked(format!("Sales report\n\n{CLEAN}\n"), &[], RULES)
-        .says(0, &["skipped 2 title lines and 1 blank row"]);
-    checked(format!("{CLEAN}Total,,1234.75,\n"), &[], &["size = 3"]).says(0, &["1 footer line"]);
-    checked(format!("{CLEAN}Total,,9,\n"), &["--footer", "1"], &["size = 3"]).says(0, &[]);
-}
-
 #[test]
 fn what_is_ambiguous_names_the_option_that_settles_it() {
-    let dates = with_dates(["01/02/2024", "03/02/2024", "04/03/2024"]);
+    let dates = "id,day\n1,01/02/2024\n2,03/02/2024\n3,04/03/2024\n";
     let run =
-        checked(&dates, &[], &["min(day)", "size where day > '2024-01-01'", "is_complete(day)"]);
+        checked(dates, &[], &["min(day)", "size where day > '2024-01-01'", "is_complete(day)"]);
     assert_eq!(
         run.says(2, &["line 2 holds `01/02/2024`", "date_format"]).each("status"),
         json!(["error", "error", "success"])
     );
     assert_eq!(
-        checked(&dates, &["--date-format", "MM/dd/yyyy"], &["min(day)"]).each("value"),
+        checked(dates, &["--date-format", "MM/dd/yyyy"], &["min(day)"]).each("value"),
         json!(["2024-01-02"])
     );
     assert_eq!(
@@ -129,25 +56,6 @@ fn what_is_ambiguous_names_the_option_that_settles_it() {
     assert_eq!(
         checked("price\n1,5\n2,5\n", &["--decimal", "comma"], &["sum(price)"]).each("value"),
         json!([4.0])
-    );
-}
-
-#[test]
-fn damage_is_an_error_with_its_line_and_remedy() {
-    for (content, phrases) in [
-        (&b""[..], &["t.csv", "empty"][..]),
-        (b"a,b\n1,2\n3\n4,5\n", &["t.csv, line 3", "1 field", "ragged"]),
-        (b"a,b\n1,2,3\n4,5,6\n", &["t.csv, line 2", "3 fields"]),
-        (b"a,b\nx,y,z\nu,v,w\n", &["t.csv, line 2", "3 fields"]),
-        (b"a,b\n\"x\ny\",2\n3,\"open\n", &["t.csv, line 4", "never closed"]),
-        (b"a,b\n1,\"5 nail\n2,\"6 nail\n", &["t.csv, line 2", "quote"]),
-        (b"a,b\n1,2\n3,caf\xE9\n", &["t.csv, line 3", "not UTF-8", "encoding"]),
-    ] {
-        checked(content, &[], &["size > 0"]).says(2, phrases);
-    }
-    assert_eq!(
-        checked(b"a,b\n3,caf\xE9\n", &["--encoding", "latin-1"], &["max(b)"]).each("value"),
-        json!(["café"])
     );
 }
 
@@ -222,7 +130,7 @@ fn a_large_file_is_cut_only_between_records() {
 }
 
 #[test]
-fn a_late_misfit_widens_the_whole_column() {
+fn a_late_invalid_value_widens_the_whole_column() {
     let late = |cell: &str, rules: &[&str]| {
         checked(large(&format!("12000,last,{cell}\n"), "x"), &[], rules)
     };
@@ -249,4 +157,15 @@ fn several_files_are_one_table_joined_by_name() {
     scratch.rules(&["t", "t/a.csv"], &["size"]).says(2, &["named twice"]);
     scratch.rules(&["t/*.parquet"], &["size"]).says(2, &["holds no"]);
     scratch.rules(&["t/a.cvs"], &["size"]).says(2, &["no such file", "did you mean"]);
+}
+
+#[test]
+fn a_footer_an_encoding_and_damage_reach_the_command() {
+    let run = checked(
+        b"a,b\n3,caf\xE9\nSum,9\n",
+        &["--encoding", "latin-1", "--footer", "1"],
+        &["max(b)"],
+    );
+    assert_eq!(run.says(0, &["1 footer line"]).values(), json!(["café"]));
+    checked("a,b\n1,2\n3\n4,5\n", &[], &["size > 0"]).says(2, &["t.csv, line 3", "ragged"]);
 }

@@ -136,14 +136,6 @@ fn days_start_in_the_suites_zone() {
 }
 
 #[test]
-fn each_group_has_its_history_and_one_that_vanishes_fails() {
-    let daily = Daily::new(&["size >= last(1) by g"]);
-    daily.on(1, "1,a 1,b 1,b", &[]);
-    daily.on(2, "1,a 1,b 1,b 1,c", &[]).says(0, &["skipped in 1 of 3 groups"]);
-    daily.on(3, "1,a 1,a 1,c", &[]).says(1, &["g = 'b' (0, expected >= 2)", "has no rows now"]);
-}
-
-#[test]
 fn an_anomaly_states_its_range_and_a_failure_says_since_when() {
     let daily = Daily::new(&[
         "{metric: sum, column: x, anomaly: {strategy: absolute_change, max_rate_increase: 5}}",
@@ -163,30 +155,8 @@ fn an_anomaly_states_its_range_and_a_failure_says_since_when() {
 #[test]
 fn mistakes_about_history_are_refused_before_any_data_is_read() {
     let scratch = Scratch::new();
-    for (constraint, phrase) in [
-        ("size > avg(last(7))", "`repository: .dq/history.db`"),
-        ("{metric: size, anomaly: auto}", "`repository: .dq/history.db`"),
-        ("size > last(7)", "avg(last(7))"),
-        ("size > avg(last(0))", "from 1 to"),
-        ("size > medain(last(7))", "`median`"),
-        ("{metric: size, anomaly: {strategy: holt_winter}}", "`holt_winters`"),
-        (
-            "{metric: size, anomaly: {strategy: online_normal, upper_deviation: 2}}",
-            "`upper_deviation_factor`",
-        ),
-        ("{metric: size, anomaly: {strategy: absolute_change}}", "`max_rate_increase` or both"),
-        (
-            "{metric: size, anomaly: {strategy: batch_normal, lower_deviation_factor: null, upper_deviation_factor: null}}",
-            "no value could be",
-        ),
-        (
-            "{metric: size, fail_if: {formula: actual - expected, expected: weekly_avg, is: '> 0'}}",
-            "`weekly_average`",
-        ),
-    ] {
-        scratch.write("dq.yaml", format!("checks:\n  - constraints:\n      - {constraint}\n"));
-        scratch.check(&["missing.csv"]).says(2, &["dq.yaml:3", phrase]);
-    }
+    scratch.write("dq.yaml", "checks:\n  - constraints:\n      - size > avg(last(7))\n");
+    scratch.check(&["missing.csv"]).says(2, &["dq.yaml:3", "`repository: .dq/history.db`"]);
     scratch
         .rules(&["missing.csv", "--repository", "h.db"], &["size > 0"])
         .says(2, &["needs --name"]);

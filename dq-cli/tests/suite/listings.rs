@@ -1,7 +1,7 @@
-//! Finding the files of folders and globs, and what stands in the way.
+//! Folders and globs, as a process with its own folder and rights sees them.
 
 use std::fs::Permissions;
-use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 
 use serde_json::json;
 
@@ -39,37 +39,6 @@ fn a_glob_gives_each_file_once() {
 }
 
 #[test]
-fn a_broken_link_is_an_error_unless_it_is_hidden() {
-    for link in ["t/c", "t/c/0.csv"] {
-        let scratch = table();
-        std::fs::create_dir_all(scratch.path(link).parent().unwrap()).unwrap();
-        symlink("unmounted", scratch.path(link)).unwrap();
-        for location in LOCATIONS {
-            scratch.rules(&[location], &["size"]).says(2, &[link, "link to nothing"]);
-        }
-    }
-    let scratch = table();
-    symlink("ann@host.1", scratch.path("t/a/.#0.csv")).unwrap();
-    for location in LOCATIONS {
-        assert_eq!(scratch.rules(&[location], &["sum(n)"]).values(), json!([3]));
-    }
-}
-
-#[test]
-fn a_loop_is_an_error() {
-    let scratch = table();
-    symlink("..", scratch.path("t/a/up")).unwrap();
-    for location in ["t", "t/**/*.csv"] {
-        scratch.rules(&[location], &["size"]).says(2, &["t/a/up", "a folder above it"]);
-    }
-    let scratch = table();
-    symlink("c", scratch.path("t/c")).unwrap();
-    for location in LOCATIONS {
-        scratch.rules(&[location], &["size"]).says(2, &["t/c"]);
-    }
-}
-
-#[test]
 #[cfg(target_os = "linux")]
 fn a_folder_that_cannot_be_read_is_an_error() {
     let scratch = table();
@@ -84,15 +53,4 @@ fn a_folder_that_cannot_be_read_is_an_error() {
         scratch.run("sh", &["-c", &command]).says(2, &["t/b", "Permission denied"]);
     }
     set_mode(0o700).unwrap();
-}
-
-#[test]
-fn links_do_not_hide_a_managed_table() {
-    let scratch = Scratch::with(&[("d/k=1/0.csv", "n\n1\n"), ("d/_delta_log/0.json", "{}")]);
-    for (link, target) in [("files/0.csv", "../d/k=1/0.csv"), ("folders/k=1", "../d/k=1")] {
-        let folder = link.split('/').next().unwrap();
-        std::fs::create_dir(scratch.path(folder)).unwrap();
-        symlink(target, scratch.path(link)).unwrap();
-        scratch.rules(&[folder], &["size"]).says(2, &["Delta"]);
-    }
 }

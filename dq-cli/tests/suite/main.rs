@@ -1,4 +1,4 @@
-//! Tests of the whole product. They are one program, since each takes a while to link.
+//! Tests that need the whole command, or several of its largest crates. They are one program, since each takes a while to link.
 
 mod alerts;
 mod command;
@@ -13,9 +13,7 @@ mod growth;
 mod history;
 mod inferred_decimals;
 mod json_files;
-mod judging;
 mod lakes;
-mod laws;
 mod libpq;
 mod limits;
 #[cfg(unix)]
@@ -24,9 +22,9 @@ mod metrics;
 mod mixed_states;
 mod mysql_servers;
 mod object_store;
-mod ordering;
 mod other_files;
 mod paired_groups;
+mod parquet_scans;
 mod partition_columns;
 mod parts;
 mod postgres_snapshots;
@@ -45,7 +43,6 @@ mod stores;
 mod suggestions;
 mod suite_files;
 mod support;
-mod tables;
 mod text_values;
 mod two_tables;
 mod typed_values;

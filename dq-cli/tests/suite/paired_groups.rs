@@ -12,34 +12,6 @@ fn by_group(run: &Run, constraint: usize, field: &str) -> Json {
     groups.iter().map(|group| json!([group["key"]["g"], group[field]])).collect()
 }
 
-fn reconciled(expected: &str, formula: &str) -> String {
-    format!(
-        "datasets: {{b: b.csv}}\nchecks:\n  - constraints:\n      - rule: sum(v) by g\n        \
-         fail_if: {{formula: {formula}, expected: {expected}, is: '!= 0'}}\n"
-    )
-}
-
-#[test]
-fn equal_tables_match_in_every_group() {
-    let rows: String =
-        (0..90).map(|id| format!("{id},{},{}\n", ["x", "y", ""][id % 3], id % 6)).collect();
-    let table = format!("id,g,v\n{rows}");
-    let scratch = Scratch::with(&[("a.csv", &table), ("b.csv", &table)]);
-    let rules = [
-        "dataset_match(b, id) by g",
-        "row_count_match(b) by g, v",
-        "referential_integrity(id, b.id) by g",
-        "unmatched_row_count(b, id = id, v >= v) = 0 by g",
-        "psi(v) = 0 by g",
-        "l_infinity(v, categorical=true) = 0 by g",
-        "chi_square(v) = 0 by g",
-    ];
-    scratch.rules(BOTH, &rules).says(0, &["holds in 3 groups"]);
-    scratch
-        .write("dq.yaml", reconciled("{metric: sum, column: v, dataset: b}", "actual - expected"));
-    scratch.check(&["a.csv"]).says(0, &[]);
-}
-
 #[test]
 fn a_group_on_one_side_fails_a_comparison_but_a_lookup_may_have_more() {
     let scratch = Scratch::with(&[
@@ -80,21 +52,6 @@ fn a_missing_group_keeps_the_valid_rows_back() {
 }
 
 #[test]
-fn the_terms_say_which_column_there_is_the_group() {
-    let scratch = Scratch::with(&[
-        ("a.csv", "id,g\n1,DE\n2,FR\n"),
-        ("b.csv", "id,code,g\n1,DE,Germany\n2,FR,France\n"),
-    ]);
-    let rules =
-        ["referential_integrity(g, b.code) by g", "dataset_match(b, id, compare=[g = code]) by g"];
-    scratch.rules(BOTH, &rules).says(0, &[]);
-
-    scratch.write("b.csv", "id\n1\n2\n");
-    let run = scratch.rules(BOTH, &["row_count_match(b) by g"]);
-    assert_eq!(by_group(&run, 0, "value"), json!([["DE", 0.5], ["FR", 0.5]]));
-}
-
-#[test]
 fn groups_pair_by_value_across_types() {
     let scratch = Scratch::with(&[
         ("a.csv", "g,day\n1,2024-03-01\n20,2024-03-02\n"),
@@ -107,27 +64,6 @@ fn groups_pair_by_value_across_types() {
     scratch.write("b.csv", "g\n1\n20\nX\n");
     let run = scratch.rules(BOTH, &["row_count_match(b) by g"]);
     run.says(1, &["fails in 1 of 3 groups: g = 'X'"]);
-}
-
-#[test]
-fn an_expected_metric_is_that_of_the_same_group() {
-    let scratch = Scratch::with(&[
-        ("a.csv", "g,v,w\nboth,1,1\nboth,1,1\nhere,4,5\n"),
-        ("b.csv", "g,v\nboth,2\nboth,0\naway,4\n"),
-    ]);
-    let statuses = |expected: &str, formula: &str| {
-        scratch.write("dq.yaml", reconciled(expected, formula));
-        by_group(scratch.rules(&["a.csv"], &[]).says(1, &[]), 0, "status")
-    };
-    let one_sided = json!([["both", "success"], ["here", "failure"], ["away", "failure"]]);
-    assert_eq!(statuses("{metric: sum, column: v, dataset: b}", "actual - expected"), one_sided);
-    assert_eq!(statuses("target_rows", "(expected - actual) / expected"), one_sided);
-    assert_eq!(
-        statuses("{metric: sum, column: w}", "actual - expected"),
-        json!([["both", "success"], ["here", "failure"]])
-    );
-    statuses("{metric: sum, column: v}", "actual / expected");
-    scratch.check(&["a.csv"]).says(1, &["2 / 6", "4 / 6"]);
 }
 
 #[test]

@@ -1,36 +1,19 @@
-//! Properties of groups and of the rows that are set aside, over every metric's example.
+//! The rows that are quarantined, over every metric's example.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use arrow::array::{AsArray, RecordBatch, UInt32Array};
 use arrow::compute::{concat_batches, take_record_batch};
 use arrow::datatypes::Int64Type;
-use dq_analyzers::{Kind, Registry, quote_text};
-use dq_checks::{Check, Constraint, Outcome, Suite, Verification};
 use dq_cli::CheckJob;
-use dq_core::{MemorySource, Value};
+use dq_testing::examples::rules;
+use dq_testing::seeded;
+use dq_testing::tables::{customers, orders};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use parquet::file::properties::WriterProperties;
 use proptest::prelude::*;
 
-use crate::laws::agree;
-use crate::support::{Scratch, seeded, settings, write_parquet};
-use crate::tables::{customers, orders};
-
-/// The examples that take `where` and `by`, and use no dataset but `customers`.
-fn rules() -> Vec<String> {
-    let registry = Registry::default();
-    let examples = registry.definitions().iter().filter(|d| {
-        !matches!(d.kind, Kind::Schema | Kind::Query) && !d.example.contains("replica")
-    });
-    let more = [
-        "uniqueness(customer_id, nulls=pass) < 10%",
-        "referential_integrity(customer_id, customers.id) = 0",
-        "min(total, nulls=fail) > 0.5",
-    ];
-    examples.map(|definition| definition.example).chain(more).map(str::to_owned).collect()
-}
+use crate::support::{Scratch, write_parquet};
 
 fn read_parquet(path: &std::path::Path) -> RecordBatch {
     let reader =
@@ -42,30 +25,6 @@ fn read_parquet(path: &std::path::Path) -> RecordBatch {
 
 proptest! {
     #![proptest_config(seeded(18))]
-
-    #[test]
-    fn by_equals_one_where_for_each_group(seed in 0..1000u64, rows in 1..80usize) {
-        let verify = |lines: Vec<String>| {
-            let check = lines.iter().fold(Check::error("all"), |check, line| check.constraint(Constraint::parse(line, &Registry::default()).unwrap()));
-            let source = |batch| Arc::new(MemorySource::of(batch).unwrap());
-            let verification = Verification::new(&Suite::new("groups").check(check), settings()).dataset("customers", source(customers(seed, 30)));
-            verification.run(source(orders(seed, rows))).unwrap().into_report().checks.remove(0).constraints
-        };
-        let grouped = verify(rules().iter().map(|rule| format!("{rule} by country")).collect());
-        let mut offenders = vec![0; grouped.len()];
-        for (position, group) in grouped[0].groups.iter().enumerate() {
-            let test = if let Value::Text(country) = &group.key[0] { format!("= {}", quote_text(country)) } else { "is null".into() };
-            let alone = verify(rules().iter().map(|rule| format!("{rule} where country {test}")).collect());
-            for ((grouped, alone), offenders) in grouped.iter().zip(alone).zip(&mut offenders).filter(|((grouped, _), _)| grouped.outcome != Outcome::Error) {
-                let group = &grouped.groups[position];
-                prop_assert!(agree(&group.value, &alone.value), "{}: {:?} and {:?}", alone.rule, group.value, alone.value);
-                prop_assert_eq!((group.outcome, Some(group.rows)), (alone.outcome, alone.rows), "{}", alone.rule);
-                *offenders += alone.failing_rows.unwrap_or(0);
-            }
-        }
-        prop_assert_eq!(grouped[0].groups.iter().map(|group| group.rows).sum::<u64>(), rows as u64);
-        prop_assert_eq!(grouped.iter().map(|result| result.failing_rows.unwrap_or(0)).collect::<Vec<_>>(), offenders);
-    }
 
     #[test]
     fn every_row_goes_to_one_file_and_names_the_rules_that_count_it(seed in 0..1000u64, size in 0..9usize, scope in 0..3usize, pick: u64) {

@@ -66,22 +66,6 @@ fn a_failure_stands_against_baselines_of_every_kind() {
 }
 
 #[test]
-fn retries_are_left_out_of_later_baselines() {
-    let pipeline = Pipeline::new(&["size >= avg(last(2))"]);
-    for rows in [90, 100, 10, 10, 10] {
-        pipeline.load(&[rows], &[]);
-    }
-    pipeline.load(&[20], &[]).says(1, &["20, expected >= 55"]);
-}
-
-#[test]
-fn a_pass_and_a_skip_are_repeated_too() {
-    let pipeline = Pipeline::new(&["size > last(1)"]);
-    let statuses = [5, 5, 6, 6].map(|rows| pipeline.statuses(&[rows], &[])[0].clone());
-    assert_eq!(statuses, ["skipped", "skipped", "success", "success"]);
-}
-
-#[test]
 fn a_group_that_vanished_is_missed_on_every_attempt() {
     let pipeline = Pipeline::new(&["mean(x) >= last(1) * 0.5 by g"]);
     pipeline.load(&[1, 1], &[]);
@@ -111,36 +95,6 @@ fn a_failure_stands_until_a_later_period_is_named() {
     pipeline.load(&[10], &["--no-record"]).says(1, &[]);
     pipeline.load(&[10], &["--at", "2024-03-03"]).says(0, &[]);
     pipeline.load(&[10], &[]).says(0, &[]);
-}
-
-#[test]
-fn a_table_that_stays_the_same_builds_history() {
-    let pipeline = Pipeline::new(&["size = avg(last(3))"]);
-    for minutes in [60, 55, 50] {
-        let at = ago(TimeDelta::minutes(minutes));
-        assert_eq!(pipeline.statuses(&[7], &["--at", &at]), json!(["skipped"]));
-    }
-    assert_eq!(pipeline.statuses(&[7], &[]), json!(["success"]));
-}
-
-#[test]
-fn other_data_with_the_same_value_is_a_new_run() {
-    let pipeline = Pipeline::new(&[SHRINKS, "count_distinct(g)"]);
-    pipeline.load(&[100], &[]);
-    pipeline.load(&[10], &[]).says(1, &[]);
-    pipeline.load(&[5, 5], &[]).says(0, &[]);
-}
-
-#[test]
-fn a_lookup_table_may_change_between_attempts() {
-    let pipeline = Pipeline::new(&[SHRINKS, "row_count_match(b) > 0"]);
-    let attempt = |rows: usize, lookup: &str| {
-        pipeline.0.write("b.csv", lookup);
-        pipeline.load(&[rows], &["--dataset", "b=b.csv"])
-    };
-    attempt(100, "k\n1\n");
-    attempt(10, "k\n1\n").says(1, &[]);
-    attempt(10, "k\n1\n2\n").says(1, &["10, expected >= 80"]);
 }
 
 #[test]

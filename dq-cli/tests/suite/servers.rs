@@ -5,67 +5,15 @@
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
 
-use dq_connect::{Address, Postgres};
+use dq_connect::Address;
+pub(crate) use dq_testing::postgres::*;
 use mysql::prelude::Queryable;
 
 use crate::support::Scratch;
 
-/// It is in every server's address.
-pub(crate) const PASSWORD: &str = "p$w d%1";
-
-pub(crate) fn setting(name: &str) -> String {
-    std::env::var(name)
-        .unwrap_or_else(|_| panic!("{name} is not set; run `source .ci/servers` first"))
-}
-
-/// `address` with another user.
-pub(crate) fn as_user(address: &str, user: &str) -> String {
-    let (scheme, rest) = address.split_once("://").unwrap();
-    format!("{scheme}://{user}:{}", rest.split_once(':').unwrap().1)
-}
-
-pub(crate) fn port(address: &str) -> u16 {
-    Address::parse(address).unwrap().port().unwrap().parse().unwrap()
-}
-
 /// The path of a certificate or a key.
 pub(crate) fn certificate(file: &str) -> String {
     format!("{}/{file}", setting("DQ_TEST_CERTIFICATES"))
-}
-
-pub(crate) fn postgres_administrator(address: &str) -> Postgres {
-    Postgres::connect(&Address::parse(&as_user(address, "dq")).unwrap()).unwrap()
-}
-
-pub(crate) fn run_in_postgres(address: &str, statements: &str) {
-    postgres_administrator(address).run(statements).unwrap();
-}
-
-/// The address of a new, empty database.
-pub(crate) fn postgres(name: &str) -> String {
-    let server = setting("DQ_TEST_POSTGRES");
-    let administrator = postgres_administrator(&format!("{server}/postgres"));
-    administrator.run(&format!("DROP DATABASE IF EXISTS {name} WITH (FORCE)")).unwrap();
-    administrator.run(&format!("CREATE DATABASE {name}")).unwrap();
-    let address = format!("{server}/{name}");
-    run_in_postgres(&address, "ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO reader");
-    address
-}
-
-/// The address of a new, empty database, for an ordinary user who may make tables in it.
-pub(crate) fn postgres_repository(name: &str) -> String {
-    let address = postgres(name);
-    run_in_postgres(&address, "GRANT CREATE ON SCHEMA public TO recorder");
-    as_user(&address, "recorder")
-}
-
-/// A PostgreSQL `address` by way of PgBouncer.
-pub(crate) fn pooled(address: &str) -> String {
-    at_port(address, port(&setting("DQ_TEST_PGBOUNCER")))
-}
-
-fn at_port(address: &str, other: u16) -> String {
-    address.replace(&format!(":{}", port(address)), &format!(":{other}"))
 }
 
 pub(crate) fn mysql_administrator(address: &str) -> mysql::Conn {

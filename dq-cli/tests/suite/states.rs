@@ -1,10 +1,6 @@
 //! Saved states and the cache give the answer of one scan, or a clear error.
 
-use std::sync::Arc;
-
-use arrow::array::{Int64Array, RecordBatch};
-use dq_checks::{Check, Settings, Suite, Verification};
-use dq_repository::{Incremental, StateFile};
+use dq_repository::StateFile;
 use serde_json::json;
 
 use crate::support::Scratch;
@@ -109,37 +105,6 @@ fn a_state_that_does_not_fit_is_an_error() {
         ),
         (json!([25]), json!([null]))
     );
-}
-
-#[test]
-fn any_damage_to_a_state_file_is_noticed() {
-    let scratch = Scratch::new();
-    let suite = Suite::new("s").check(Check::error("c").rule("count_distinct(x) = 3").unwrap());
-    let batch =
-        RecordBatch::try_from_iter([("x", Arc::new(Int64Array::from(vec![1, 2, 2, 3])) as _)])
-            .unwrap();
-    let mut session = Verification::new(&suite, Settings::default()).bind(&batch.schema()).unwrap();
-    session.push(&batch).unwrap();
-    let mut bytes = Vec::new();
-    session.finish().unwrap().save_states(&mut bytes).unwrap();
-
-    let judge = |bytes: &[u8]| {
-        scratch.write("s", bytes);
-        let stored = Incremental::default().with_state(StateFile::open(&scratch.path("s"))?);
-        Ok::<_, dq_core::Error>(
-            Verification::new(&suite, Settings::default())
-                .incremental(stored)
-                .run_without_data()?
-                .into_report(),
-        )
-    };
-    assert_eq!(judge(&bytes).unwrap().status(), dq_checks::Status::Success);
-    assert!(judge(&bytes.repeat(2)).is_err());
-    for at in 0..bytes.len() {
-        let mut flipped = bytes.clone();
-        flipped[at] ^= 0x40;
-        assert!(judge(&flipped).is_err() && judge(&bytes[..at]).is_err(), "byte {at}");
-    }
 }
 
 #[test]

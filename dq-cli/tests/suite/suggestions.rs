@@ -1,38 +1,11 @@
-//! Suggested suites pass on their own data and on the next day's, and catch what is planted there.
+//! `dq suggest` writes suites that load, and that pass on the files that they were learnt from.
 
+use dq_testing::seeded;
+use dq_testing::tables::{oddities, orders, trips};
 use parquet::file::properties::WriterProperties;
 use proptest::prelude::*;
-use rand::rngs::StdRng;
-use rand::{RngExt, SeedableRng};
 
-use crate::support::{Scratch, seeded, write_parquet};
-use crate::tables::{oddities, orders};
-
-/// A month of trips, as CSV. `fault` may change the cells of each row.
-pub(crate) fn trips(month: u32, seed: u64, fault: fn(usize, &mut [String; 8])) -> String {
-    let mut random = StdRng::seed_from_u64(seed);
-    let rows = (0..4000).map(|row| {
-        let route = random.random_range(0..40u8);
-        let delay = (-random.random::<f64>().ln() * 3.0).powi(2) - 10.0;
-        let mut cells = [
-            (month as usize * 4000 + row).to_string(),
-            format!("2024-{month:02}-{:02}", 1 + row / 150),
-            month.to_string(),
-            ["north", "south", "east"][random.random_range(0..3)].to_owned(),
-            format!(
-                "A{}{}",
-                char::from(b'A' + route / 8),
-                char::from(b'A' + (route + month as u8) % 8)
-            ),
-            (80 + u32::from(route) * 60).to_string(),
-            if random.random_bool(0.03) { String::new() } else { format!("{delay:.1}") },
-            "word ".repeat(random.random_range(1..9)) + &row.to_string(),
-        ];
-        fault(row, &mut cells);
-        cells.join(",") + "\n"
-    });
-    ["id,day,month,depot,stop,distance,delay,remark\n".to_owned()].into_iter().chain(rows).collect()
-}
+use crate::support::{Scratch, write_parquet};
 
 proptest! {
     #![proptest_config(seeded(18))]
@@ -51,40 +24,6 @@ proptest! {
             prop_assert!(rows < 12 || suggested.out.lines().count() > 14, "{}", suggested.out);
         }
     }
-}
-
-#[test]
-fn a_suite_bears_the_next_month_and_catches_faults_in_it() {
-    let scratch = Scratch::with(&[("1.csv", &trips(1, 1, |_, _| {}))]);
-    scratch.dq(&["suggest", "1.csv", "--output", "dq.yaml"]).says(0, &["wrote"]);
-    let next = |fault: fn(usize, &mut [String; 8])| {
-        scratch.write("2.csv", trips(2, 2, fault));
-        scratch.check(&["2.csv"])
-    };
-    next(|_, _| {}).says(0, &["WARN   is_contained_in(month, [1])"]);
-    next(|row, cells| cells[3].truncate(row * 99)).says(1, &["FAIL   is_complete(depot)"]);
-    next(|row, cells| cells[3] = if row == 9 { "west".into() } else { cells[3].clone() })
-        .says(1, &["FAIL   is_contained_in(depot"]);
-    next(|row, cells| cells[4] = if row == 9 { "Abc".into() } else { cells[4].clone() })
-        .says(1, &["FAIL   pattern_match(stop, '^[A-Z]{3}$')"]);
-    next(|row, cells| cells[0] = row.max(1).to_string()).says(1, &["FAIL   is_primary_key(id)"]);
-    next(|_, cells| cells[5] = (cells[5].parse::<u32>().unwrap() * 16 / 10).to_string())
-        .says(1, &["FAIL   is_between(distance"]);
-    next(|_, cells| cells[5] = (cells[5].parse::<u32>().unwrap() * 10 / 16).to_string())
-        .says(1, &["FAIL   is_between(distance"]);
-}
-
-#[test]
-fn a_key_is_confirmed_exactly() {
-    let scratch =
-        Scratch::with(&[("t.csv", &trips(1, 1, |row, cells| cells[0] = row.max(1).to_string()))]);
-    assert!(
-        !scratch
-            .dq(&["suggest", "t.csv"])
-            .says(0, &["is_complete(id)"])
-            .out
-            .contains("is_primary_key(id)")
-    );
 }
 
 #[test]
@@ -134,6 +73,6 @@ fn a_suite_is_not_overwritten_unasked_and_reads_its_table_as_it_was_read() {
     ];
     scratch.dq(&suggest).says(2, &["--force"]);
     assert_eq!(scratch.read("sub/dq.yaml"), "mine");
-    scratch.dq(&[&suggest[..], &["--force"]].concat()).says(0, &[]);
+    scratch.dq(&[&suggest[..], &["--force"]].concat()).says(0, &["wrote"]);
     scratch.check(&["--suite", "sub/dq.yaml"]).says(0, &["PASSED", "has_data_type(a, numeric)"]);
 }

@@ -56,61 +56,6 @@ checks:
 }
 
 #[test]
-fn what_yaml_would_misread_is_refused() {
-    for (suite, phrase) in [
-        ("", "empty"),
-        ("checks: []", "no constraints"),
-        ("checks: [{name: a}]", "no constraints"),
-        ("checks:\n- constraints:\n  - metric: size\n    assert: != 0", "quotes"),
-        ("checks:\n- constraints:\n  - metric: size\n    assert: >5", "quotes"),
-        ("checks:\n- constraints: [size > 0]\n  constraints: [size > 9]", "given twice"),
-        (
-            "checks: [{constraints: [size > 0]}]\n---\nchecks: [{constraints: [size > 9]}]",
-            "second YAML document",
-        ),
-        ("checks:\n- constraints:\n  - pattern_match(code, ‘x’) = 0", "straight quotes"),
-        ("checks:\n- constraints:\n  - size > 1,000", "thousands"),
-        ("checks:\n- constraints:\n  - size > 0 where id = ${env.HOME}", "only in locations"),
-    ] {
-        Scratch::with(&[TABLE, ("dq.yaml", suite)])
-            .check(&["t.csv"])
-            .says(2, &["dq.yaml:", phrase]);
-    }
-}
-
-#[test]
-fn spellings_that_mean_the_same_give_the_same() {
-    let clean = "checks:\n  - name: a\n    level: warning\n    constraints:\n      - is_contained_in(code, [007, NO])\n      - min(day) >= '2024-03-08'\n";
-    let utf16: Vec<u8> =
-        [0xFF, 0xFE].into_iter().chain(clean.encode_utf16().flat_map(u16::to_le_bytes)).collect();
-    let variants = [
-        clean.to_owned(),
-        format!("\u{feff}---\n{}", clean.replace('\n', "\r\n")),
-        clean
-            .replace("level: warning", "Level: WARNING")
-            .replace("min(day)", "MIN( Day )")
-            .replace("'2024-03-08'", "2024-03-08"),
-        clean.replace(
-            "is_contained_in(code, [007, NO])",
-            "{metric: is_contained_in, columns: [code], values: [007, NO]}",
-        ),
-        clean.replace("(code, [007, NO])", "(code, values=['007', \"NO\"])"),
-        clean.replace(
-            "min(day) >= '2024-03-08'",
-            "{<<: &base {metric: min}, column: day, assert: \">= '8 Mar 2024'\"}",
-        ),
-    ];
-    for suite in variants.map(String::into_bytes).into_iter().chain([utf16]) {
-        let scratch = Scratch::with(&[TABLE]);
-        scratch.write("dq.yaml", &suite);
-        assert_eq!(
-            scratch.rules(&["t.csv"], &[]).says(0, &[]).each("status"),
-            json!(["success", "failure"])
-        );
-    }
-}
-
-#[test]
 fn a_variable_is_a_value_and_never_sql() {
     let suite = "vars: {day: 2024-03-08, least: 2, code: 'NO', file: t}
 data: ../${var.file}.csv
@@ -126,16 +71,9 @@ checks: [{constraints: ['size >= ${var.least}', \"size where code = ${var.code} 
 }
 
 #[test]
-fn for_each_repeats_a_constraint_and_must_match() {
-    let suite = "nulls: fail
-checks: [{constraints: [
-  {metric: is_non_negative, for_each: '*_amount', except: [refund_amount]},
-  {rule: 'max_length <= 3', for_each: [id, code]},
-  {metric: is_complete, for_each: 'no_such_*'}]}]";
-    let run = Scratch::with(&[TABLE, ("dq.yaml", suite)]).rules(&["t.csv"], &[]);
-    assert_eq!(run.each("columns"), json!([["net_amount"], ["tax_amount"], ["id"], ["code"], []]));
-    assert_eq!(
-        run.says(2, &["matches no column"]).each("status"),
-        json!(["success", "failure", "success", "failure", "error"])
-    );
+fn sql_cannot_read_the_environment() {
+    let suite = "checks:\n- constraints:\n  - size > 0 where id = ${env.HOME}";
+    Scratch::with(&[TABLE, ("dq.yaml", suite)])
+        .check(&["t.csv"])
+        .says(2, &["dq.yaml:", "only in locations"]);
 }

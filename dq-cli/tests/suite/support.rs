@@ -34,18 +34,6 @@ pub(crate) fn write_parquet(path: &Path, batch: &RecordBatch, properties: Writer
     writer.close().unwrap();
 }
 
-/// The same cases on every run.
-pub(crate) fn seeded(cases: u32) -> proptest::test_runner::Config {
-    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
-    proptest::test_runner::Config {
-        cases,
-        rng_seed,
-        failure_persistence: None,
-        max_shrink_iters: 0,
-        ..Default::default()
-    }
-}
-
 pub(crate) struct Scratch(tempfile::TempDir, Vec<(String, String)>);
 
 pub(crate) struct Run {

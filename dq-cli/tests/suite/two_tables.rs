@@ -7,17 +7,6 @@ use crate::support::Scratch;
 const BOTH: &[&str] = &["a.csv", "--dataset", "b=b.csv"];
 
 #[test]
-fn a_null_key_is_a_miss_unless_nulls_says_otherwise() {
-    let scratch =
-        Scratch::with(&[("a.csv", "n,k\n1,1\n2,7\n3,7\n4,\n"), ("b.csv", "n,id\n1,1\n2,1\n3,\n")]);
-    let rules = ["", ", nulls=pass", ", nulls=ignore"]
-        .map(|nulls| format!("referential_integrity(k, b.id{nulls})"));
-    let run = scratch.rules(BOTH, &rules.each_ref().map(String::as_str));
-    assert_eq!(run.each("value"), json!([0.25, 0.5, 1.0 / 3.0]));
-    assert_eq!(run.each("failing_rows"), json!([3, 2, 2]));
-}
-
-#[test]
 fn keys_compare_by_value_across_types() {
     let scratch = Scratch::with(&[
         ("a.csv", "k,code,day\n1,7,2024-01-31\n300,8,2024-02-01\n"),
@@ -41,38 +30,6 @@ fn keys_compare_by_value_across_types() {
     scratch.rules(BOTH, &["referential_integrity(k, b.k)"]).says(1, &[]);
     scratch.write("b.csv", "k\n9007199254740992.0\nNaN\n");
     scratch.rules(BOTH, &["referential_integrity(k, b.k)"]).says(2, &["too large"]);
-}
-
-#[test]
-fn dataset_match_says_what_differs() {
-    let scratch = Scratch::with(&[
-        ("a.csv", "id,x,y\n1,a,\n2,b,1\n3,c,1\n4,d,1\n"),
-        ("b.csv", "y,id,x\n,1,a\n2,2,b\n2,3,C\n1,5,e\n1,6,f\n"),
-    ]);
-    let run = scratch.rules(
-        BOTH,
-        &[
-            "dataset_match(b, id)",
-            "dataset_match(b, id, compare=[x])",
-            "row_count_match(b)",
-            "schema_match(b)",
-        ],
-    );
-    assert_eq!(run.each("value"), json!([1.0 / 6.0, 2.0 / 6.0, 0.8, 1.0]));
-    run.says(
-        1,
-        &["2 rows missing (only in `b`), 1 extra (not in `b`), 2 changed (`x` in 1, `y` in 2)"],
-    );
-    assert_eq!(
-        run.each("examples")[0]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|row| row["row"].clone())
-            .collect::<Vec<_>>(),
-        [3, 4, 5]
-    );
-    scratch.rules(BOTH, &["dataset_match(b, y)"]).says(2, &["the key 1 is repeated in this table"]);
 }
 
 #[test]
@@ -116,10 +73,4 @@ fn schema_match_looks_inside_nested_columns() {
     let run = scratch.rules(&["a.jsonl", "--dataset", "b=b.jsonl"], &["schema_match(b)"]);
     run.says(1, &["`user` is struct<id: int64> here and struct<id: string> in `b`", "list<int64>"]);
     assert_eq!(run.each("value"), json!([0.5]));
-}
-
-#[test]
-fn no_count_of_rows_matches_that_of_an_empty_dataset() {
-    let scratch = Scratch::with(&[("a.csv", "k\n1\n"), ("b.csv", "k\n")]);
-    scratch.rules(BOTH, &["row_count_match(b) >= 0.95"]).says(1, &["other dataset has no rows"]);
 }

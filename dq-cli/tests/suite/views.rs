@@ -1,4 +1,4 @@
-//! What holds of every view of a report. The tests in `tests/views` read them with other parsers.
+//! The views as the command writes them. The tests in `tests/views` read them with other parsers.
 
 use crate::support::Scratch;
 
@@ -7,39 +7,6 @@ const FILES: [&str; 6] = ["r.txt", "r.json", "r.html", "r.xml", "r.md", "r.prom"
 fn written(scratch: &Scratch, args: &[&str]) -> [String; 6] {
     scratch.check(&[args, &FILES.map(|file| ["--output", file]).concat()].concat());
     FILES.map(|file| scratch.read(file))
-}
-
-#[test]
-fn every_view_says_what_changed() {
-    let scratch = Scratch::with(&[
-        (
-            "dq.yaml",
-            "data: t.csv\nrepository: h.db\nchecks: [constraints: [is_positive(a), is_positive(b), is_positive(c)]]",
-        ),
-        ("t.csv", "a,b,c\n-1,-1,1\n"),
-    ]);
-    scratch.check(&["--at", "2024-03-01"]);
-    scratch.write("t.csv", "a,b,c\n-1,1,-1\n");
-    let [text, json, html, xml, markdown, prometheus] = written(&scratch, &["--at", "2024-03-02"]);
-    for view in [text, html, xml, markdown] {
-        assert!(
-            ["failing since 2024-03-01", "new", "fixed"]
-                .iter()
-                .all(|word| view.to_lowercase().contains(word)),
-            "{view}"
-        );
-    }
-    assert!(
-        ["still_failing", "\"new\"", "\"fixed\"", "\"previous_status\": \"failure\""]
-            .iter()
-            .all(|word| json.contains(word))
-    );
-    assert!(
-        ["(a)\"} 1709251200\n", "(c)\"} 1709337600\n", "dq_constraint_fixed{"]
-            .iter()
-            .all(|word| prometheus.contains(word)),
-        "{prometheus}"
-    );
 }
 
 #[test]

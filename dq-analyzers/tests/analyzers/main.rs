@@ -1,0 +1,6 @@
+//! Tests of the metrics and the plan, with no file reader and no real SQL engine.
+
+mod large;
+mod laws;
+mod misuse;
+mod values;

@@ -1,0 +1,10 @@
+//! Tests of suites and verdicts, on tables in memory.
+
+mod api;
+mod groups;
+mod history;
+mod judging;
+mod ordering;
+mod suite_files;
+mod two_tables;
+mod verdicts;

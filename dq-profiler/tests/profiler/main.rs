@@ -1,0 +1,5 @@
+//! Tests of profiles, drift and suggestions, on tables in memory.
+
+mod drift;
+mod profiles;
+mod suggestions;

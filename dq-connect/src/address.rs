@@ -187,9 +187,9 @@ impl Address {
         decoded(self.url.path().trim_matches('/'))
     }
 
-    /// The error for a server that was silent for the `patience` that `parameter` sets.
-    pub fn silent(&self, parameter: &str, patience: Duration) -> Error {
-        let seconds = patience.as_secs();
+    /// The error for a server that was silent for the `timeout` that `parameter` sets.
+    pub fn timed_out(&self, parameter: &str, timeout: Duration) -> Error {
+        let seconds = timeout.as_secs();
         self.error(format!("the server did not answer within {seconds} s; check it, or add ?{parameter}=SECONDS to the address"))
     }
 

@@ -1,8 +1,6 @@
 //! Locations, credentials and connections: what the sources, the repository and the jobs all need
 //! to reach a server. It knows nothing of tables.
 //!
-//! It is for dq's own crates: nothing in it is kept stable from one release to the next.
-//!
 //! ```
 //! let address = dq_connect::Address::parse("postgres://ann:p$w d%1@db.example/shop?sslmode=require")?;
 //! assert_eq!(address.password(), Some("p$w d%1"));
@@ -13,6 +11,7 @@
 mod address;
 #[cfg(feature = "tls")]
 mod cryptography;
+mod internal;
 mod location;
 #[cfg(all(feature = "mysql", unix))]
 mod mysql_tunnel;
@@ -21,15 +20,7 @@ mod postgres;
 #[cfg(feature = "certificates")]
 mod tls;
 
+pub use address::Address;
 #[doc(hidden)]
-pub use address::{Address, variable};
-#[cfg(feature = "tls")]
-#[doc(hidden)]
-pub use cryptography::install_cryptography;
+pub use internal::*;
 pub use location::{Location, LocationUrl, Scheme};
-#[cfg(all(feature = "mysql", unix))]
-#[doc(hidden)]
-pub use mysql_tunnel::MysqlTunnel;
-#[cfg(feature = "postgres")]
-#[doc(hidden)]
-pub use postgres::{Endpoint, Postgres};

@@ -18,8 +18,8 @@ use tokio::net::{TcpStream, UnixListener, UnixStream};
 use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
 
-use crate::Address;
-use crate::tls::{self, Proof};
+use crate::address::Address;
+use crate::tls::{self, Verification};
 
 /// The flag for TLS, which is in the second byte of the capabilities.
 const CLIENT_SSL: u8 = 0x08;
@@ -41,7 +41,7 @@ struct Relay {
     host: String,
     port: u16,
     connector: TlsConnector,
-    patience: Duration,
+    timeout: Duration,
     failure: Sender<io::Error>,
 }
 
@@ -55,8 +55,8 @@ impl MysqlTunnel {
     ) -> Result<Self> {
         use std::os::unix::fs::PermissionsExt;
 
-        let proof = Proof::Authority { file: authorities.to_owned(), checks_name };
-        let config = tls::builder(&proof, rustls::DEFAULT_VERSIONS)
+        let verification = Verification::Authority { file: authorities.to_owned(), checks_name };
+        let config = tls::builder(&verification, rustls::DEFAULT_VERSIONS)
             .map_err(|problem| address.error(problem))?
             .with_no_client_auth();
         let (sender, failure) = channel();
@@ -64,7 +64,7 @@ impl MysqlTunnel {
             host: host.to_owned(),
             port,
             connector: Arc::new(config).into(),
-            patience: address.connect_timeout()?,
+            timeout: address.connect_timeout()?,
             failure: sender,
         };
         let start = || {
@@ -92,13 +92,13 @@ impl MysqlTunnel {
 
 impl Relay {
     async fn serve(self, listener: UnixListener) {
-        let Ok(Ok((mut driver, _))) = tokio::time::timeout(self.patience, listener.accept()).await
+        let Ok(Ok((mut driver, _))) = tokio::time::timeout(self.timeout, listener.accept()).await
         else {
             return;
         };
         drop(listener);
         // The caller has the same limit and reports it, so this one only has to free the thread.
-        match tokio::time::timeout(2 * self.patience, self.log_in(&mut driver)).await {
+        match tokio::time::timeout(2 * self.timeout, self.log_in(&mut driver)).await {
             Ok(Ok(Some(mut server))) => {
                 // The driver sees any failure as a lost connection.
                 _ = tokio::io::copy_bidirectional_with_sizes(

@@ -11,7 +11,7 @@ use rustls::version::{TLS12, TLS13};
 use rustls::{ClientConfig, SupportedProtocolVersion};
 
 use super::parameters::Parameters;
-use crate::tls::{self, Proof};
+use crate::tls::{self, Verification};
 
 /// `sslmode`, from the weakest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,22 +53,22 @@ pub(super) fn mode(parameters: &Parameters) -> Result<Mode> {
 }
 
 /// As in libpq, a file of authorities is checked in every mode.
-pub(super) fn proof(parameters: &Parameters, mode: Mode) -> Result<Proof> {
-    let proof = match (parameters.file("sslrootcert", ".postgresql/root.crt"), mode) {
-        (_, Mode::Disable) => Proof::Nothing,
-        (Some(file), _) if file == Path::new("system") => Proof::System,
-        (Some(file), Mode::Allow | Mode::Prefer) if !file.exists() => Proof::Nothing,
-        (Some(file), _) => Proof::Authority { file, checks_name: mode == Mode::VerifyFull },
-        (None, Mode::VerifyFull) => Proof::System,
+pub(super) fn verification(parameters: &Parameters, mode: Mode) -> Result<Verification> {
+    let verification = match (parameters.file("sslrootcert", ".postgresql/root.crt"), mode) {
+        (_, Mode::Disable) => Verification::Disabled,
+        (Some(file), _) if file == Path::new("system") => Verification::System,
+        (Some(file), Mode::Allow | Mode::Prefer) if !file.exists() => Verification::Disabled,
+        (Some(file), _) => Verification::Authority { file, checks_name: mode == Mode::VerifyFull },
+        (None, Mode::VerifyFull) => Verification::System,
         (None, Mode::VerifyCa) => {
             return Err(parameters.refusal(
                 "sslmode",
                 "is verify-ca, which needs an authority; name its certificate with `sslrootcert`, or use verify-full",
             ));
         }
-        (None, _) => Proof::Nothing,
+        (None, _) => Verification::Disabled,
     };
-    if proof != Proof::Nothing {
+    if verification != Verification::Disabled {
         let what = "a check of revoked certificates";
         if let Some(name) =
             ["sslcrl", "sslcrldir"].iter().find(|name| parameters.get(name).is_some())
@@ -79,11 +79,11 @@ pub(super) fn proof(parameters: &Parameters, mode: Mode) -> Result<Proof> {
             return Err(parameters.unsupported("~/.postgresql/root.crl", what));
         }
     }
-    Ok(proof)
+    Ok(verification)
 }
 
 pub(super) fn config(parameters: &Parameters, mode: Mode) -> Result<ClientConfig> {
-    let builder = tls::builder(&proof(parameters, mode)?, &versions(parameters)?)
+    let builder = tls::builder(&verification(parameters, mode)?, &versions(parameters)?)
         .map_err(|problem| parameters.error(problem))?;
     let sends_certificate =
         match parameters.choice("sslcertmode", &["disable", "allow", "require"])? {

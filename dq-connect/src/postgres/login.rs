@@ -1,6 +1,7 @@
 //! Trying an address's servers in turn, with and without TLS, until one will do.
 
 use std::error::Error as _;
+use std::time::Duration;
 
 use dq_core::Result;
 use tokio::runtime::Runtime;
@@ -9,9 +10,9 @@ use tokio_postgres::error::SqlState;
 use tokio_postgres::{Client, SimpleQueryMessage};
 
 use super::encryption::Mode;
+use super::error::described;
 use super::settings::{Server, Settings};
-use super::{described, within};
-use crate::Address;
+use crate::address::Address;
 
 const KIND: &str = "SELECT pg_is_in_recovery(), current_setting('transaction_read_only')::bool";
 
@@ -30,7 +31,7 @@ struct Failure {
 impl Login<'_> {
     /// Logs in to the first of `servers` that answers and is of the wanted kind.
     pub(super) fn first_of<'s>(&self, servers: &'s [Server]) -> Result<(Client, &'s Server)> {
-        let kinds = match &self.settings.wanted_kind {
+        let kinds = match &self.settings.target_session_attrs {
             &"prefer-standby" => &["standby", "any"],
             kind => std::slice::from_ref(kind),
         };
@@ -38,12 +39,12 @@ impl Login<'_> {
         'search: for kind in kinds {
             problems.clear();
             for server in servers {
-                let patience = self.settings.connect_timeout;
-                let failure = match within(self.runtime, patience, self.log_in(server, kind)) {
+                let timeout = self.settings.connect_timeout;
+                let failure = match within(self.runtime, timeout, self.log_in(server, kind)) {
                     Some(Ok(client)) => return Ok((client, server)),
                     Some(Err(failure)) => failure,
                     None if servers.len() == 1 => {
-                        return Err(self.address.silent("connect_timeout", patience));
+                        return Err(self.address.timed_out("connect_timeout", timeout));
                     }
                     None => Failure {
                         problem: "the server did not answer within `connect_timeout`".into(),
@@ -54,7 +55,7 @@ impl Login<'_> {
                     Some(_) if servers.len() == 1 => failure.problem,
                     _ => format!("{}: {}", server.name, failure.problem),
                 });
-                if failure.is_final && !server.is_guess {
+                if failure.is_final && !server.is_implicit {
                     break 'search;
                 }
             }
@@ -65,13 +66,13 @@ impl Login<'_> {
 
     async fn log_in(&self, server: &Server, kind: &str) -> Result<Client, Failure> {
         let client = self.negotiate(server).await?;
-        let passed_over = |problem| Failure { problem, is_final: false };
+        let skipped = |problem| Failure { problem, is_final: false };
         match is_of_kind(&client, kind).await {
             Ok(true) => Ok(client),
-            Ok(false) => Err(passed_over(format!(
-                "the server is not `{kind}`, as `target_session_attrs` asks"
-            ))),
-            Err(error) => Err(passed_over(described(&error))),
+            Ok(false) => {
+                Err(skipped(format!("the server is not `{kind}`, as `target_session_attrs` asks")))
+            }
+            Err(error) => Err(skipped(described(&error))),
         }
     }
 
@@ -142,4 +143,13 @@ async fn is_of_kind(client: &Client, kind: &str) -> Result<bool, tokio_postgres:
     Ok(client.simple_query(KIND).await?.iter().any(|message| {
         matches!(message, SimpleQueryMessage::Row(row) if row.try_get(column).ok().flatten() == Some(wanted))
     }))
+}
+
+/// Runs `request`, or gives `None` once the time is up.
+pub(super) fn within<F: Future>(
+    runtime: &Runtime,
+    timeout: Duration,
+    request: F,
+) -> Option<F::Output> {
+    runtime.block_on(async { tokio::time::timeout(timeout, request).await }).ok()
 }

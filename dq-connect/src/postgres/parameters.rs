@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use dq_core::{Error, Result};
 
 use super::service_file;
-use crate::Address;
+use crate::address::Address;
 
 /// Each parameter, with its variable if it has one.
 ///
@@ -95,15 +95,27 @@ impl<'a> Parameters<'a> {
         let mut parameters = Self { address, values: BTreeMap::new(), home };
 
         for name in names {
-            parameters.offer(name, address.parameter(name).map(str::to_owned), Origin::Address);
+            parameters.set_if_absent(
+                name,
+                address.parameter(name).map(str::to_owned),
+                Origin::Address,
+            );
         }
-        parameters.offer("host", address.host(), Origin::Address);
-        parameters.offer("port", address.port(), Origin::Address);
-        parameters.offer("dbname", address.database(), Origin::Address);
-        parameters.offer("user", address.user().map(str::to_owned), Origin::Address);
-        parameters.offer("password", address.password().map(str::to_owned), Origin::Address);
+        parameters.set_if_absent("host", address.host(), Origin::Address);
+        parameters.set_if_absent("port", address.port(), Origin::Address);
+        parameters.set_if_absent("dbname", address.database(), Origin::Address);
+        parameters.set_if_absent("user", address.user().map(str::to_owned), Origin::Address);
+        parameters.set_if_absent(
+            "password",
+            address.password().map(str::to_owned),
+            Origin::Address,
+        );
 
-        parameters.offer("service", environment("PGSERVICE"), Origin::Variable("PGSERVICE"));
+        parameters.set_if_absent(
+            "service",
+            environment("PGSERVICE"),
+            Origin::Variable("PGSERVICE"),
+        );
         if let Some(service) = parameters.get("service") {
             let own = environment("PGSERVICEFILE").map(PathBuf::from);
             let own =
@@ -113,19 +125,19 @@ impl<'a> Parameters<'a> {
             let files = own.into_iter().chain(shared.filter(|file| file.exists()));
             let found = service_file::find(service, files, &names);
             for (name, value) in found.map_err(|problem| address.error(problem))? {
-                parameters.offer(name, Some(value), Origin::Service);
+                parameters.set_if_absent(name, Some(value), Origin::Service);
             }
         }
 
         for (name, variable) in PARAMETERS.into_iter().filter(|(_, variable)| !variable.is_empty())
         {
-            parameters.offer(name, environment(variable), Origin::Variable(variable));
+            parameters.set_if_absent(name, environment(variable), Origin::Variable(variable));
         }
         Ok(parameters)
     }
 
     /// The first value that is offered stays.
-    fn offer(&mut self, name: &'static str, value: Option<String>, origin: Origin) {
+    fn set_if_absent(&mut self, name: &'static str, value: Option<String>, origin: Origin) {
         if let Some(value) = value {
             self.values.entry(name).or_insert((value, origin));
         }

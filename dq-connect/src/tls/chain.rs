@@ -14,7 +14,7 @@ use x509_cert::ext::pkix::{
 
 use super::certificate::{Certificate, Checked};
 
-const MOST_INTERMEDIATES: u8 = 6;
+const MAX_INTERMEDIATES: u8 = 6;
 
 /// `sent` are the other certificates that the server sent.
 pub(super) fn verify(
@@ -30,7 +30,7 @@ pub(super) fn verify(
     }
     let sent: Vec<_> = sent.iter().filter_map(|other| Certificate::parse(other).ok()).collect();
     let mut subject = server;
-    for intermediates in 0..=MOST_INTERMEDIATES {
+    for intermediates in 0..=MAX_INTERMEDIATES {
         // A renewed authority may stand beside its expired self.
         let mut refusal = CertificateError::UnknownIssuer;
         for root in roots.iter().filter(|root| root.has_issued(subject, algorithms)) {
@@ -76,7 +76,7 @@ fn check_use(certificate: &Certificate, now: UnixTime) -> Checked {
 fn check_authority(issuer: &Certificate, intermediates: u8, now: UnixTime) -> Checked {
     check_use(issuer, now)?;
     let is_authority = issuer.extension::<BasicConstraints>()?.is_some_and(|limits| {
-        limits.ca && limits.path_len_constraint.is_none_or(|most| intermediates <= most)
+        limits.ca && limits.path_len_constraint.is_none_or(|max| intermediates <= max)
     });
     let may_sign = issuer.extension::<KeyUsage>()?.is_none_or(|uses| uses.key_cert_sign());
     if is_authority && may_sign { Ok(()) } else { Err(CertificateError::UnknownIssuer) }

@@ -26,8 +26,8 @@ use self::certificate::Certificate;
 /// What the server has to prove.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[cfg_attr(not(feature = "postgres"), allow(dead_code))]
-pub(crate) enum Proof {
-    Nothing,
+pub(crate) enum Verification {
+    Disabled,
     /// That an authority in this file vouches for it, and perhaps for its name.
     Authority {
         file: std::path::PathBuf,
@@ -39,7 +39,7 @@ pub(crate) enum Proof {
 
 #[derive(Debug)]
 struct Verifier {
-    proof: Proof,
+    verification: Verification,
     roots: RootCertStore,
     /// The user's own authorities, which are also among `roots`.
     own_roots: Vec<Certificate>,
@@ -61,16 +61,16 @@ pub(crate) fn certificates(file: &Path) -> Result<Vec<CertificateDer<'static>>, 
 
 /// A configuration that lacks only the client's own certificate.
 pub(crate) fn builder(
-    proof: &Proof,
+    verification: &Verification,
     versions: &[&'static SupportedProtocolVersion],
 ) -> Result<ConfigBuilder<ClientConfig, WantsClientCert>, String> {
     let (mut roots, mut own_roots) = (RootCertStore::empty(), Vec::new());
-    match proof {
-        Proof::Nothing => {}
-        Proof::System => {
+    match verification {
+        Verification::Disabled => {}
+        Verification::System => {
             roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
         }
-        Proof::Authority { file, .. } => {
+        Verification::Authority { file, .. } => {
             for encoded in certificates(file)? {
                 let root = Certificate::parse(&encoded).ok();
                 if root.as_ref().is_none_or(|root| root.check_time(UnixTime::now()).is_ok()) {
@@ -82,7 +82,7 @@ pub(crate) fn builder(
     }
     let provider = crate::cryptography::provider();
     let algorithms = provider.signature_verification_algorithms;
-    let verifier = Verifier { proof: proof.clone(), roots, own_roots, algorithms };
+    let verifier = Verifier { verification: verification.clone(), roots, own_roots, algorithms };
     let builder = ClientConfig::builder_with_provider(Arc::new(provider))
         .with_protocol_versions(versions)
         .map_err(|error| error.to_string())?;
@@ -98,7 +98,7 @@ impl ServerCertVerifier for Verifier {
         _: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        let by_rules_of_the_web = |checks_name: bool| {
+        let verify_with_webpki = |checks_name: bool| {
             let parsed = ParsedCertificate::try_from(certificate)?;
             verify_server_cert_signed_by_trust_anchor(
                 &parsed,
@@ -109,11 +109,12 @@ impl ServerCertVerifier for Verifier {
             )?;
             if checks_name { verify_server_name(&parsed, name) } else { Ok(()) }
         };
-        match self.proof {
-            Proof::Nothing => {}
-            Proof::System => by_rules_of_the_web(true)?,
-            Proof::Authority { checks_name, .. } if by_rules_of_the_web(checks_name).is_ok() => {}
-            Proof::Authority { checks_name, .. } => {
+        match self.verification {
+            Verification::Disabled => {}
+            Verification::System => verify_with_webpki(true)?,
+            Verification::Authority { checks_name, .. }
+                if verify_with_webpki(checks_name).is_ok() => {}
+            Verification::Authority { checks_name, .. } => {
                 let server = Certificate::parse(certificate)?;
                 chain::verify(&server, intermediates, &self.own_roots, now, self.algorithms.all)?;
                 if checks_name && !server.is_for(name)? {

@@ -13,7 +13,7 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 use super::encryption::{self, Mode};
 use super::parameters::{Environment, Parameters};
 use super::password_file;
-use crate::Address;
+use crate::address::Address;
 
 const DEFAULT_PORT: u16 = 5432;
 const SOCKET_FOLDER: &str = if cfg!(target_os = "linux") { "/var/run/postgresql" } else { "/tmp" };
@@ -27,7 +27,7 @@ pub(super) struct Settings {
     pub(super) tls: MakeRustlsConnect,
     pub(super) connect_timeout: Duration,
     /// `target_session_attrs`.
-    pub(super) wanted_kind: &'static str,
+    pub(super) target_session_attrs: &'static str,
     /// Why the password file was passed over.
     pub(super) password_note: Option<String>,
 }
@@ -39,17 +39,17 @@ pub(super) struct Server {
     pub(super) config: Config,
     pub(super) mode: Mode,
     /// Whether the next is tried even if this one refuses the login.
-    pub(super) is_guess: bool,
+    pub(super) is_implicit: bool,
 }
 
-struct Place {
+struct HostPort {
     host: String,
     ip: Option<IpAddr>,
     port: u16,
-    is_guess: bool,
+    is_implicit: bool,
 }
 
-impl Place {
+impl HostPort {
     fn is_socket(&self) -> bool {
         self.ip.is_none() && self.host.starts_with('/')
     }
@@ -60,11 +60,11 @@ impl Settings {
         let parameters = Parameters::gather(address, environment)?;
         refuse_unsupported(&parameters)?;
         let (places, mode) = (places(&parameters)?, encryption::mode(&parameters)?);
-        if places.iter().any(Place::is_socket) && parameters.get("requirepeer").is_some() {
+        if places.iter().any(HostPort::is_socket) && parameters.get("requirepeer").is_some() {
             return Err(parameters.unsupported("requirepeer", "a check of the socket's owner"));
         }
         // As in libpq, a socket is never encrypted.
-        let mode_at = |place: &Place| if place.is_socket() { Mode::Disable } else { mode };
+        let mode_at = |place: &HostPort| if place.is_socket() { Mode::Disable } else { mode };
 
         let user = parameters.get("user").map(str::to_owned).or_else(|| whoami::username().ok());
         let user = user.ok_or_else(|| address.error("the address needs a user"))?;
@@ -89,7 +89,12 @@ impl Settings {
                 config.password(password);
             }
             let name = format!("{}:{}", place.host, place.port);
-            servers.push(Server { name, config, mode: mode_at(place), is_guess: place.is_guess });
+            servers.push(Server {
+                name,
+                config,
+                mode: mode_at(place),
+                is_implicit: place.is_implicit,
+            });
         }
 
         let strictest = places.iter().map(mode_at).max().unwrap_or(mode);
@@ -101,7 +106,9 @@ impl Settings {
                 Some(_) => seconds(&parameters, "connect_timeout")?.unwrap_or(YEAR),
                 None => address.connect_timeout()?,
             },
-            wanted_kind: parameters.choice("target_session_attrs", &kinds)?.unwrap_or("any"),
+            target_session_attrs: parameters
+                .choice("target_session_attrs", &kinds)?
+                .unwrap_or("any"),
             password_note: passwords.err(),
         })
     }
@@ -127,7 +134,7 @@ fn refuse_unsupported(parameters: &Parameters) -> Result<()> {
     Ok(())
 }
 
-fn places(parameters: &Parameters) -> Result<Vec<Place>> {
+fn places(parameters: &Parameters) -> Result<Vec<HostPort>> {
     let list = |name: &str| -> Vec<&str> {
         parameters.get(name).map(|list| list.split(',').collect()).unwrap_or_default()
     };
@@ -156,8 +163,9 @@ fn places(parameters: &Parameters) -> Result<Vec<Place>> {
         let ip = ips.get(index).filter(|ip| !ip.is_empty()).map(|ip| ip.parse::<IpAddr>());
         let ip =
             ip.transpose().map_err(|_| parameters.refusal("hostaddr", "is not an IP address"))?;
-        let mut add =
-            |host: &str, is_guess| places.push(Place { host: host.into(), ip, port, is_guess });
+        let mut add = |host: &str, is_implicit| {
+            places.push(HostPort { host: host.into(), ip, port, is_implicit })
+        };
         match (hosts.get(index).filter(|host| !host.is_empty()), ip) {
             (Some(host), _) if host.starts_with('@') => {
                 return Err(

@@ -21,7 +21,7 @@ pub(super) fn translated(address: &Address, error: mysql::Error) -> Error {
     };
     match (of_network.map(|error| (error.kind(), error)), &error) {
         (Some((ErrorKind::WouldBlock | ErrorKind::TimedOut, _)), _) => {
-            address.silent("timeout", address.timeout().unwrap_or_default())
+            address.timed_out("timeout", address.timeout().unwrap_or_default())
         }
         (Some((ErrorKind::InvalidData, cause)), _) => {
             address.error(format!("cannot set up TLS: {cause}"))

@@ -69,7 +69,7 @@ fn with_timeout(
         .map_err(|error| Error::io("start a thread", error))?;
     outcome
         .recv_timeout(timeout)
-        .map_err(|_| address.silent("connect_timeout", timeout))?
+        .map_err(|_| address.timed_out("connect_timeout", timeout))?
         .map_err(|error| translated(address, error))
 }
 

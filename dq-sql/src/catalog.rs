@@ -17,12 +17,12 @@ use datafusion::sql::planner::{NullOrdering, ParserOptions, SqlToRel};
 use dq_core::{Environment, Error};
 
 use crate::errors::{external, planning};
+use crate::functions::deferred::{DeferOperators, Deferred, REWRITTEN_FUNCTIONS};
 use crate::functions::{numbers, patterns, texts, times};
 use crate::syntax::RENAMED_AGGREGATES;
-use crate::typing::{DeferOperators, Deferred, OWN_FUNCTIONS};
 
 /// Functions about DataFusion's own files and metadata, and those that cannot work here.
-const LEFT_OUT: [&str; 13] = [
+const EXCLUDED: [&str; 13] = [
     "arrow_field",
     "arrow_metadata",
     "cast_to_type",
@@ -39,11 +39,11 @@ const LEFT_OUT: [&str; 13] = [
 ];
 
 /// Functions whose type the planner needs at once, to find a field or to unnest.
-const OF_NESTED_TYPES: [&str; 7] =
+const NESTED_TYPE_FUNCTIONS: [&str; 7] =
     ["array", "array_repeat", "get_field", "named_struct", "row", "slice", "struct"];
 
 /// What does not depend on the run.
-pub(crate) struct Library {
+pub(crate) struct FunctionLibrary {
     scalars: HashMap<String, Arc<ScalarUDF>>,
     aggregates: HashMap<String, Arc<AggregateUDF>>,
     windows: HashMap<String, Arc<WindowUDF>>,
@@ -65,7 +65,7 @@ fn by_name<F>(
     named
 }
 
-impl Library {
+impl FunctionLibrary {
     pub(crate) fn new() -> Self {
         let scalars = [
             SessionStateDefaults::default_scalar_functions(),
@@ -77,8 +77,8 @@ impl Library {
         ];
         let mut scalars =
             by_name(scalars.concat(), |function| (function.name(), function.aliases()));
-        scalars.retain(|name, _| !LEFT_OUT.contains(&name.as_str()));
-        let ours: Vec<Arc<dyn ExprPlanner>> = vec![Arc::new(DeferOperators)];
+        scalars.retain(|name, _| !EXCLUDED.contains(&name.as_str()));
+        let own_planners: Vec<Arc<dyn ExprPlanner>> = vec![Arc::new(DeferOperators)];
         Self {
             scalars,
             aggregates: by_name(SessionStateDefaults::default_aggregate_functions(), |function| {
@@ -87,12 +87,16 @@ impl Library {
             windows: by_name(SessionStateDefaults::default_window_functions(), |function| {
                 (function.name(), function.aliases())
             }),
-            planners: [ours, SessionStateDefaults::default_expr_planners()].concat(),
+            planners: [own_planners, SessionStateDefaults::default_expr_planners()].concat(),
         }
     }
 
     fn scalar_names(&self) -> impl Iterator<Item = &str> {
-        self.scalars.keys().map(String::as_str).chain(times::OF_RUN).chain(OWN_FUNCTIONS)
+        self.scalars
+            .keys()
+            .map(String::as_str)
+            .chain(times::RUN_DEPENDENT)
+            .chain(REWRITTEN_FUNCTIONS)
     }
 
     /// The names that are meant for users, in order.
@@ -107,14 +111,17 @@ impl Library {
 }
 
 pub(crate) struct Catalog<'a> {
-    library: &'a Library,
+    library: &'a FunctionLibrary,
     pub(crate) environment: Environment,
     pub(crate) config: Arc<ConfigOptions>,
     pub(crate) tables: Vec<(String, Arc<dyn TableSource>)>,
 }
 
 impl<'a> Catalog<'a> {
-    pub(crate) fn new(library: &'a Library, environment: &Environment) -> dq_core::Result<Self> {
+    pub(crate) fn new(
+        library: &'a FunctionLibrary,
+        environment: &Environment,
+    ) -> dq_core::Result<Self> {
         let mut config = ConfigOptions::default();
         config
             .set("datafusion.execution.time_zone", environment.timezone.name())
@@ -133,7 +140,8 @@ impl<'a> Catalog<'a> {
 
     /// The function itself, where the planner is given a [`Deferred`] one.
     pub(crate) fn function(&self, name: &str) -> Option<Arc<ScalarUDF>> {
-        times::of_run(name, &self.environment).or_else(|| self.library.scalars.get(name).cloned())
+        times::run_dependent(name, &self.environment)
+            .or_else(|| self.library.scalars.get(name).cloned())
     }
 
     pub(crate) fn simplifier(&self, schema: DFSchemaRef) -> ExprSimplifier {
@@ -177,12 +185,12 @@ impl ContextProvider for Catalog<'_> {
     }
 
     fn get_function_meta(&self, name: &str) -> Option<Arc<ScalarUDF>> {
-        if OF_NESTED_TYPES.contains(&name) {
+        if NESTED_TYPE_FUNCTIONS.contains(&name) {
             return self.function(name);
         }
         let exists = self.library.scalars.contains_key(name)
-            || times::OF_RUN.contains(&name)
-            || OWN_FUNCTIONS.contains(&name);
+            || times::RUN_DEPENDENT.contains(&name)
+            || REWRITTEN_FUNCTIONS.contains(&name);
         exists.then(|| Arc::new(Deferred::function(name)))
     }
 

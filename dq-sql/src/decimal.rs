@@ -13,9 +13,9 @@ use dq_core::Result;
 use dq_core::decimal::wide_to_f64;
 
 /// The most digits in a 128-bit decimal.
-pub(crate) const NARROW: i32 = 38;
+pub(crate) const MAX_DIGITS_128: i32 = 38;
 /// The most digits in a 256-bit decimal.
-pub(crate) const WIDE: i32 = 76;
+pub(crate) const MAX_DIGITS_256: i32 = 76;
 /// A result that has room for fewer digits than this before the point is a double instead.
 pub(crate) const MIN_WHOLE_DIGITS: i32 = 24;
 
@@ -55,9 +55,14 @@ impl Digits {
     /// The narrowest decimal that holds these digits, or a double if the places leave too little room.
     pub(crate) fn data_type(self) -> DataType {
         match self.precision() {
-            precision @ ..=NARROW => DataType::Decimal128(precision.max(1) as u8, self.scale as i8),
-            precision if precision <= WIDE || WIDE - self.scale >= MIN_WHOLE_DIGITS => {
-                DataType::Decimal256(precision.min(WIDE) as u8, self.scale as i8)
+            precision @ ..=MAX_DIGITS_128 => {
+                DataType::Decimal128(precision.max(1) as u8, self.scale as i8)
+            }
+            precision
+                if precision <= MAX_DIGITS_256
+                    || MAX_DIGITS_256 - self.scale >= MIN_WHOLE_DIGITS =>
+            {
+                DataType::Decimal256(precision.min(MAX_DIGITS_256) as u8, self.scale as i8)
             }
             _ => DataType::Float64,
         }
@@ -67,7 +72,9 @@ impl Digits {
 /// Ten to the power of `exponent`, if 256 bits hold it.
 pub(crate) fn power_of_ten(exponent: i32) -> Option<i256> {
     static POWERS: LazyLock<Vec<i256>> = LazyLock::new(|| {
-        (0..=WIDE as u32).map(|exponent| i256::from_i128(10).wrapping_pow(exponent)).collect()
+        (0..=MAX_DIGITS_256 as u32)
+            .map(|exponent| i256::from_i128(10).wrapping_pow(exponent))
+            .collect()
     });
     POWERS.get(usize::try_from(exponent).ok()?).copied()
 }
@@ -127,7 +134,7 @@ pub(crate) fn unscaled(array: &ArrayRef) -> Result<Decimal256Array> {
         DataType::Decimal256(..) => array.as_primitive().clone(),
         DataType::Decimal128(..) => array.as_primitive::<Decimal128Type>().unary(i256::from_i128),
         DataType::UInt64 => {
-            cast(array, &DataType::Decimal256(WIDE as u8, 0))?.as_primitive().clone()
+            cast(array, &DataType::Decimal256(MAX_DIGITS_256 as u8, 0))?.as_primitive().clone()
         }
         _ => cast(array, &DataType::Int64)?.as_primitive::<Int64Type>().unary(i256::from),
     })

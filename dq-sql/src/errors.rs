@@ -46,3 +46,9 @@ fn translate(error: &DataFusionError, otherwise: fn(String) -> Error) -> Error {
         }
     }
 }
+
+pub(crate) fn not_read_only() -> Error {
+    Error::Sql(
+        "only a SELECT is allowed: a query can read the suite's tables and do nothing else".into(),
+    )
+}

@@ -4,7 +4,7 @@
 //! NaN sorts greatest, and `now()` is the run's time. Text that is used as a number or a date and is not
 //! one is an error.
 //!
-//! SQL goes through `parse`, `syntax`, DataFusion's planner, `typing`, DataFusion's optimizer and `guards`.
+//! SQL goes through `parse`, `syntax`, DataFusion's planner, `coercion`, DataFusion's optimizer and `guards`.
 //!
 //! ```
 //! use dq_core::arrow::array::{BooleanArray, Int64Array};
@@ -20,28 +20,25 @@
 //! ```
 
 mod catalog;
+mod coercion;
 mod convert;
 mod decimal;
-mod double_quotes;
 mod errors;
-mod expansion;
 mod functions;
 mod guards;
-mod intervals;
 mod parse;
 mod predicate;
 mod pruning;
 mod query;
 mod syntax;
-mod table;
-mod typing;
+mod udf;
 mod written;
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use arrow::buffer::BooleanBuffer;
 use arrow::datatypes::{Fields, Schema};
-use catalog::{Catalog, Library};
+use catalog::{Catalog, FunctionLibrary};
 use dq_core::{
     ColumnFinder, Environment, Predicate, PruningStatistics, Query, Result, Source, SqlEngine,
 };
@@ -49,16 +46,15 @@ use dq_core::{
 /// The [`SqlEngine`]. Making one costs nothing until it is first used.
 #[derive(Default)]
 pub struct DataFusion {
-    library: OnceLock<Library>,
+    library: OnceLock<FunctionLibrary>,
     /// The columns of the table that was last asked about. A wide one may have a rule for each column.
     last_table: Mutex<Option<(Fields, Arc<ColumnFinder>)>>,
 }
 
 impl DataFusion {
     /// The name of every function that SQL can call.
-    #[doc(hidden)]
     pub fn function_names(&self) -> Vec<String> {
-        self.library.get_or_init(Library::new).names()
+        self.library.get_or_init(FunctionLibrary::new).names()
     }
 
     fn finder(&self, schema: &Schema) -> Arc<ColumnFinder> {
@@ -70,7 +66,7 @@ impl DataFusion {
     }
 
     fn catalog(&self, environment: &Environment) -> Result<Catalog<'_>> {
-        Catalog::new(self.library.get_or_init(Library::new), environment)
+        Catalog::new(self.library.get_or_init(FunctionLibrary::new), environment)
     }
 }
 

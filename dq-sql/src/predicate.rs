@@ -17,15 +17,15 @@ use dq_core::schema::{HAS_WRITTEN_FORM, describe};
 use dq_core::{ColumnFinder, ColumnRef, Error, Form, Predicate, Result};
 
 use crate::catalog::Catalog;
+use crate::coercion::TypeCoercion;
 use crate::errors::{planning, running};
 use crate::guards::Guards;
-use crate::typing::Typing;
 use crate::{syntax, written};
 
 /// Tells the text of a column from its values, since a predicate may read both.
 const AS_WRITTEN: &str = " (as written)";
 
-struct Compiled {
+struct CompiledPredicate {
     columns: Vec<ColumnRef>,
     /// Those columns alone.
     schema: SchemaRef,
@@ -79,7 +79,7 @@ pub(crate) fn compile(
         )
     };
     let reads_clock = expr.exists(is_clock).map_err(planning)?;
-    let expr = Typing::new(catalog, &logical).expression(expr).map_err(planning)?;
+    let expr = TypeCoercion::new(catalog, &logical).expression(expr).map_err(planning)?;
     if expr.is_volatile() {
         return Err(Error::Sql(
             "a predicate must give the same answer each time, so it cannot use random values"
@@ -105,7 +105,7 @@ pub(crate) fn compile(
     let expr = guards.apply(expr, &logical, true).map_err(planning)?;
     let expr = create_physical_expr(&expr, &logical, &properties, &Default::default())
         .map_err(planning)?;
-    Ok(Arc::new(Compiled { columns, schema, expr, reads_clock }))
+    Ok(Arc::new(CompiledPredicate { columns, schema, expr, reads_clock }))
 }
 
 /// Finds a name as rules do, so that it means the same in both.
@@ -156,7 +156,7 @@ fn is_column(finder: &ColumnFinder, name: &str) -> bool {
     !matches!(finder.lookup(name), Ok(None))
 }
 
-impl Predicate for Compiled {
+impl Predicate for CompiledPredicate {
     fn columns(&self) -> &[ColumnRef] {
         &self.columns
     }

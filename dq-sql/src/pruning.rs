@@ -10,12 +10,12 @@ use datafusion::sql::sqlparser::ast::{BinaryOperator as Operator, Expr};
 use dq_core::{ColumnFinder, ColumnRef, ColumnStatistics, PruningStatistics};
 
 use crate::catalog::Catalog;
+use crate::coercion::is_typed_bound;
 use crate::predicate::compile;
 use crate::syntax::text_of;
-use crate::typing::is_typed_bound;
 
 /// Past this, `IN` is not worth a comparison for each value.
-const LONGEST_LIST: usize = 100;
+const MAX_IN_LIST: usize = 100;
 
 pub(crate) struct Pruner<'a> {
     pub(crate) schema: &'a Schema,
@@ -73,7 +73,7 @@ impl Pruner<'_> {
                 &self.compared(expr, &Operator::GtEq, low)?
                     & &self.compared(expr, &Operator::LtEq, high)?,
             ),
-            Expr::InList { expr, list, negated: false } if list.len() <= LONGEST_LIST => {
+            Expr::InList { expr, list, negated: false } if list.len() <= MAX_IN_LIST => {
                 let none = BooleanBuffer::new_unset(self.statistics.parts);
                 list.iter().try_fold(none, |any, value| {
                     Some(&any | &self.compared(expr, &Operator::Eq, value)?)

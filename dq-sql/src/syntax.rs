@@ -22,7 +22,7 @@ pub(crate) const RENAMED_AGGREGATES: [(&str, &str); 9] = [
 ];
 
 /// The starts of the names of aggregates that compute in doubles.
-const OF_DOUBLES: [&str; 9] = [
+const DOUBLE_AGGREGATES: [&str; 9] = [
     "approx_median",
     "approx_percentile",
     "corr",
@@ -57,12 +57,12 @@ fn call(function: &str, args: Vec<Expr>) -> Expr {
     })
 }
 
-fn taken(expr: &mut Expr) -> Expr {
+fn take(expr: &mut Expr) -> Expr {
     std::mem::replace(expr, Expr::value(Value::Null))
 }
 
 fn wrap(expr: &mut Expr, function: &str) {
-    *expr = call(function, vec![taken(expr)]);
+    *expr = call(function, vec![take(expr)]);
 }
 
 fn only_if(test: Expr, value: Expr) -> Expr {
@@ -105,12 +105,12 @@ pub(crate) fn rewrite(expr: &mut Expr) -> Result<()> {
             *data_type = known_type(data_type);
         }
         Expr::UnaryOp { op: op @ UnaryOperator::BangNot, .. } => *op = UnaryOperator::Not,
-        Expr::UnaryOp { op: UnaryOperator::Plus, expr: number } => *expr = taken(number),
+        Expr::UnaryOp { op: UnaryOperator::Plus, expr: number } => *expr = take(number),
         Expr::UnaryOp { op: UnaryOperator::Minus, expr: number } => {
             let is_literal = matches!(**number, Expr::Interval(_))
                 || matches!(&**number, Expr::Value(literal) if matches!(literal.value, Value::Number(..)));
             if !is_literal {
-                *expr = call("negative", vec![taken(number)]);
+                *expr = call("negative", vec![take(number)]);
             }
         }
         // Other fractions are exact decimals.
@@ -119,24 +119,24 @@ pub(crate) fn rewrite(expr: &mut Expr) -> Result<()> {
                 && number.contains(['e', 'E'])
             {
                 literal.value = Value::SingleQuotedString(number.clone());
-                *expr = cast(taken(expr), DataType::Double(ExactNumberInfo::None));
+                *expr = cast(take(expr), DataType::Double(ExactNumberInfo::None));
             }
         }
         Expr::IsDistinctFrom(left, right) => {
-            *expr = call("dq_distinct", vec![taken(left), taken(right)])
+            *expr = call("dq_distinct", vec![take(left), take(right)])
         }
         Expr::IsNotDistinctFrom(left, right) => {
-            *expr = call("equal_null", vec![taken(left), taken(right)])
+            *expr = call("equal_null", vec![take(left), take(right)])
         }
         Expr::Floor { expr: number, field: CeilFloorKind::Scale(places) } => {
-            *expr = call("floor", vec![taken(number), Expr::Value(places.clone())]);
+            *expr = call("floor", vec![take(number), Expr::Value(places.clone())]);
         }
         Expr::Ceil { expr: number, field: CeilFloorKind::Scale(places) } => {
-            *expr = call("ceil", vec![taken(number), Expr::Value(places.clone())]);
+            *expr = call("ceil", vec![take(number), Expr::Value(places.clone())]);
         }
         Expr::RLike { negated, expr: text, pattern, .. } => {
             text_of(pattern).as_deref().map(Pattern::new).transpose()?;
-            let matches = call("rlike", vec![taken(text), taken(pattern)]);
+            let matches = call("rlike", vec![take(text), take(pattern)]);
             *expr = if *negated {
                 Expr::UnaryOp { op: UnaryOperator::Not, expr: Box::new(matches) }
             } else {
@@ -152,7 +152,7 @@ pub(crate) fn rewrite(expr: &mut Expr) -> Result<()> {
             left: text,
             right: pattern,
         } => {
-            **text = cast(taken(text), DataType::Text);
+            **text = cast(take(text), DataType::Text);
             wrap(pattern, "dq_pattern");
         }
         Expr::Function(function) => {
@@ -224,19 +224,19 @@ fn rewrite_call(function: &mut Function) -> Result<Option<Expr>> {
             return Ok(Some(call("dq_double", vec![Expr::Function(function.clone())])));
         }
         ("count_if", [test]) => {
-            **test = only_if(taken(test), Expr::value(Value::Number("1".into(), false)))
+            **test = only_if(take(test), Expr::value(Value::Number("1".into(), false)))
         }
         // Of several columns, the rows that have no null are counted.
         ("count", values @ [_, _, ..]) => {
             let present = values.iter().map(|value| Expr::IsNotNull(Box::new((**value).clone())));
             let present = call("least", present.collect());
-            let row = call("struct", values.iter_mut().map(|value| taken(value)).collect());
+            let row = call("struct", values.iter_mut().map(|value| take(value)).collect());
             list.args = vec![FunctionArg::Unnamed(FunctionArgExpr::Expr(only_if(present, row)))];
         }
         // Spark's answer is one of the values, where DataFusion's estimate lies between them.
         ("percentile_approx" | "approx_percentile", [value, share, ..]) => {
             wrap(value, "dq_double");
-            let share = taken(share);
+            let share = take(share);
             list.args.truncate(1);
             let values = Expr::Function(function.clone());
             return Ok(Some(call(
@@ -246,7 +246,7 @@ fn rewrite_call(function: &mut Function) -> Result<Option<Expr>> {
         }
         ("bool_and" | "bool_or", [test]) => wrap(test, "dq_boolean"),
         ("bit_and" | "bit_or" | "bit_xor", [bits]) => wrap(bits, "dq_integer"),
-        ("string_agg", [text, ..]) => **text = cast(taken(text), DataType::Text),
+        ("string_agg", [text, ..]) => **text = cast(take(text), DataType::Text),
         ("array_agg", _) if function.over.is_none() => {
             function.null_treatment.get_or_insert(NullTreatment::IgnoreNulls);
         }
@@ -256,7 +256,7 @@ fn rewrite_call(function: &mut Function) -> Result<Option<Expr>> {
                 list.args.pop();
             }
         }
-        (_, args) if OF_DOUBLES.iter().any(|start| written.starts_with(start)) => {
+        (_, args) if DOUBLE_AGGREGATES.iter().any(|start| written.starts_with(start)) => {
             // What follows the values of a percentile is constant.
             let is_percentile = written.contains("percentile") || written.contains("quantile");
             let values =

@@ -4,20 +4,22 @@ use datafusion::common::Result;
 use datafusion::logical_expr::expr::{AggregateFunction, WindowFunction};
 use datafusion::logical_expr::{AggregateUDF, Case, Expr, WindowFunctionDefinition};
 
-use super::unify::Use;
-use super::{Kind, Typing};
-use crate::convert::Conversion;
+use super::context::TypeCoercion;
+use super::operand::TypeFamily;
+use super::unify::Usage;
+use crate::convert::parses_text;
 use crate::functions::text_extremes;
 
-impl Typing<'_> {
+impl TypeCoercion<'_> {
     pub(super) fn aggregate(&self, call: &mut AggregateFunction) -> Result<()> {
         let params = &mut call.params;
         if let Some(by_value) = self.extreme_of_text(call.func.name(), &mut params.args)? {
             call.func = by_value.into();
         }
         if let ("approx_distinct", [value]) = (call.func.name(), params.args.as_mut_slice()) {
-            let operand = self.taken(value)?;
-            let is_supported = operand.data_type.is_integer() || operand.kind() == Kind::Other;
+            let operand = self.take_operand(value)?;
+            let is_supported =
+                operand.data_type.is_integer() || operand.kind() == TypeFamily::Other;
             *value = if is_supported { operand.expr } else { self.text(operand)? };
         }
         only_where(params.filter.as_deref(), &mut params.args);
@@ -33,11 +35,11 @@ impl Typing<'_> {
         }
         if let ("lag" | "lead", [value, _, default]) = (call.fun.name(), params.args.as_mut_slice())
         {
-            self.unify_in_place(vec![value, default], Use::Choice)?;
+            self.unify_in_place(vec![value, default], Usage::Choice)?;
         }
         only_where(params.filter.as_deref(), &mut params.args);
         self.keep_spellings(&mut params.args)?;
-        params.order_by.iter().try_for_each(|key| self.refuse_stray_text(&key.expr))
+        params.order_by.iter().try_for_each(|key| self.refuse_mostly_typed_text(&key.expr))
     }
 
     /// A function such as `first` or `lag` gives the field of its argument.
@@ -52,7 +54,7 @@ impl Typing<'_> {
     fn extreme_of_text(&self, name: &str, args: &mut [Expr]) -> Result<Option<AggregateUDF>> {
         let ("min" | "max", [value]) = (name, args) else { return Ok(None) };
         let operand = self.operand(value.clone())?;
-        if operand.kind() != Kind::Text || matches!(value, Expr::Cast(_)) {
+        if operand.kind() != TypeFamily::Text || matches!(value, Expr::Cast(_)) {
             return Ok(None);
         }
         let spelling = self.spelling(value);
@@ -64,7 +66,7 @@ impl Typing<'_> {
 /// DataFusion may compute arguments before it applies `FILTER`, which would convert rows that it leaves out.
 fn only_where(filter: Option<&Expr>, args: &mut [Expr]) {
     let Some(filter) = filter else { return };
-    for arg in args.iter_mut().filter(|arg| Conversion::occurs_in(arg)) {
+    for arg in args.iter_mut().filter(|arg| parses_text(arg)) {
         let cases = vec![(filter.clone().into(), std::mem::take(arg).into())];
         *arg = Expr::Case(Case::new(None, cases, None));
     }

@@ -5,25 +5,26 @@ use datafusion::common::{Result, ScalarValue};
 use datafusion::functions::core::expr_fn::nullif;
 use datafusion::logical_expr::{Expr, Operator, binary_expr, cast, lit};
 
+use super::context::{TypeCoercion, plan_error};
+use super::operand::{Operand, TypeFamily};
 use super::unify::with_number_read;
-use super::{Kind, Operand, Typing, refusal};
 use crate::convert::Purpose;
-use crate::decimal::{Digits, NARROW};
+use crate::decimal::{Digits, MAX_DIGITS_128};
 use crate::functions::{numbers, times};
 
 /// Lengths of time are computed in this type.
 pub(super) const DURATION: DataType = DataType::Duration(TimeUnit::Microsecond);
 const MICROSECONDS_IN_DAY: i64 = 86_400_000_000;
 
-impl Typing<'_> {
+impl TypeCoercion<'_> {
     pub(super) fn arithmetic(
         &self,
         left: Operand,
         operator: Operator,
         right: Operand,
     ) -> Result<Expr> {
-        use Kind::{Date, Exact, Float, Interval, Null, Text, Time, Timestamp};
         use Operator::{Divide, Minus, Multiply, Plus};
+        use TypeFamily::{Date, Exact, Float, Interval, Null, Text, Time, Timestamp};
         let to = |operand, data_type: &DataType| self.convert(operand, data_type, Purpose::Operand);
         // A quoted number is one here too, as in `day + '1'`.
         let (left, right) = (with_number_read(left), with_number_read(right));
@@ -88,7 +89,7 @@ impl Typing<'_> {
             }
             _ => {
                 let has_time = [&left, &right].iter().any(|side| side.data_type.is_temporal());
-                Err(refusal(format!(
+                Err(plan_error(format!(
                     "`{operator}` does not work on {} and {}; {}",
                     left.described(),
                     right.described(),
@@ -124,13 +125,13 @@ impl Typing<'_> {
             _ => aligned,
         }
         .data_type();
-        let is_float = !both(|side| side.kind() != Kind::Float)
+        let is_float = !both(|side| side.kind() != TypeFamily::Float)
             || exact.is_floating()
             || (are_integers && operator == Operator::Divide);
 
         if !is_float && !are_integers {
             let exactly = |side: Operand| match side.kind() {
-                Kind::Exact => Ok(side.expr),
+                TypeFamily::Exact => Ok(side.expr),
                 _ => self.convert(side.clone(), &side.digits().data_type(), Purpose::Operand),
             };
             return Ok(numbers::exact(operator, exact).call(vec![exactly(left)?, exactly(right)?]));
@@ -155,18 +156,21 @@ impl Typing<'_> {
 
     /// A division as a multiplication, if the divisor is a literal whose quotients always end.
     fn exact_quotient(&self, dividend: &Operand, divisor: &Operand) -> Result<Option<Expr>> {
-        let is_exact = matches!(dividend.kind(), Kind::Exact | Kind::Text);
+        let is_exact = matches!(dividend.kind(), TypeFamily::Exact | TypeFamily::Text);
         let Some(reciprocal) = divisor.literal().and_then(reciprocal).filter(|_| is_exact) else {
             return Ok(None);
         };
-        let (ours, theirs) = (dividend.digits(), Digits::of(&reciprocal.data_type()));
-        let exact = Digits { whole: ours.whole + theirs.whole, scale: ours.scale + theirs.scale };
+        let (of_dividend, of_reciprocal) = (dividend.digits(), Digits::of(&reciprocal.data_type()));
+        let exact = Digits {
+            whole: of_dividend.whole + of_reciprocal.whole,
+            scale: of_dividend.scale + of_reciprocal.scale,
+        };
         if exact.data_type().is_floating() {
             return Ok(None);
         }
         let dividend = match dividend.kind() {
-            Kind::Exact => dividend.expr.clone(),
-            _ => self.convert(dividend.clone(), &ours.data_type(), Purpose::Operand)?,
+            TypeFamily::Exact => dividend.expr.clone(),
+            _ => self.convert(dividend.clone(), &of_dividend.data_type(), Purpose::Operand)?,
         };
         Ok(Some(numbers::quotient(exact.data_type()).call(vec![dividend, lit(reciprocal)])))
     }
@@ -184,7 +188,7 @@ impl Typing<'_> {
 
 /// One over an exact number, if that is a short decimal, as for 4 and 100 but not for 3.
 fn reciprocal(divisor: &ScalarValue) -> Option<ScalarValue> {
-    const MOST_PLACES: u32 = 12;
+    const MAX_PLACES: u32 = 12;
     let (unscaled, scale) = match divisor {
         ScalarValue::Int64(Some(integer)) => (i128::from(*integer), 0),
         ScalarValue::Decimal128(Some(unscaled), _, scale) => {
@@ -192,11 +196,11 @@ fn reciprocal(divisor: &ScalarValue) -> Option<ScalarValue> {
         }
         _ => return None,
     };
-    (0..=MOST_PLACES).find_map(|places| {
+    (0..=MAX_PLACES).find_map(|places| {
         let one = 10_i128.checked_pow(scale + places)?;
         let reciprocal = (one.checked_rem(unscaled)? == 0).then(|| one / unscaled)?;
         let digits = (reciprocal.unsigned_abs().ilog10() + 1).max(places);
-        (digits <= NARROW as u32).then_some(ScalarValue::Decimal128(
+        (digits <= MAX_DIGITS_128 as u32).then_some(ScalarValue::Decimal128(
             Some(reciprocal),
             digits as u8,
             places as i8,

@@ -1,17 +1,14 @@
 //! Calls of scalar functions.
 
 use arrow::datatypes::DataType;
-use bigdecimal::RoundingMode;
 use datafusion::common::{Result, ScalarValue};
-use datafusion::logical_expr::{Case, Expr, Operator, cast, lit};
+use datafusion::logical_expr::{Case, Expr, Operator, lit};
 
-use super::arithmetic::DURATION;
+use super::context::{TypeCoercion, plan_error};
+use super::operand::{Operand, TypeFamily};
 use super::signatures::Parameter;
-use super::unify::{Use, with_number_read};
-use super::{Kind, Operand, Typing, refusal};
-use crate::convert::{Answer, Purpose};
-use crate::decimal::{Digits, MIN_WHOLE_DIGITS, WIDE};
-use crate::functions::{numbers, rounding};
+use super::unify::Usage;
+use crate::convert::{OrderOutput, Purpose};
 
 /// Spark's names for functions that the library has under others.
 const RENAMED: [(&str, &str); 8] = [
@@ -25,31 +22,10 @@ const RENAMED: [(&str, &str); 8] = [
     ("character_length", "length"),
 ];
 
-/// Functions that exist only in this module.
-pub(crate) const OWN_FUNCTIONS: [&str; 17] = [
-    "ucase",
-    "lcase",
-    "startswith",
-    "endswith",
-    "sign",
-    "isnull",
-    "isnotnull",
-    "locate",
-    "mod",
-    "len",
-    "dq_boolean",
-    "dq_distinct",
-    "dq_double",
-    "dq_integer",
-    "dq_literal",
-    "dq_halvable",
-    "dq_summand",
-];
-
-impl Typing<'_> {
+impl TypeCoercion<'_> {
     pub(super) fn call(&self, name: &str, args: Vec<Operand>) -> Result<Expr> {
         if let Some(text) = args.first().filter(|_| crate::written::FUNCTIONS.contains(&name)) {
-            self.refuse_respelt_number(&text.expr)?;
+            self.refuse_reformatted_number(&text.expr)?;
         }
         match self.call_of_any_types(name, &args)? {
             Some(expr) => Ok(expr),
@@ -57,35 +33,36 @@ impl Typing<'_> {
         }
     }
 
-    fn library(&self, name: &str, args: Vec<Expr>) -> Result<Expr> {
+    pub(super) fn library(&self, name: &str, args: Vec<Expr>) -> Result<Expr> {
         let renamed = RENAMED.iter().find(|(in_spark, _)| *in_spark == name);
         let Some(function) = self.catalog.function(renamed.map_or(name, |(_, known_as)| known_as))
         else {
-            return Err(refusal(format!("`{name}` does not take {} arguments", args.len())));
+            return Err(plan_error(format!("`{name}` does not take {} arguments", args.len())));
         };
         Ok(function.call(args))
     }
 
     /// The functions whose meaning depends on the types of their arguments.
     fn call_of_any_types(&self, name: &str, args: &[Operand]) -> Result<Option<Expr>> {
-        let unified = |operands: &[Operand], used| self.unify(operands.to_vec(), used);
+        let unified = |operands: &[Operand], usage| self.unify(operands.to_vec(), usage);
         let choice = |test: Expr, yes: &Operand, no: &Operand| -> Result<Expr> {
-            let [yes, no] = self.unify_pair(yes.clone(), no.clone(), Use::Choice)?;
+            let [yes, no] = self.unify_pair(yes.clone(), no.clone(), Usage::Choice)?;
             Ok(Expr::Case(Case::new(None, vec![(test.into(), yes.into())], Some(no.into()))))
         };
         Ok(Some(match (name, args) {
             ("coalesce", [_, ..]) | ("nvl" | "ifnull", [_, _]) => {
-                self.library("coalesce", unified(args, Use::Choice)?)?
+                self.library("coalesce", unified(args, Usage::Choice)?)?
             }
             ("greatest" | "least", _) if self.need_order_by_value(args) => {
-                let answer = if name == "least" { Answer::Least } else { Answer::Greatest };
-                self.order_by_value(args.to_vec(), answer)?
+                let output =
+                    if name == "least" { OrderOutput::Least } else { OrderOutput::Greatest };
+                self.order_by_value(args.to_vec(), output)?
             }
             ("greatest" | "least", [_, ..]) => {
-                let mut values = unified(args, Use::Extreme)?;
+                let mut values = unified(args, Usage::Extreme)?;
                 // Floats need one NaN to be ordered.
                 for value in &mut values {
-                    let operand = self.taken(value)?;
+                    let operand = self.take_operand(value)?;
                     let own_type = operand.data_type.clone();
                     *value = self.convert(operand, &own_type, Purpose::Comparison)?;
                 }
@@ -112,10 +89,12 @@ impl Typing<'_> {
             }
             ("pmod", [left, right]) => {
                 let (left, right) = (self.number(name, left)?, self.number(name, right)?);
-                self.library(name, unified(&[left, right], Use::Choice)?)?
+                self.library(name, unified(&[left, right], Usage::Choice)?)?
             }
             ("abs" | "negative", [value]) => self.signed(name, value)?,
-            ("trunc", [day, unit]) if unit.kind() == Kind::Text && !day.data_type.is_numeric() => {
+            ("trunc", [day, unit])
+                if unit.kind() == TypeFamily::Text && !day.data_type.is_numeric() =>
+            {
                 let day = self.argument(name, day.clone(), Parameter::Date)?;
                 self.library(name, vec![day, unit.expr.clone()])?
             }
@@ -140,7 +119,7 @@ impl Typing<'_> {
                 _,
             ) => self.call("to_timestamp", args.to_vec())?,
             ("unix_timestamp", [time]) if time.data_type.is_numeric() => {
-                return Err(refusal(
+                return Err(plan_error(
                     "`unix_timestamp` needs a time; for a number of seconds, use to_timestamp",
                 ));
             }
@@ -150,12 +129,12 @@ impl Typing<'_> {
             ("regexp_replace", [.., position])
                 if args.len() == 4 && position.data_type.is_numeric() =>
             {
-                return Err(refusal(
+                return Err(plan_error(
                     "`regexp_replace` takes no position; apply it to substr(text, position)",
                 ));
             }
             ("dq_summand", [term]) => self.summand(term)?,
-            ("dq_halvable", [value]) => self.halvable(value)?,
+            ("dq_halvable", [value]) => self.median_operand(value)?,
             ("dq_literal", [value, written]) => match value.literal() {
                 Some(literal) if !literal.is_null() => value.expr.clone(),
                 _ => self.convert(written.clone(), &value.data_type, Purpose::Operand)?,
@@ -191,7 +170,7 @@ impl Typing<'_> {
                 "strpos"
             }
             ("locate" | "position", [_, _, _]) => {
-                return Err(refusal(format!(
+                return Err(plan_error(format!(
                     "`{name}` takes no start; apply it to substr(text, start)"
                 )));
             }
@@ -201,7 +180,7 @@ impl Typing<'_> {
             }
             ("regexp_replace", [_, _, _]) => "dq_replace_all",
             ("regexp_instr", [_, _, _, ..]) => {
-                return Err(refusal(
+                return Err(plan_error(
                     "`regexp_instr` takes only text and a pattern, since dialects differ on what follows; use substr to start later",
                 ));
             }
@@ -213,162 +192,12 @@ impl Typing<'_> {
                 name
             }
             ("from_unixtime", [seconds, rest @ ..]) if rest.len() <= 1 => {
-                *seconds = self.cast(self.taken(seconds)?, &self.timestamp_type())?;
+                *seconds = self.cast(self.take_operand(seconds)?, &self.timestamp_type())?;
                 args.resize(2, lit("yyyy-MM-dd HH:mm:ss"));
                 "date_format"
             }
             _ => name,
         };
         self.library(name, args)
-    }
-
-    /// `value` as a number. Text is read exactly.
-    fn number(&self, name: &str, value: &Operand) -> Result<Operand> {
-        let value = with_number_read(value.clone());
-        match value.kind() {
-            Kind::Exact | Kind::Float => Ok(value),
-            Kind::Text => {
-                self.operand(self.convert(value, &Digits::OF_TEXT.data_type(), Purpose::Operand)?)
-            }
-            _ => self.operand(self.argument(name, value, Parameter::Double)?),
-        }
-    }
-
-    /// `abs` or `negative`. The least integer of a type is a common stand-in for a missing value. If it
-    /// wrapped, `abs(x) < 100` would be true of it.
-    fn signed(&self, name: &str, value: &Operand) -> Result<Expr> {
-        let value = match value.kind() {
-            Kind::Interval => value.clone(),
-            _ => self.number(name, value)?,
-        };
-        let wide = match &value.data_type {
-            DataType::UInt64 => Digits::of(&value.data_type).data_type(),
-            DataType::Interval(_) if name == "abs" => DURATION,
-            integer if integer.is_integer() => DataType::Int64,
-            other => other.clone(),
-        };
-        let value = self.convert(value, &wide, Purpose::Operand)?;
-        match value.as_literal().map(ScalarValue::arithmetic_negate) {
-            Some(Ok(negated)) if name == "negative" => Ok(lit(negated)),
-            _ => Ok(numbers::signed(name).call(vec![value])),
-        }
-    }
-
-    fn rounded(&self, name: &str, value: &Operand, places: Option<&Operand>) -> Result<Expr> {
-        let mode = match name {
-            "round" => RoundingMode::HalfUp,
-            "floor" => RoundingMode::Floor,
-            "trunc" => RoundingMode::Down,
-            _ => RoundingMode::Ceiling,
-        };
-        let value = self.number(name, value)?;
-        let gives_integer = places.is_none() && !matches!(name, "round" | "trunc");
-        let places = match places {
-            Some(places) => self.argument(name, places.clone(), Parameter::Int64)?,
-            None => lit(0_i64),
-        };
-        let Digits { whole, mut scale } = value.digits();
-        if let Some(ScalarValue::Int64(Some(places))) = places.as_literal() {
-            scale = (*places).clamp(0, scale.into()) as i32;
-        }
-        let to = match &value.data_type {
-            float if float.is_floating() => float.clone(),
-            integer if integer.is_signed_integer() => DataType::Int64,
-            _ => Digits { whole: (whole + 1).min(WIDE - scale), scale }.data_type(),
-        };
-        let rounded = rounding::function(name, mode, to.clone()).call(vec![value.expr, places]);
-        if gives_integer && to.is_floating() {
-            return self.convert(self.operand(rounded)?, &DataType::Int64, Purpose::Operand);
-        }
-        Ok(rounded)
-    }
-
-    /// What `sum` adds up: a type with ten digits to spare, so that the sum cannot wrap.
-    fn summand(&self, term: &Operand) -> Result<Expr> {
-        if term.kind() == Kind::Interval {
-            return self.convert(term.clone(), &DURATION, Purpose::Operand);
-        }
-        let term = self.number("dq_summand", term)?;
-        let (digits, room) = (term.digits(), WIDE - 10);
-        let to = match digits.precision() {
-            _ if term.kind() == Kind::Float => DataType::Float64,
-            _ if term.data_type.is_integer() => {
-                return Ok(cast(term.expr, DataType::Decimal128(28, 0)));
-            }
-            ..=28 => return Ok(term.expr),
-            precision if precision <= room || room - digits.scale >= MIN_WHOLE_DIGITS => {
-                DataType::Decimal256(room as u8, digits.scale as i8)
-            }
-            _ => DataType::Float64,
-        };
-        self.convert(term, &to, Purpose::Operand)
-    }
-
-    /// What `median` takes: a type that holds the point halfway between any two values.
-    fn halvable(&self, value: &Operand) -> Result<Expr> {
-        let value = self.number("dq_halvable", value)?;
-        let Digits { whole, scale } = value.digits();
-        let digits = Digits { whole: whole + 1, scale: scale + 1 };
-        let is_exact = value.data_type.is_decimal() && digits.precision() <= WIDE;
-        let to = if is_exact { digits.data_type() } else { DataType::Float64 };
-        self.convert(value, &to, Purpose::Operand)
-    }
-
-    /// The timestamp that is `count` units after 1970, where a unit is a second with `places` places.
-    fn since_1970(&self, count: &Operand, places: i8) -> Result<Expr> {
-        let mut time = count.clone();
-        if count.data_type.is_numeric() {
-            let unit = self.operand(lit(ScalarValue::Decimal128(Some(1), 10, places)))?;
-            time = self.operand(self.arithmetic(time, Operator::Multiply, unit)?)?;
-        }
-        self.cast(time, &self.timestamp_type())
-    }
-
-    fn date_part(&self, part: &Operand, time: &Operand) -> Result<Expr> {
-        let Some(part) = part.text_literal().map(|part| part.trim_matches('\'').to_lowercase())
-        else {
-            return Err(refusal(
-                "the part of a date is a word in quotes, as in date_part('year', day)",
-            ));
-        };
-        // Spark's function takes only dates and timestamps.
-        let is_instant = !matches!(time.kind(), Kind::Time | Kind::Interval);
-        let get = |part: &str, time: Expr| match is_instant {
-            true => self.library("date_part", vec![lit(part), time]),
-            false => Ok(datafusion::functions::datetime::date_part().call(vec![lit(part), time])),
-        };
-        let part = match part.as_str() {
-            "s" | "sec" | "secs" | "seconds" => "second",
-            "m" | "min" | "mins" | "minutes" => "minute",
-            "h" | "hr" | "hrs" | "hours" => "hour",
-            "d" | "days" => "day",
-            "dayofweek" => "dow",
-            "yearofweek" => "isoyear",
-            other => other,
-        };
-        if matches!(time.data_type, DataType::Duration(_)) {
-            let seconds = self.cast(time.clone(), &DataType::Decimal128(28, 9))?;
-            let by = |value, operator, number: i64| {
-                self.arithmetic(self.operand(value)?, operator, self.operand(lit(number))?)
-            };
-            let whole = |unit| by(seconds.clone(), Operator::IntegerDivide, unit);
-            return match part {
-                "day" => whole(86_400),
-                "hour" => by(whole(3600)?, Operator::Modulo, 24),
-                "minute" => by(whole(60)?, Operator::Modulo, 60),
-                "second" => by(seconds, Operator::Modulo, 60),
-                "epoch" => Ok(seconds),
-                _ => Err(refusal(format!("a length of time has no part `{part}`"))),
-            };
-        }
-        let parameter = if is_instant { Parameter::Timestamp } else { Parameter::Any };
-        let time = self.argument("date_part", time.clone(), parameter)?;
-        match part {
-            "second" => Ok(cast(get("microsecond", time)?, DataType::Float64) / lit(1e6)),
-            "dow_iso" | "dayofweek_iso" | "isodow" => {
-                Ok((self.library("dayofweek", vec![time])? + lit(5)) % lit(7) + lit(1))
-            }
-            _ => get(part, time),
-        }
     }
 }

@@ -1,9 +1,4 @@
-//! Long runs of operators, such as a sum of hundreds of columns.
-//!
-//! Such a run is parsed as a tree that is as deep as it is long. DataFusion spells out the name of
-//! every subtree whenever it asks for a type, and asks at every node, which takes cubic time. So it is
-//! given shallow trees: arithmetic and `||` become one call that applies the operators from left to
-//! right, and the terms of `AND` and `OR` are paired up.
+//! A [flattened](super::flatten) run of operators as one function, which applies them from left to right.
 
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
@@ -13,91 +8,16 @@ use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::common::{Column, DFSchema, Result, ScalarValue};
 use datafusion::logical_expr::execution_props::ExecutionProps;
-use datafusion::logical_expr::utils::split_binary_owned;
 use datafusion::logical_expr::{
     ColumnarValue, Expr, ExprSchemable, Operator, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl,
-    Signature, Volatility, binary_expr,
+    Signature, Volatility,
 };
 use datafusion::physical_expr::{PhysicalExpr, create_physical_expr};
 
-use super::{Deferred, Kind, Operand, Typing};
+use super::context::TypeCoercion;
+use super::operand::{Operand, TypeFamily};
 
-/// A run of fewer operators is left as it is, for DataFusion to optimize.
-const LONG: usize = 8;
-/// The terms of `AND` or `OR` are less deep than this once they are paired up.
-const MOST_PAIRED_DEPTH: usize = 12;
-
-/// Makes `expr` shallow if it is the end of a long run. Its operands have not been typed yet.
-pub(super) fn shallow(mut expr: Expr) -> Expr {
-    if let Some(operator) = logic_operator(&expr)
-        && left_depth(&expr, operator) > MOST_PAIRED_DEPTH
-    {
-        return paired_up(split_binary_owned(expr, operator), operator);
-    }
-    let run = std::iter::successors(computation(&expr), |(_, left)| computation(left));
-    // The last operator stays apart, since what surrounds it may look at it.
-    if run.take(LONG).count() == LONG
-        && let Expr::ScalarFunction(last) = &mut expr
-    {
-        last.args[0] = as_one_call(std::mem::take(&mut last.args[0]));
-    }
-    expr
-}
-
-/// The operator and the left side of arithmetic or `||`.
-fn computation(expr: &Expr) -> Option<(Operator, &Expr)> {
-    let Expr::ScalarFunction(call) = expr else { return None };
-    let [operator] = call.func.inner().downcast_ref::<Deferred>()?.operators[..] else {
-        return None;
-    };
-    let computes = operator.is_numerical_operators()
-        || matches!(operator, Operator::IntegerDivide | Operator::StringConcat);
-    computes.then(|| (operator, &call.args[0]))
-}
-
-fn as_one_call(mut expr: Expr) -> Expr {
-    let (mut operators, mut operands) = (Vec::new(), Vec::new());
-    while let Some((operator, _)) = computation(&expr)
-        && let Expr::ScalarFunction(call) = &mut expr
-    {
-        operators.push(operator);
-        operands.push(std::mem::take(&mut call.args[1]));
-        expr = std::mem::take(&mut call.args[0]);
-    }
-    operands.push(expr);
-    operators.reverse();
-    operands.reverse();
-    Deferred::operators(operators).call(operands)
-}
-
-fn logic_operator(expr: &Expr) -> Option<Operator> {
-    match expr {
-        Expr::BinaryExpr(binary) if binary.op.is_logic_operator() => Some(binary.op),
-        _ => None,
-    }
-}
-
-/// How often `operator` is on the left of itself.
-fn left_depth(mut expr: &Expr, operator: Operator) -> usize {
-    let mut depth = 0;
-    while let Expr::BinaryExpr(binary) = expr
-        && binary.op == operator
-    {
-        (expr, depth) = (&binary.left, depth + 1);
-    }
-    depth
-}
-
-/// Terms that `operator` joins, in the same order, as a tree of the least depth.
-fn paired_up(mut terms: Vec<Expr>, operator: Operator) -> Expr {
-    if terms.len() <= 1 {
-        return terms.pop().unwrap_or_default();
-    }
-    let later = terms.split_off(terms.len() / 2);
-    binary_expr(paired_up(terms, operator), operator, paired_up(later, operator))
-}
-
-impl Typing<'_> {
+impl TypeCoercion<'_> {
     /// `operands` with `operators` between them, applied from left to right. Each operator is typed
     /// just as it is when it stands alone.
     pub(super) fn chain(&self, operators: &[Operator], operands: Vec<Operand>) -> Result<Expr> {
@@ -107,7 +27,7 @@ impl Typing<'_> {
         for (position, (operator, right)) in operators.iter().zip(operands).enumerate() {
             // How a value is read can depend on its expression: on whether it is a literal or a
             // column, and on where text comes from. Such an operator gets the expression itself.
-            let is_text = Kind::of(&chain.data_type) == Kind::Text;
+            let is_text = TypeFamily::of(&chain.data_type) == TypeFamily::Text;
             let needs_expression = position == 0
                 || chain.data_type.is_null()
                 || is_text != (*operator == Operator::StringConcat);
@@ -118,9 +38,10 @@ impl Typing<'_> {
                 }
                 chain = Builder::starting_with(self.operand(applied)?);
             } else {
-                let so_far = ScalarUDF::from(SoFar::of(chain.data_type.clone())).call(Vec::new());
-                let so_far = Operand { expr: so_far, data_type: chain.data_type.clone() };
-                self.add_step(&mut chain, self.binary(so_far, *operator, right)?)?;
+                let accumulated =
+                    ScalarUDF::from(Accumulated::of(chain.data_type.clone())).call(Vec::new());
+                let accumulated = Operand { expr: accumulated, data_type: chain.data_type.clone() };
+                self.add_step(&mut chain, self.binary(accumulated, *operator, right)?)?;
             }
         }
         Ok(chain.finish().expr)
@@ -132,9 +53,11 @@ impl Typing<'_> {
         let data_type = step.get_type(self.schema)?;
         let mut fields = vec![Field::new("0", chain.data_type.clone(), true)];
         let step = step.transform_down(|part| {
-            let name = if SoFar::is(&part) {
+            let name = if Accumulated::is(&part) {
                 "0".to_owned()
-            } else if part.as_literal().is_some() || part.exists(|inner| Ok(SoFar::is(inner)))? {
+            } else if part.as_literal().is_some()
+                || part.exists(|inner| Ok(Accumulated::is(inner)))?
+            {
                 return Ok(Transformed::no(part));
             } else {
                 let name = fields.len().to_string();
@@ -188,12 +111,12 @@ impl Builder {
 
 /// Stands for the value so far while a step is typed.
 #[derive(Debug, PartialEq, Eq, Hash)]
-struct SoFar {
+struct Accumulated {
     data_type: DataType,
     signature: Signature,
 }
 
-impl SoFar {
+impl Accumulated {
     fn of(data_type: DataType) -> Self {
         Self { data_type, signature: Signature::nullary(Volatility::Immutable) }
     }
@@ -203,7 +126,7 @@ impl SoFar {
     }
 }
 
-impl ScalarUDFImpl for SoFar {
+impl ScalarUDFImpl for Accumulated {
     fn name(&self) -> &str {
         "so_far"
     }
@@ -255,22 +178,22 @@ impl ScalarUDFImpl for Chain {
         let is_constant = call.args.iter().all(|arg| matches!(arg, ColumnarValue::Scalar(_)));
         let rows = if is_constant { 1 } else { call.number_rows };
         let options = RecordBatchOptions::new().with_row_count(Some(rows));
-        let mut so_far = call.args[0].to_array(rows)?;
+        let mut accumulated = call.args[0].to_array(rows)?;
         let mut args = call.args.into_iter().skip(1).map(|arg| arg.into_array(rows));
         for Step { inputs, operation } in &self.steps {
             let values =
-                [Ok(so_far)].into_iter().chain(args.by_ref().take(inputs.fields().len() - 1));
+                [Ok(accumulated)].into_iter().chain(args.by_ref().take(inputs.fields().len() - 1));
             // DataFusion may have given an argument another layout, such as views for text.
             let columns = values
                 .zip(inputs.fields())
                 .map(|(value, field)| Ok(arrow::compute::cast(&value?, field.data_type())?));
             let columns = columns.collect::<Result<Vec<ArrayRef>>>()?;
             let batch = RecordBatch::try_new_with_options(inputs.clone(), columns, &options)?;
-            so_far = operation.evaluate(&batch)?.into_array(rows)?;
+            accumulated = operation.evaluate(&batch)?.into_array(rows)?;
         }
         Ok(match is_constant {
-            true => ColumnarValue::Scalar(ScalarValue::try_from_array(&so_far, 0)?),
-            false => ColumnarValue::Array(so_far),
+            true => ColumnarValue::Scalar(ScalarValue::try_from_array(&accumulated, 0)?),
+            false => ColumnarValue::Array(accumulated),
         })
     }
 }

@@ -11,12 +11,13 @@ use datafusion::logical_expr::{
 };
 use dq_core::text::Spelling;
 
+use super::context::TypeCoercion;
+use super::operand::Operand;
 use super::set_operations::{is_set_operation_with_all, pair_copies};
-use super::spelt::spelt;
-use super::unify::Use;
-use super::{Operand, Typing};
+use super::spelling::with_spelling;
+use super::unify::Usage;
 
-impl Typing<'_> {
+impl TypeCoercion<'_> {
     /// Types a query that is nested in this pass's schema.
     pub(crate) fn plan(&self, plan: LogicalPlan) -> Result<LogicalPlan> {
         let outer = [self.outer, &[self.schema]].concat();
@@ -24,7 +25,7 @@ impl Typing<'_> {
             LogicalPlan::Join(mut join) => {
                 join.left = self.shared_plan(join.left)?;
                 // A lateral subquery sees the left side.
-                let beside = Typing { schema: join.left.schema(), outer: &outer, ..*self };
+                let beside = TypeCoercion { schema: join.left.schema(), outer: &outer, ..*self };
                 join.right = beside.shared_plan(join.right)?;
                 LogicalPlan::Join(join)
             }
@@ -35,7 +36,7 @@ impl Typing<'_> {
             other => other.map_children(|child| self.plan(child).map(Transformed::yes))?.data,
         };
         let schema = merge_schema(&plan.inputs());
-        Typing { schema: &schema, outer: &outer, ..*self }.plan_node(plan)
+        TypeCoercion { schema: &schema, outer: &outer, ..*self }.plan_node(plan)
     }
 
     fn shared_plan(&self, plan: Arc<LogicalPlan>) -> Result<Arc<LogicalPlan>> {
@@ -70,7 +71,7 @@ impl Typing<'_> {
                 LogicalPlan::Filter(filter).recompute_schema()
             }
             LogicalPlan::Sort(sort) => {
-                sort.expr.iter().try_for_each(|key| self.refuse_stray_text(&key.expr))?;
+                sort.expr.iter().try_for_each(|key| self.refuse_mostly_typed_text(&key.expr))?;
                 Ok(LogicalPlan::Sort(sort))
             }
             other => other.recompute_schema(),
@@ -80,9 +81,9 @@ impl Typing<'_> {
     /// The keys of `USING`, `INTERSECT` and `EXCEPT` are pairs, and not yet comparisons.
     fn join(&self, mut join: Join) -> Result<Join> {
         for (left, right) in &mut join.on {
-            let key = |expr: &mut Expr, schema| Typing { schema, ..*self }.taken(expr);
+            let key = |expr: &mut Expr, schema| TypeCoercion { schema, ..*self }.take_operand(expr);
             let keys = (key(left, join.left.schema())?, key(right, join.right.schema())?);
-            [*left, *right] = self.unify_pair(keys.0, keys.1, Use::Equality)?;
+            [*left, *right] = self.unify_pair(keys.0, keys.1, Usage::Equality)?;
             if left.try_as_col().is_none() || right.try_as_col().is_none() {
                 join.join_constraint = JoinConstraint::On;
             }
@@ -94,11 +95,11 @@ impl Typing<'_> {
         let mut projections = vec![Vec::new(); union.inputs.len()];
         for (position, field) in union.schema.fields().iter().enumerate() {
             let columns = union.inputs.iter().map(|input| column(input.schema(), position));
-            let columns = self.unify(columns.collect(), Use::Choice)?;
+            let columns = self.unify(columns.collect(), Usage::Choice)?;
             let spelling = spelling_of_union(&union, position);
             for (projection, mut expr) in projections.iter_mut().zip(columns) {
                 if let Some(spelling) = &spelling {
-                    expr = spelt(expr, spelling.clone());
+                    expr = with_spelling(expr, spelling.clone());
                 }
                 projection.push(expr.alias(field.name()));
             }
@@ -120,7 +121,7 @@ impl Typing<'_> {
         for position in 0..rows.first().map_or(0, Vec::len) {
             self.unify_in_place(
                 rows.iter_mut().map(|row| &mut row[position]).collect(),
-                Use::Choice,
+                Usage::Choice,
             )?;
         }
         LogicalPlanBuilder::values(rows)?.build()
@@ -140,12 +141,12 @@ impl Typing<'_> {
             Expr::ScalarSubquery(subquery) => self.subquery(subquery),
             Expr::Exists(exists) => self.subquery(&mut exists.subquery),
             Expr::InSubquery(test) => {
-                self.against(&mut test.expr, &mut test.subquery, Use::Equality)
+                self.against(&mut test.expr, &mut test.subquery, Usage::Equality)
             }
             Expr::SetComparison(test) => {
                 let is_equality = matches!(test.op, Operator::Eq | Operator::NotEq);
-                let used = if is_equality { Use::Equality } else { Use::Order };
-                self.against(&mut test.expr, &mut test.subquery, used)
+                let usage = if is_equality { Usage::Equality } else { Usage::Order };
+                self.against(&mut test.expr, &mut test.subquery, usage)
             }
             _ => Ok(()),
         }
@@ -158,13 +159,14 @@ impl Typing<'_> {
     }
 
     /// Brings `value` and the one column of `subquery` to one type.
-    fn against(&self, value: &mut Expr, subquery: &mut Subquery, used: Use) -> Result<()> {
+    fn against(&self, value: &mut Expr, subquery: &mut Subquery, usage: Usage) -> Result<()> {
         self.subquery(subquery)?;
         let schema = subquery.subquery.schema();
         if schema.fields().len() != 1 {
             return Ok(());
         }
-        let [converted, member] = self.unify_pair(self.taken(value)?, column(schema, 0), used)?;
+        let [converted, member] =
+            self.unify_pair(self.take_operand(value)?, column(schema, 0), usage)?;
         *value = converted;
         if member.try_as_col().is_none() {
             let projection =

@@ -5,7 +5,8 @@ use datafusion::common::Result;
 use datafusion::logical_expr::Expr;
 
 use self::Parameter::*;
-use super::{Kind, Operand, Typing, refusal};
+use super::context::{TypeCoercion, plan_error};
+use super::operand::{Operand, TypeFamily};
 use crate::convert::Purpose;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -68,7 +69,7 @@ const SIGNATURES: &[(&[Parameter], &[&str])] = &[
     (&[Any, Timestamp], &["date_bin"]),
 ];
 
-impl Typing<'_> {
+impl TypeCoercion<'_> {
     /// The arguments of the function `name`, each in the type that it takes.
     pub(super) fn arguments(&self, name: &str, args: Vec<Operand>) -> Result<Vec<Expr>> {
         let signature = SIGNATURES.iter().find(|(_, names)| names.contains(&name));
@@ -81,23 +82,33 @@ impl Typing<'_> {
 
     pub(super) fn argument(&self, name: &str, arg: Operand, parameter: Parameter) -> Result<Expr> {
         let to = match (parameter, arg.kind()) {
-            (Any, _) | (Bytes, Kind::Other) | (Day, Kind::Date) | (Clock, Kind::Time) => {
+            (Any, _)
+            | (Bytes, TypeFamily::Other)
+            | (Day, TypeFamily::Date)
+            | (Clock, TypeFamily::Time) => {
                 return Ok(arg.expr);
             }
             (Text | Bytes, _) => DataType::Utf8,
-            (Boolean, Kind::Boolean | Kind::Text | Kind::Null) => DataType::Boolean,
-            (Int32 | Int64 | Double, Kind::Exact | Kind::Float | Kind::Text | Kind::Null) => {
-                match parameter {
-                    Int32 => DataType::Int32,
-                    Int64 => DataType::Int64,
-                    _ => DataType::Float64,
-                }
+            (Boolean, TypeFamily::Boolean | TypeFamily::Text | TypeFamily::Null) => {
+                DataType::Boolean
             }
-            (Clock, Kind::Text) => DataType::Time64(TimeUnit::Microsecond),
-            (Date, Kind::Date | Kind::Timestamp | Kind::Text | Kind::Null) => DataType::Date32,
-            (Timestamp | Day | Clock, Kind::Date | Kind::Timestamp | Kind::Text | Kind::Null) => {
-                self.timestamp_type()
-            }
+            (
+                Int32 | Int64 | Double,
+                TypeFamily::Exact | TypeFamily::Float | TypeFamily::Text | TypeFamily::Null,
+            ) => match parameter {
+                Int32 => DataType::Int32,
+                Int64 => DataType::Int64,
+                _ => DataType::Float64,
+            },
+            (Clock, TypeFamily::Text) => DataType::Time64(TimeUnit::Microsecond),
+            (
+                Date,
+                TypeFamily::Date | TypeFamily::Timestamp | TypeFamily::Text | TypeFamily::Null,
+            ) => DataType::Date32,
+            (
+                Timestamp | Day | Clock,
+                TypeFamily::Date | TypeFamily::Timestamp | TypeFamily::Text | TypeFamily::Null,
+            ) => self.timestamp_type(),
             _ => {
                 let wanted = match parameter {
                     Boolean => "true or false",
@@ -109,7 +120,7 @@ impl Typing<'_> {
                 } else {
                     format!("`{name}`")
                 };
-                return Err(refusal(format!(
+                return Err(plan_error(format!(
                     "{name} needs {wanted}, but was given {}",
                     arg.described()
                 )));

@@ -10,9 +10,9 @@ use datafusion::logical_expr::{
 };
 use dq_core::text::Spelling;
 
-use super::Typing;
+use super::context::TypeCoercion;
 
-impl Typing<'_> {
+impl TypeCoercion<'_> {
     /// Makes `output` a column that has the spelling of the text that it is computed from.
     pub(super) fn keep_spelling(&self, output: Expr) -> Result<Expr> {
         if let Expr::Alias(mut alias) = output {
@@ -26,24 +26,24 @@ impl Typing<'_> {
         {
             return Ok(output);
         }
-        Ok(spelt(output, spelling))
+        Ok(with_spelling(output, spelling))
     }
 }
 
-pub(super) fn spelt(text: Expr, spelling: Spelling) -> Expr {
+pub(super) fn with_spelling(text: Expr, spelling: Spelling) -> Expr {
     let signature = Signature::any(1, Volatility::Immutable);
-    ScalarUDF::from(Spelt { spelling, signature }).call(vec![text])
+    ScalarUDF::from(WithSpelling { spelling, signature }).call(vec![text])
 }
 
 /// Gives its argument, in a field that records a spelling. The metadata of an alias would not reach the
 /// physical plan, whose schemas DataFusion checks against the logical ones.
 #[derive(Debug, PartialEq, Eq, Hash)]
-struct Spelt {
+struct WithSpelling {
     spelling: Spelling,
     signature: Signature,
 }
 
-impl ScalarUDFImpl for Spelt {
+impl ScalarUDFImpl for WithSpelling {
     fn name(&self) -> &str {
         "spelt"
     }

@@ -4,16 +4,17 @@ use datafusion::common::{ExprSchema, Result};
 use datafusion::logical_expr::{Between, Expr, Operator, binary_expr, lit};
 use dq_core::text::Spelling;
 
-use super::unify::Use;
-use super::{Kind, Operand, Typing, is_typed_bound, refusal};
-use crate::convert::{Answer, Conversion, TextOrder};
+use super::context::{TypeCoercion, plan_error};
+use super::operand::{Operand, TypeFamily};
+use super::unify::{Usage, is_typed_bound};
+use crate::convert::{OrderOutput, TextOrder, text_parser};
 use crate::written;
 
 /// The functions that give one of their arguments, or all of it that matters.
 const KEEP_SPELLING: [&str; 10] =
     ["btrim", "coalesce", "greatest", "least", "lower", "ltrim", "rtrim", "texts", "trim", "upper"];
 
-impl Typing<'_> {
+impl TypeCoercion<'_> {
     /// That of the column whose text `expr` gives. Text that was taken apart has none of its own.
     pub(super) fn spelling(&self, expr: &Expr) -> Spelling {
         let sources: Vec<&Expr> = match expr {
@@ -28,7 +29,7 @@ impl Typing<'_> {
                 results.chain(case.else_expr.as_deref()).collect()
             }
             Expr::ScalarFunction(call)
-                if KEEP_SPELLING.contains(&call.name()) || Conversion::of_text(expr).is_some() =>
+                if KEEP_SPELLING.contains(&call.name()) || text_parser(expr).is_some() =>
             {
                 call.args.iter().collect()
             }
@@ -42,22 +43,27 @@ impl Typing<'_> {
     /// holds a value settles it for all rows, and so does a cast to text.
     pub(super) fn need_order_by_value(&self, operands: &[Operand]) -> bool {
         let is_text = |one: &Operand| {
-            matches!(one.kind(), Kind::Text | Kind::Null) && !matches!(one.expr, Expr::Cast(_))
+            matches!(one.kind(), TypeFamily::Text | TypeFamily::Null)
+                && !matches!(one.expr, Expr::Cast(_))
         };
         if !operands.iter().all(is_text) {
             return false;
         }
-        let folded: Vec<_> = operands.iter().map(|one| self.folded(one.clone())).collect();
+        let folded: Vec<_> = operands.iter().map(|one| self.constant_folded(one.clone())).collect();
         let varying =
-            folded.iter().filter(|one| one.kind() == Kind::Text && one.literal().is_none());
+            folded.iter().filter(|one| one.kind() == TypeFamily::Text && one.literal().is_none());
         varying.count() > 1 && !folded.iter().filter_map(Operand::text_literal).any(is_typed_bound)
     }
 
-    pub(super) fn order_by_value(&self, operands: Vec<Operand>, answer: Answer) -> Result<Expr> {
-        operands.iter().try_for_each(|operand| self.refuse_stray_text(&operand.expr))?;
+    pub(super) fn order_by_value(
+        &self,
+        operands: Vec<Operand>,
+        output: OrderOutput,
+    ) -> Result<Expr> {
+        operands.iter().try_for_each(|operand| self.refuse_mostly_typed_text(&operand.expr))?;
         let spellings = operands.iter().map(|operand| self.spelling(&operand.expr)).collect();
         let texts = operands.into_iter().map(|operand| operand.expr).collect();
-        Ok(Conversion::of_order(texts, TextOrder { answer, spellings }, self.zone()))
+        Ok(TextOrder::apply(texts, spellings, output, self.zone()))
     }
 
     pub(super) fn compare(
@@ -65,39 +71,39 @@ impl Typing<'_> {
         left: Operand,
         operator: Operator,
         right: Operand,
-        used: Use,
+        usage: Usage,
     ) -> Result<Expr> {
         let operands = [left, right];
-        if used == Use::Order && self.need_order_by_value(&operands) {
-            let sign = self.order_by_value(operands.into(), Answer::Sign)?;
+        if usage == Usage::Order && self.need_order_by_value(&operands) {
+            let sign = self.order_by_value(operands.into(), OrderOutput::Sign)?;
             return Ok(binary_expr(sign, operator, lit(0_i64)));
         }
         let [left, right] = operands;
-        let [left, right] = self.unify_pair(left, right, used)?;
+        let [left, right] = self.unify_pair(left, right, usage)?;
         Ok(binary_expr(left, operator, right))
     }
 
     pub(super) fn between(&self, between: &mut Between) -> Result<Expr> {
-        let mut taken = [&mut between.expr, &mut between.low, &mut between.high]
+        let mut operands = [&mut between.expr, &mut between.low, &mut between.high]
             .into_iter()
-            .map(|expr| self.taken(expr))
+            .map(|expr| self.take_operand(expr))
             .collect::<Result<Vec<_>>>()?;
-        if self.need_order_by_value(&taken) {
-            let (high, low, value) = (taken.remove(2), taken.remove(1), taken.remove(0));
-            let above = self.compare(value.clone(), Operator::GtEq, low, Use::Order)?;
-            let within = above.and(self.compare(value, Operator::LtEq, high, Use::Order)?);
+        if self.need_order_by_value(&operands) {
+            let (high, low, value) = (operands.remove(2), operands.remove(1), operands.remove(0));
+            let above = self.compare(value.clone(), Operator::GtEq, low, Usage::Order)?;
+            let within = above.and(self.compare(value, Operator::LtEq, high, Usage::Order)?);
             return Ok(if between.negated { Expr::Not(within.into()) } else { within });
         }
-        let mut unified = self.unify(taken, Use::Order)?.into_iter();
+        let mut unified = self.unify(operands, Usage::Order)?.into_iter();
         let [value, low, high] = [(); 3].map(|()| Box::new(unified.next().unwrap_or_default()));
         Ok(Expr::Between(Between::new(value, between.negated, low, high)))
     }
 
     /// Where a column cannot be had as it was written, a pattern must not see other text instead.
-    pub(super) fn refuse_respelt_number(&self, expr: &Expr) -> Result<()> {
+    pub(super) fn refuse_reformatted_number(&self, expr: &Expr) -> Result<()> {
         let field = expr.try_as_col().and_then(|column| self.schema.field_from_column(column).ok());
         match field.filter(|field| written::is_known_to_differ(field)) {
-            Some(field) => Err(refusal(format!(
+            Some(field) => Err(plan_error(format!(
                 "column `{}` is read as numbers, and here its text would not be what the file has; use `pattern_match`, declare it a string under `types`, or cast it to string",
                 field.name()
             ))),

@@ -8,16 +8,17 @@ use datafusion::logical_expr::{Expr, lit};
 use dq_core::Value;
 use dq_core::text::{DAY, Spelling, TextKind, unambiguous_time};
 
-use super::{Kind, Operand, Typing, refusal};
+use super::context::{TypeCoercion, plan_error};
+use super::operand::{Operand, TypeFamily};
 use crate::convert::{Purpose, timestamp};
-use crate::decimal::{Digits, NARROW, WIDE};
+use crate::decimal::{Digits, MAX_DIGITS_128, MAX_DIGITS_256};
 
 /// The places that text is read with for a comparison. Two texts compare exactly up to here.
 const COMPARED_PLACES: i32 = 30;
 
 /// What is done with the operands.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Use {
+pub(super) enum Usage {
     Equality,
     Order,
     /// One of them is the result, as in `coalesce`.
@@ -26,63 +27,73 @@ pub(super) enum Use {
     Extreme,
 }
 
-impl Use {
+impl Usage {
     fn compares_only(self) -> bool {
         matches!(self, Self::Equality | Self::Order)
     }
 }
 
 /// What a quoted bound reads as. Text that is ordered against it is read in the same way.
-pub(super) fn bound_kind(text: &str) -> Option<TextKind> {
+fn bound_kind(text: &str) -> Option<TextKind> {
     // The characters put `2024-01` in order among months and dates alike.
     TextKind::of(text).filter(|kind| *kind != TextKind::Month)
 }
 
-impl Typing<'_> {
-    pub(super) fn unify_in_place(&self, mut exprs: Vec<&mut Expr>, used: Use) -> Result<()> {
-        let operands = exprs.iter_mut().map(|expr| self.taken(expr)).collect::<Result<_>>()?;
-        for (place, expr) in exprs.into_iter().zip(self.unify(operands, used)?) {
+impl TypeCoercion<'_> {
+    pub(super) fn unify_in_place(&self, mut exprs: Vec<&mut Expr>, usage: Usage) -> Result<()> {
+        let operands =
+            exprs.iter_mut().map(|expr| self.take_operand(expr)).collect::<Result<_>>()?;
+        for (place, expr) in exprs.into_iter().zip(self.unify(operands, usage)?) {
             *place = expr;
         }
         Ok(())
     }
 
-    pub(super) fn unify_pair(&self, left: Operand, right: Operand, used: Use) -> Result<[Expr; 2]> {
-        let mut both = self.unify(vec![left, right], used)?.into_iter();
+    pub(super) fn unify_pair(
+        &self,
+        left: Operand,
+        right: Operand,
+        usage: Usage,
+    ) -> Result<[Expr; 2]> {
+        let mut both = self.unify(vec![left, right], usage)?.into_iter();
         Ok([(); 2].map(|()| both.next().unwrap_or_default()))
     }
 
-    pub(super) fn unify(&self, mut operands: Vec<Operand>, used: Use) -> Result<Vec<Expr>> {
-        if let Some(tuples) = self.unify_tuples(&operands, used)? {
+    pub(super) fn unify(&self, mut operands: Vec<Operand>, usage: Usage) -> Result<Vec<Expr>> {
+        if let Some(tuples) = self.unify_tuples(&operands, usage)? {
             return Ok(tuples);
         }
-        let is_all_text = operands.iter().all(|one| matches!(one.kind(), Kind::Text | Kind::Null));
-        let orders_text = is_all_text && matches!(used, Use::Order | Use::Extreme);
+        let is_all_text =
+            operands.iter().all(|one| matches!(one.kind(), TypeFamily::Text | TypeFamily::Null));
+        let orders_text = is_all_text && matches!(usage, Usage::Order | Usage::Extreme);
         if orders_text {
-            operands = operands.into_iter().map(|one| self.folded(one)).collect();
+            operands = operands.into_iter().map(|one| self.constant_folded(one)).collect();
         }
         let has = |kind| operands.iter().any(|operand| operand.kind() == kind);
         let has_number_bound = || {
             let mut kinds = operands.iter().filter_map(|one| bound_kind(one.text_literal()?));
             kinds.any(|kind| kind == TextKind::Number)
         };
-        if has(Kind::Interval) {
+        if has(TypeFamily::Interval) {
             operands = operands
                 .into_iter()
                 .map(|one| self.days_as_interval(one))
                 .collect::<Result<_>>()?;
-        } else if has(Kind::Exact) || has(Kind::Float) || (orders_text && has_number_bound()) {
+        } else if has(TypeFamily::Exact)
+            || has(TypeFamily::Float)
+            || (orders_text && has_number_bound())
+        {
             operands = operands.into_iter().map(with_number_read).collect();
         }
-        let Some(common) = self.common_type(&operands, used)? else {
+        let Some(common) = self.common_type(&operands, usage)? else {
             return Ok(operands.into_iter().map(|operand| operand.expr).collect());
         };
-        let purpose = if used.compares_only() { Purpose::Comparison } else { Purpose::Operand };
+        let purpose = if usage.compares_only() { Purpose::Comparison } else { Purpose::Operand };
         operands.into_iter().map(|operand| self.convert(operand, &common, purpose)).collect()
     }
 
     /// Tuples such as `(a, b)` are unified field by field. None if the operands are not tuples of one length.
-    fn unify_tuples(&self, operands: &[Operand], used: Use) -> Result<Option<Vec<Expr>>> {
+    fn unify_tuples(&self, operands: &[Operand], usage: Usage) -> Result<Option<Vec<Expr>>> {
         let tuples = operands.iter().map(|operand| match &operand.expr {
             Expr::ScalarFunction(call) if call.name() == "struct" => Some(call.clone()),
             _ => None,
@@ -95,14 +106,14 @@ impl Typing<'_> {
         for field in 0..length {
             self.unify_in_place(
                 tuples.iter_mut().map(|tuple| &mut tuple.args[field]).collect(),
-                used,
+                usage,
             )?;
         }
         Ok(Some(tuples.into_iter().map(Expr::ScalarFunction).collect()))
     }
 
     /// A constant such as `date_format(now(), 'yyyy-MM-dd')` as its value, so that it is a bound like any other.
-    pub(super) fn folded(&self, operand: Operand) -> Operand {
+    pub(super) fn constant_folded(&self, operand: Operand) -> Operand {
         if operand.literal().is_some() || operand.expr.any_column_refs() {
             return operand;
         }
@@ -117,53 +128,59 @@ impl Typing<'_> {
     }
 
     /// None if the operands are best left as they are.
-    fn common_type(&self, operands: &[Operand], used: Use) -> Result<Option<DataType>> {
-        let typed: Vec<_> =
-            operands.iter().filter(|one| !matches!(one.kind(), Kind::Text | Kind::Null)).collect();
-        let Some(first) = typed.first() else { return self.common_to_text(operands, used) };
-        let all = |kinds: &[Kind]| typed.iter().all(|one| kinds.contains(&one.kind()));
+    fn common_type(&self, operands: &[Operand], usage: Usage) -> Result<Option<DataType>> {
+        let typed: Vec<_> = operands
+            .iter()
+            .filter(|one| !matches!(one.kind(), TypeFamily::Text | TypeFamily::Null))
+            .collect();
+        let Some(first) = typed.first() else { return self.common_to_text(operands, usage) };
+        let all = |kinds: &[TypeFamily]| typed.iter().all(|one| kinds.contains(&one.kind()));
         let is_one_type =
             operands.iter().all(|one| one.data_type == first.data_type || one.data_type.is_null());
         Ok(match first.kind() {
-            Kind::Other => None,
-            _ if is_one_type && !used.compares_only() && first.kind() != Kind::Interval => {
+            TypeFamily::Other => None,
+            _ if is_one_type && !usage.compares_only() && first.kind() != TypeFamily::Interval => {
                 Some(first.data_type.clone())
             }
-            _ if all(&[Kind::Exact, Kind::Float]) => common_to_numbers(operands, used),
-            _ if all(&[Kind::Date, Kind::Timestamp]) => Some(self.common_to_times(operands, used)),
-            _ if all(&[Kind::Boolean]) => Some(DataType::Boolean),
-            _ if all(&[Kind::Boolean, Kind::Exact, Kind::Float]) && used == Use::Equality => {
+            _ if all(&[TypeFamily::Exact, TypeFamily::Float]) => common_to_numbers(operands, usage),
+            _ if all(&[TypeFamily::Date, TypeFamily::Timestamp]) => {
+                Some(self.common_to_times(operands, usage))
+            }
+            _ if all(&[TypeFamily::Boolean]) => Some(DataType::Boolean),
+            _ if all(&[TypeFamily::Boolean, TypeFamily::Exact, TypeFamily::Float])
+                && usage == Usage::Equality =>
+            {
                 Some(DataType::Float64)
             }
-            _ if all(&[Kind::Time]) && !used.compares_only() => {
+            _ if all(&[TypeFamily::Time]) && !usage.compares_only() => {
                 Some(DataType::Time64(TimeUnit::Nanosecond))
             }
-            _ if operands.iter().all(is_months) || (is_one_type && used == Use::Choice) => None,
-            _ if all(&[Kind::Time, Kind::Interval]) => {
+            _ if operands.iter().all(is_months) || (is_one_type && usage == Usage::Choice) => None,
+            _ if all(&[TypeFamily::Time, TypeFamily::Interval]) => {
                 Some(DataType::Duration(finest_unit(operands)))
             }
             _ => {
                 let other = typed.iter().find(|one| one.described() != first.described());
                 let has = |kind| typed.iter().any(|one| one.kind() == kind);
-                let advice = if has(Kind::Interval) {
+                let advice = if has(TypeFamily::Interval) {
                     "write a length of time as in `interval 5 days`"
-                } else if has(Kind::Date) || has(Kind::Timestamp) {
+                } else if has(TypeFamily::Date) || has(TypeFamily::Timestamp) {
                     "write a date in quotes, as in '2024-01-31'"
                 } else {
                     "cast one of them"
                 };
-                return Err(refusal(format!(
+                return Err(plan_error(format!(
                     "{} cannot be {} with {}; {advice}",
                     first.described(),
-                    if used == Use::Choice { "mixed" } else { "compared" },
+                    if usage == Usage::Choice { "mixed" } else { "compared" },
                     other.unwrap_or(first).described(),
                 )));
             }
         })
     }
 
-    fn common_to_text(&self, operands: &[Operand], used: Use) -> Result<Option<DataType>> {
-        if matches!(used, Use::Order | Use::Extreme) {
+    fn common_to_text(&self, operands: &[Operand], usage: Usage) -> Result<Option<DataType>> {
+        if matches!(usage, Usage::Order | Usage::Extreme) {
             match operands.iter().find_map(|operand| bound_kind(operand.text_literal()?)) {
                 // One that could be read is a number by now, so converting this one says what is wrong.
                 Some(TextKind::Number) => return Ok(Some(DataType::Float64)),
@@ -174,21 +191,21 @@ impl Typing<'_> {
                 None => {}
             }
             if self.need_order_by_value(operands) {
-                return Err(refusal(
+                return Err(plan_error(
                     "text cannot be ordered by value in a tuple, or with `any` or `all`; cast it to the type that it holds, or to string to order it by its characters",
                 ));
             }
-            operands.iter().try_for_each(|operand| self.refuse_stray_text(&operand.expr))?;
+            operands.iter().try_for_each(|operand| self.refuse_mostly_typed_text(&operand.expr))?;
         }
-        let has_text = operands.iter().any(|operand| operand.kind() == Kind::Text);
-        Ok((has_text && !used.compares_only()).then_some(DataType::Utf8))
+        let has_text = operands.iter().any(|operand| operand.kind() == TypeFamily::Text);
+        Ok((has_text && !usage.compares_only()).then_some(DataType::Utf8))
     }
 
-    fn common_to_times(&self, operands: &[Operand], used: Use) -> DataType {
+    fn common_to_times(&self, operands: &[Operand], usage: Usage) -> DataType {
         let has_clock = operands.iter().any(|operand| match operand.text_literal() {
             Some(text) => unambiguous_time(text)
                 .is_some_and(|time| time.local % DAY != 0 || time.offset.is_some()),
-            None => matches!(operand.kind(), Kind::Text | Kind::Timestamp),
+            None => matches!(operand.kind(), TypeFamily::Text | TypeFamily::Timestamp),
         });
         if !has_clock {
             return DataType::Date32;
@@ -199,7 +216,7 @@ impl Typing<'_> {
             Some(_) => self.convert(one.clone(), &finest, Purpose::Operand).is_ok(),
             None => one.data_type == finest,
         };
-        if used.compares_only() || operands.iter().all(fits) {
+        if usage.compares_only() || operands.iter().all(fits) {
             finest
         } else {
             self.timestamp_type()
@@ -223,20 +240,20 @@ fn is_months(operand: &Operand) -> bool {
         if length.days == 0 && length.nanoseconds == 0)
 }
 
-fn common_to_numbers(operands: &[Operand], used: Use) -> Option<DataType> {
+fn common_to_numbers(operands: &[Operand], usage: Usage) -> Option<DataType> {
     let any = |test: &dyn Fn(&Operand) -> bool| operands.iter().any(test);
-    if any(&|one| one.kind() == Kind::Float) {
+    if any(&|one| one.kind() == TypeFamily::Float) {
         // A 32-bit 0.1 is above the double 0.1, so what was written is read at the float's precision.
         let is_single = any(&|one| one.data_type == DataType::Float32)
             && operands.iter().all(|one| match one.kind() {
                 _ if one.literal().is_some() => true,
-                Kind::Float => one.data_type == DataType::Float32,
-                _ => used.compares_only() && one.digits().scale > 0,
+                TypeFamily::Float => one.data_type == DataType::Float32,
+                _ => usage.compares_only() && one.digits().scale > 0,
             });
         return Some(if is_single { DataType::Float32 } else { DataType::Float64 });
     }
-    if !any(&|one| one.kind() == Kind::Text || one.data_type.is_decimal()) {
-        if used.compares_only() {
+    if !any(&|one| one.kind() == TypeFamily::Text || one.data_type.is_decimal()) {
+        if usage.compares_only() {
             return None;
         }
         if !any(&|one| one.data_type == DataType::UInt64) {
@@ -244,21 +261,21 @@ fn common_to_numbers(operands: &[Operand], used: Use) -> Option<DataType> {
         }
     }
     let digits = operands.iter().map(Operand::digits).fold(Digits::default(), Digits::union);
-    if !used.compares_only() {
+    if !usage.compares_only() {
         return Some(digits.data_type());
     }
-    if any(&|one| one.kind() == Kind::Text) {
-        let scale = COMPARED_PLACES.max(digits.scale + 1).min(WIDE);
-        return Some(DataType::Decimal256(WIDE as u8, scale as i8));
+    if any(&|one| one.kind() == TypeFamily::Text) {
+        let scale = COMPARED_PLACES.max(digits.scale + 1).min(MAX_DIGITS_256);
+        return Some(DataType::Decimal256(MAX_DIGITS_256 as u8, scale as i8));
     }
     // A value that overflows still sorts rightly against those that do not, so one side may.
-    let too_long = operands.iter().filter(|one| one.digits().whole + digits.scale > NARROW);
+    let too_long = operands.iter().filter(|one| one.digits().whole + digits.scale > MAX_DIGITS_128);
     Some(match digits.precision() {
-        ..=NARROW => digits.data_type(),
-        _ if too_long.count() == 1 && digits.scale <= NARROW => {
-            DataType::Decimal128(NARROW as u8, digits.scale as i8)
+        ..=MAX_DIGITS_128 => digits.data_type(),
+        _ if too_long.count() == 1 && digits.scale <= MAX_DIGITS_128 => {
+            DataType::Decimal128(MAX_DIGITS_128 as u8, digits.scale as i8)
         }
-        precision => DataType::Decimal256(precision.min(WIDE) as u8, digits.scale as i8),
+        precision => DataType::Decimal256(precision.min(MAX_DIGITS_256) as u8, digits.scale as i8),
     })
 }
 
@@ -269,7 +286,7 @@ pub(super) fn with_number_read(operand: Operand) -> Operand {
         let scale = decimal.fractional_digit_count().max(0);
         let unscaled: i128 = decimal.with_scale(scale).into_bigint_and_scale().0.try_into().ok()?;
         let digits = (unscaled.unsigned_abs().checked_ilog10().unwrap_or(0) as i64 + 1).max(scale);
-        (digits <= NARROW.into()).then_some(ScalarValue::Decimal128(
+        (digits <= MAX_DIGITS_128.into()).then_some(ScalarValue::Decimal128(
             Some(unscaled),
             digits as u8,
             scale as i8,
@@ -281,4 +298,9 @@ pub(super) fn with_number_read(operand: Operand) -> Operand {
         None => return operand,
     };
     Operand { data_type: number.data_type(), expr: lit(number) }
+}
+
+/// Whether text that is ordered against the literal `bound` is converted first.
+pub(crate) fn is_typed_bound(bound: &str) -> bool {
+    bound_kind(bound).is_some()
 }

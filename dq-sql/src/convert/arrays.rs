@@ -13,7 +13,9 @@ use dq_core::decimal::array_to_f64;
 use dq_core::text::{DAY, SECOND, Time};
 use dq_core::{Numbers, Result, Tz, Value};
 
-use super::{Purpose, from_text, timestamp, to_text};
+use super::purpose::Purpose;
+use super::time::{in_unit, time_of_day, timestamp};
+use super::{from_text, to_text};
 use crate::decimal;
 
 /// `array` as `to`, with null for each value that cannot be converted.
@@ -23,8 +25,7 @@ pub(crate) fn convert(
     purpose: Purpose,
     zone: Tz,
 ) -> Result<ArrayRef> {
-    let by_way_of =
-        |step: DataType| convert(&convert(array, &step, purpose, zone)?, to, purpose, zone);
+    let via = |step: DataType| convert(&convert(array, &step, purpose, zone)?, to, purpose, zone);
     let from = array.data_type();
     Ok(match (from, to) {
         (DataType::Null, _) => new_null_array(to, array.len()),
@@ -47,12 +48,10 @@ pub(crate) fn convert(
             cast(&cast(array, &timestamp(*unit, zone))?, to)?
         }
         (_, DataType::Float64) if from.is_decimal() => Arc::new(array_to_f64(array)?),
-        (_, DataType::Float32 | DataType::Boolean) if from.is_decimal() => {
-            by_way_of(DataType::Float64)?
-        }
-        (DataType::Boolean, _) if to.is_decimal() => by_way_of(DataType::Int64)?,
+        (_, DataType::Float32 | DataType::Boolean) if from.is_decimal() => via(DataType::Float64)?,
+        (DataType::Boolean, _) if to.is_decimal() => via(DataType::Int64)?,
         // A float stands for the digits that it prints as.
-        _ if from.is_floating() && to.is_decimal() => by_way_of(DataType::Utf8)?,
+        _ if from.is_floating() && to.is_decimal() => via(DataType::Utf8)?,
         _ if to.is_decimal() && (from.is_decimal() || from.is_integer()) => {
             rescaled(array, to, purpose)?
         }
@@ -101,25 +100,6 @@ fn seconds(array: &ArrayRef, unit: TimeUnit, whole: bool) -> Result<ArrayRef> {
     }
     let exact = DataType::Decimal128(19, per_second.ilog10() as i8);
     Ok(decimal::typed(decimal::unscaled(&ticks)?, &exact))
-}
-
-/// `nanoseconds` in `unit`, if 64 bits hold that.
-pub(super) fn in_unit(nanoseconds: i128, unit: TimeUnit, purpose: Purpose) -> Option<i64> {
-    let ticks = nanoseconds.div_euclid(Value::nanoseconds_in(unit));
-    match purpose {
-        Purpose::Comparison => Some(ticks.clamp(i64::MIN.into(), i64::MAX.into()) as i64),
-        _ => ticks.try_into().ok(),
-    }
-}
-
-/// Nanoseconds since midnight on the clocks of `zone`.
-pub(super) fn time_of_day(instant: i128, zone: Tz) -> Option<i128> {
-    let seconds = i64::try_from(instant.div_euclid(SECOND)).ok()?;
-    let clock = chrono::DateTime::from_timestamp(seconds, 0)?.with_timezone(&zone).naive_local();
-    Some(
-        (i128::from(clock.and_utc().timestamp()) * SECOND).rem_euclid(DAY)
-            + instant.rem_euclid(SECOND),
-    )
 }
 
 /// Times, lengths of time or numbers of seconds as counts of `unit`.

@@ -10,8 +10,8 @@ use chrono::{DateTime, NaiveTime, Timelike};
 use dq_core::text::{DAY, SECOND, Spelling, duration_or_clock, unambiguous_time};
 use dq_core::{Numbers, Result, Tz, Value};
 
-use super::arrays::{in_unit, time_of_day};
-use super::{Purpose, timestamp};
+use super::purpose::Purpose;
+use super::time::{in_unit, time_of_day, timestamp};
 use crate::decimal;
 
 /// `texts` as `to`, with null for each that does not spell such a value.
@@ -72,12 +72,12 @@ pub(super) fn plain_numbers(texts: &StringArray, spelling: &Spelling) -> ArrayRe
 
 /// The dates and times in `texts` in ISO 8601. Any other text is null.
 pub(super) fn iso_times(texts: &StringArray, spelling: &Spelling, zone: Tz) -> ArrayRef {
-    let respelt = |text: &str| {
+    let rewritten = |text: &str| {
         let instant = spelling.time(text)?.instant(zone);
         let seconds = i64::try_from(instant.div_euclid(SECOND)).ok()?;
         Some(DateTime::from_timestamp(seconds, instant.rem_euclid(SECOND) as u32)?.to_rfc3339())
     };
-    Arc::new(texts.iter().map(|text| respelt(text?)).collect::<StringArray>())
+    Arc::new(texts.iter().map(|text| rewritten(text?)).collect::<StringArray>())
 }
 
 fn boolean(text: &str) -> Option<bool> {
@@ -96,7 +96,7 @@ fn integer(text: &str) -> Option<i64> {
 }
 
 /// A time of day or a length of time on a clock, in nanoseconds: `9:30`, `2:30 PM`, `100:00:00.5`.
-pub(crate) fn clock(text: &str) -> Option<i128> {
+fn clock(text: &str) -> Option<i128> {
     let text = text.trim_ascii();
     if text.ends_with(['M', 'm']) {
         let formats = ["%I:%M %p", "%I:%M:%S%.f %p"];

@@ -11,7 +11,7 @@ use dq_core::{Result, Tz, Value};
 
 use crate::decimal::Digits;
 
-pub(crate) fn convert(array: &ArrayRef, zone: Tz) -> Result<StringArray> {
+pub(super) fn convert(array: &ArrayRef, zone: Tz) -> Result<StringArray> {
     let by_arrow =
         || -> Result<StringArray> { Ok(cast(array, &DataType::Utf8)?.as_string().clone()) };
     Ok(match array.data_type() {

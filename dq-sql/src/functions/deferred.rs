@@ -8,13 +8,34 @@ use datafusion::logical_expr::{
 };
 use datafusion::sql::sqlparser::ast::BinaryOperator;
 
-use crate::functions::any_arguments;
+use crate::udf::any_arguments;
+
+/// Functions with no implementation of their own, which coercion replaces by other expressions.
+pub(crate) const REWRITTEN_FUNCTIONS: [&str; 17] = [
+    "ucase",
+    "lcase",
+    "startswith",
+    "endswith",
+    "sign",
+    "isnull",
+    "isnotnull",
+    "locate",
+    "mod",
+    "len",
+    "dq_boolean",
+    "dq_distinct",
+    "dq_double",
+    "dq_integer",
+    "dq_literal",
+    "dq_halvable",
+    "dq_summand",
+];
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Deferred {
     name: String,
     /// Those between its arguments. A function has none.
-    pub(super) operators: Vec<Operator>,
+    pub(crate) operators: Vec<Operator>,
     signature: Signature,
 }
 
@@ -23,7 +44,7 @@ impl Deferred {
         Self::of(name, Vec::new())
     }
 
-    pub(super) fn operators(operators: Vec<Operator>) -> ScalarUDF {
+    pub(crate) fn operators(operators: Vec<Operator>) -> ScalarUDF {
         let name: String = operators.iter().map(Operator::to_string).collect();
         Self::of(&name, operators)
     }

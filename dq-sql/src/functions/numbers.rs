@@ -11,8 +11,8 @@ use datafusion::logical_expr::{Operator, ScalarUDF};
 use dq_core::schema::describe;
 use dq_core::{Error, Numbers, Result};
 
-use super::function;
 use crate::decimal;
+use crate::udf::function;
 
 /// `+`, `-` or `*` of 64-bit integers. An overflow is an error, since a wrapped value could pass.
 pub(crate) fn checked(operator: Operator) -> Arc<ScalarUDF> {

@@ -10,26 +10,27 @@ use datafusion::logical_expr::ScalarUDF;
 use dq_core::text::Pattern;
 use dq_core::{Error, Result};
 
-use super::{function, texts, with_patterns};
+use super::arguments::{texts, with_patterns};
+use crate::udf::function;
 
 /// The patterns to keep compiled between batches: those of a large suite, but not all of a column's.
-const MOST_KEPT: usize = 1024;
+const MAX_CACHED_PATTERNS: usize = 1024;
 
 #[derive(Default)]
-struct Compiled(Mutex<HashMap<String, Arc<Pattern>>>);
+struct PatternCache(Mutex<HashMap<String, Arc<Pattern>>>);
 
-impl Compiled {
+impl PatternCache {
     fn get(&self, text: &str) -> Result<Arc<Pattern>> {
-        let kept = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(pattern) = kept().get(text) {
+        let cached = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(pattern) = cached().get(text) {
             return Ok(pattern.clone());
         }
         let pattern = Arc::new(Pattern::new(text)?);
-        let mut kept = kept();
-        if kept.len() >= MOST_KEPT {
-            kept.clear();
+        let mut cached = cached();
+        if cached.len() >= MAX_CACHED_PATTERNS {
+            cached.clear();
         }
-        kept.insert(text.to_owned(), pattern.clone());
+        cached.insert(text.to_owned(), pattern.clone());
         Ok(pattern)
     }
 
@@ -62,20 +63,20 @@ pub(crate) fn all() -> Vec<Arc<ScalarUDF>> {
 }
 
 fn matcher(name: &str) -> Arc<ScalarUDF> {
-    let compiled = Compiled::default();
+    let cache = PatternCache::default();
     function(
         name,
         2..=2,
         |_| DataType::Boolean,
         move |args, _| {
-            let found = compiled.each(args, |_, text, pattern| pattern.is_match(text).map(Some))?;
+            let found = cache.each(args, |_, text, pattern| pattern.is_match(text).map(Some))?;
             Ok(Arc::new(BooleanArray::from(found)))
         },
     )
 }
 
 fn extract() -> Arc<ScalarUDF> {
-    let compiled = Compiled::default();
+    let cache = PatternCache::default();
     function(
         "regexp_extract",
         2..=3,
@@ -83,7 +84,7 @@ fn extract() -> Arc<ScalarUDF> {
         move |args, _| {
             let groups = args.get(2).map(|groups| cast(groups, &DataType::Int64)).transpose()?;
             let groups = groups.as_ref().map(|groups| groups.as_primitive::<Int64Type>());
-            let found = compiled.each(args, |row, text, pattern| {
+            let found = cache.each(args, |row, text, pattern| {
                 let group = match groups {
                     Some(groups) if groups.is_null(row) => return Ok(None),
                     Some(groups) => groups.value(row),
@@ -100,14 +101,14 @@ fn extract() -> Arc<ScalarUDF> {
 
 /// Spark's `regexp_replace`. DataFusion's own keeps the name, for the form that has flags.
 fn replace() -> Arc<ScalarUDF> {
-    let compiled = Compiled::default();
+    let cache = PatternCache::default();
     function(
         "dq_replace_all",
         3..=3,
         |_| DataType::Utf8,
         move |args, _| {
             let replacements = texts(&args[2])?;
-            let replaced = compiled.each(args, |row, text, pattern| {
+            let replaced = cache.each(args, |row, text, pattern| {
                 if replacements.is_null(row) {
                     return Ok(None);
                 }
@@ -127,8 +128,8 @@ fn ascii_classes() -> Arc<ScalarUDF> {
         |_| DataType::Utf8,
         |args, _| {
             let patterns = texts(&args[0])?;
-            let respelt = patterns.iter().map(|pattern| pattern.map(Pattern::for_regex_crate));
-            Ok(Arc::new(respelt.collect::<StringArray>()))
+            let rewritten = patterns.iter().map(|pattern| pattern.map(Pattern::for_regex_crate));
+            Ok(Arc::new(rewritten.collect::<StringArray>()))
         },
     )
 }

@@ -11,13 +11,14 @@ use dq_core::{Numbers, Result, Value};
 
 use super::numbers::overflow;
 use crate::decimal::{self, rescale};
+use crate::udf;
 
 /// More places than any number has, in either direction.
 const MAX_PLACES: i64 = 400;
 
 /// The function of a number and a count of places whose result is of type `to`.
 pub(crate) fn function(name: &str, mode: RoundingMode, to: DataType) -> Arc<ScalarUDF> {
-    super::function(name, 2..=2, move |_| to.clone(), move |args, to| round(args, mode, to))
+    udf::function(name, 2..=2, move |_| to.clone(), move |args, to| round(args, mode, to))
 }
 
 fn round(args: &[ArrayRef], mode: RoundingMode, to: &DataType) -> Result<ArrayRef> {
@@ -81,7 +82,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_quick_way_agrees_with_rounding_the_digits() {
+    fn the_fast_path_agrees_with_rounding_the_digits() {
         use RoundingMode::{Ceiling, Down, Floor, HalfUp};
         for mode in [HalfUp, Floor, Ceiling, Down] {
             for thousandths in (-3000..3000).chain(999_999_999_000..999_999_999_200_i64) {

@@ -25,7 +25,7 @@ pub(crate) fn function(is_max: bool, zone: Tz, spelling: Spelling) -> AggregateU
                 wanted,
                 zone,
                 spelling: spelling.clone(),
-                readings: Default::default(),
+                by_kind: Default::default(),
                 as_text: None,
             }))
         }),
@@ -33,7 +33,7 @@ pub(crate) fn function(is_max: bool, zone: Tz, spelling: Spelling) -> AggregateU
             [DataType::Utf8, DataType::UInt64]
                 .iter()
                 .cycle()
-                .take(2 * READINGS.len())
+                .take(2 * KIND_NAMES.len())
                 .cloned()
                 .chain([DataType::Utf8])
                 .collect(),
@@ -42,7 +42,7 @@ pub(crate) fn function(is_max: bool, zone: Tz, spelling: Spelling) -> AggregateU
 }
 
 /// What a text can be read as. The last is for all that is none of the others.
-const READINGS: [&str; 5] = ["numbers", "dates", "times", "values with no one reading", "words"];
+const KIND_NAMES: [&str; 5] = ["numbers", "dates", "times", "values with no one reading", "words"];
 const NUMBER: usize = 0;
 const DATE: usize = 1;
 const TIME: usize = 2;
@@ -50,7 +50,7 @@ const UNREADABLE: usize = 3;
 const WORD: usize = 4;
 
 #[derive(Debug, Default)]
-struct Reading {
+struct KindExtreme {
     count: u64,
     /// The extreme so far, by value and then by text.
     extreme: Option<(Value, String)>,
@@ -61,7 +61,7 @@ struct Extreme {
     wanted: Ordering,
     zone: Tz,
     spelling: Spelling,
-    readings: [Reading; READINGS.len()],
+    by_kind: [KindExtreme; KIND_NAMES.len()],
     /// The extreme in the order of characters.
     as_text: Option<String>,
 }
@@ -83,9 +83,9 @@ impl Extreme {
             self.as_text = Some(text.to_owned());
         }
         let (index, value) = self.read(text);
-        let reading = &mut self.readings[index];
-        reading.count += count;
-        let is_better = reading.extreme.as_ref().is_none_or(|(best, best_text)| {
+        let kind = &mut self.by_kind[index];
+        kind.count += count;
+        let is_better = kind.extreme.as_ref().is_none_or(|(best, best_text)| {
             let by_value = match (&value, best) {
                 (Value::Integer(value), Value::Integer(best)) => value.cmp(best),
                 _ => value.to_decimal().cmp(&best.to_decimal()),
@@ -93,16 +93,17 @@ impl Extreme {
             by_value.then_with(|| text.cmp(best_text)) == self.wanted
         });
         if is_better {
-            reading.extreme = Some((value, text.to_owned()));
+            kind.extreme = Some((value, text.to_owned()));
         }
     }
 
     /// The answer is text that no longer says how it is spelt, so it must mean the same without that.
-    fn answer(&self, extreme: Option<String>) -> Result<ScalarValue> {
+    fn result(&self, extreme: Option<String>) -> Result<ScalarValue> {
         if let Some(text) = &extreme
             && let Some(kind) = self.spelling.kind(text)
-            && let Some(plainly) = TextKind::of(text).and_then(|kind| kind.read(text, self.zone))
-            && self.spelling.read(kind, text, self.zone) != Some(plainly)
+            && let Some(without_spelling) =
+                TextKind::of(text).and_then(|kind| kind.read(text, self.zone))
+            && self.spelling.read(kind, text, self.zone) != Some(without_spelling)
         {
             let problem = " would lose its table's `decimal` or `date_format` as the `min` or `max` of text; cast the column to a number or a date";
             let text = Message::data(format!("'{}'", excerpt(text)), "a value");
@@ -111,8 +112,8 @@ impl Extreme {
         Ok(ScalarValue::Utf8(extreme))
     }
 
-    fn text_of(&self, reading: usize) -> Option<String> {
-        self.readings[reading].extreme.as_ref().map(|(_, text)| text.clone())
+    fn text_of(&self, kind: usize) -> Option<String> {
+        self.by_kind[kind].extreme.as_ref().map(|(_, text)| text.clone())
     }
 }
 
@@ -123,22 +124,22 @@ impl Accumulator for Extreme {
     }
 
     fn evaluate(&mut self) -> Result<ScalarValue> {
-        let count = |reading: usize| self.readings[reading].count;
-        let total: u64 = self.readings.iter().map(|reading| reading.count).sum();
+        let count = |kind: usize| self.by_kind[kind].count;
+        let total: u64 = self.by_kind.iter().map(|kind| kind.count).sum();
         if 2 * count(WORD) > total || total == 0 {
             return Ok(ScalarValue::Utf8(self.as_text.clone()));
         }
         let (_, usual) = (count(NUMBER), NUMBER).max((count(DATE), DATE)).max((count(TIME), TIME));
-        let mut others = (0..READINGS.len()).filter(|reading| *reading != usual);
-        match others.find_map(|reading| self.text_of(reading)) {
-            None => self.answer(self.text_of(usual)),
+        let mut others = (0..KIND_NAMES.len()).filter(|kind| *kind != usual);
+        match others.find_map(|kind| self.text_of(kind)) {
+            None => self.result(self.text_of(usual)),
             Some(stray) => {
                 let problem = format!(
                     " cannot be ordered {} for `min` or `max`; convert the text with cast or to_date, or cast it to string to order it as text",
                     if count(usual) == 0 {
                         "by value".into()
                     } else {
-                        format!("among {}", READINGS[usual])
+                        format!("among {}", KIND_NAMES[usual])
                     },
                 );
                 let stray = Message::data(format!("'{}'", excerpt(&stray)), "a value");
@@ -148,22 +149,22 @@ impl Accumulator for Extreme {
     }
 
     fn size(&self) -> usize {
-        let texts = self.readings.iter().flat_map(|reading| &reading.extreme).map(|(_, text)| text);
+        let texts = self.by_kind.iter().flat_map(|kind| &kind.extreme).map(|(_, text)| text);
         size_of::<Self>() + texts.chain(&self.as_text).map(String::capacity).sum::<usize>()
     }
 
     fn state(&mut self) -> Result<Vec<ScalarValue>> {
-        let readings = (0..READINGS.len()).flat_map(|reading| {
-            [ScalarValue::Utf8(self.text_of(reading)), self.readings[reading].count.into()]
+        let by_kind = (0..KIND_NAMES.len()).flat_map(|kind| {
+            [ScalarValue::Utf8(self.text_of(kind)), self.by_kind[kind].count.into()]
         });
-        Ok(readings.chain([ScalarValue::Utf8(self.as_text.clone())]).collect())
+        Ok(by_kind.chain([ScalarValue::Utf8(self.as_text.clone())]).collect())
     }
 
     fn merge_batch(&mut self, states: &[ArrayRef]) -> Result<()> {
-        let (readings, [as_text]) = states.as_chunks::<2>() else {
+        let (by_kind, [as_text]) = states.as_chunks::<2>() else {
             return internal_err!("the state of `min` or `max` has the wrong shape");
         };
-        for [texts, counts] in readings {
+        for [texts, counts] in by_kind {
             let counts = counts.as_primitive::<arrow::datatypes::UInt64Type>().values();
             for (text, count) in texts.as_string::<i32>().iter().zip(counts) {
                 text.into_iter().for_each(|text| self.add(text, *count));

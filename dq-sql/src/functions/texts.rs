@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, StringArray, StructArray};
-use arrow::datatypes::{DataType, Field, Fields};
+use arrow::array::{ArrayRef, StringArray};
+use arrow::datatypes::DataType;
 use datafusion::logical_expr::ScalarUDF;
 
-use super::{function, texts};
+use super::arguments::texts;
+use crate::udf::function;
 
 pub(crate) fn all() -> Vec<Arc<ScalarUDF>> {
     let initcap = |args: &[ArrayRef], _: &DataType| {
@@ -15,19 +16,6 @@ pub(crate) fn all() -> Vec<Arc<ScalarUDF>> {
         Ok(Arc::new(capitalised) as ArrayRef)
     };
     vec![function("initcap", 1..=1, |_| DataType::Utf8, initcap)]
-}
-
-/// Its arguments as one struct of texts.
-pub(crate) fn row() -> Arc<ScalarUDF> {
-    fn fields(count: usize) -> Fields {
-        (0..count).map(|position| Field::new(position.to_string(), DataType::Utf8, true)).collect()
-    }
-    let invoke = |args: &[ArrayRef], _: &DataType| {
-        let columns = args.iter().map(|arg| arrow::compute::cast(arg, &DataType::Utf8));
-        let columns = columns.collect::<Result<Vec<_>, _>>()?;
-        Ok(Arc::new(StructArray::try_new(fields(args.len()), columns, None)?) as ArrayRef)
-    };
-    function("texts", 1..=usize::MAX, |types| DataType::Struct(fields(types.len())), invoke)
 }
 
 /// Drops the zeros at the end of a printed fraction, all but one straight after the point.

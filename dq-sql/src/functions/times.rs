@@ -14,8 +14,9 @@ use datafusion::logical_expr::ScalarUDF;
 use dq_core::text::TimeFormat;
 use dq_core::{Environment, Result, Tz};
 
-use super::{function, texts, with_patterns};
+use super::arguments::{texts, with_patterns};
 use crate::convert::{Purpose, convert, timestamp};
+use crate::udf::function;
 
 const MICROSECONDS: i64 = 1_000_000;
 
@@ -34,8 +35,8 @@ const PARTS: [(&str, DatePart, i32); 11] = [
     ("second", DatePart::Second, 0),
 ];
 
-/// The functions that [`of_run`] makes.
-pub(crate) const OF_RUN: [&str; 11] = [
+/// The functions that [`run_dependent`] makes.
+pub(crate) const RUN_DEPENDENT: [&str; 11] = [
     "now",
     "current_timestamp",
     "current_date",
@@ -96,7 +97,7 @@ fn instants(args: &[ArrayRef], zone: Tz) -> Result<ArrayRef> {
 }
 
 /// The function called `name`, if it is one that depends on the run's time or zone.
-pub(crate) fn of_run(name: &str, environment: &Environment) -> Option<Arc<ScalarUDF>> {
+pub(crate) fn run_dependent(name: &str, environment: &Environment) -> Option<Arc<ScalarUDF>> {
     let zone = environment.timezone;
     let now = || -> ArrayRef {
         let now = TimestampMicrosecondArray::from(vec![environment.now.timestamp_micros()]);

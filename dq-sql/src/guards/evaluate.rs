@@ -18,19 +18,19 @@ use datafusion::logical_expr::execution_props::ExecutionProps;
 use datafusion::logical_expr::{Expr, ExprSchemable, Operator};
 use datafusion::physical_expr::{PhysicalExpr, create_physical_expr};
 
-use super::{has_deep_cases, numbered_column, numbered_schema};
-use crate::convert::Conversion;
+use super::exprs::{has_deep_cases, numbered_column, numbered_schema};
+use crate::convert::{Fallible, parses_text, text_parser};
 use crate::errors::external;
 
 #[derive(Debug)]
 pub(super) enum Node {
     /// An expression that converts no text.
     Plain(Arc<dyn PhysicalExpr>),
-    Convert(Box<Node>, Box<Conversion>),
+    Convert(Box<Node>, Box<dyn Fallible>),
     /// `OR` if the value that settles it is true, and `AND` if that is false.
     Logic {
         sides: Box<[Node; 2]>,
-        settled_by: bool,
+        short_circuit: bool,
     },
     Not(Box<Node>),
     Case {
@@ -51,16 +51,16 @@ pub(super) enum Node {
 struct Failure<'a> {
     rows: BooleanBuffer,
     texts: ArrayRef,
-    conversion: &'a Conversion,
+    conversion: &'a dyn Fallible,
 }
 
-struct Outcome<'a> {
+struct Evaluated<'a> {
     /// Null in each row that has a failure.
     values: ArrayRef,
     failures: Vec<Failure<'a>>,
 }
 
-impl Outcome<'_> {
+impl Evaluated<'_> {
     fn failed_rows(&self) -> BooleanBuffer {
         let none = BooleanBuffer::new_unset(self.values.len());
         self.failures.iter().fold(none, |rows, failure| &rows | &failure.rows)
@@ -83,16 +83,16 @@ impl Node {
         let compile = |expr: &Expr, schema: &DFSchema| {
             create_physical_expr(expr, schema, properties, &Default::default())
         };
-        if !Conversion::occurs_in(expr) && !has_deep_cases(expr) {
+        if !parses_text(expr) && !has_deep_cases(expr) {
             return compile(expr, schema).map(Self::Plain);
         }
-        if let (Expr::ScalarFunction(call), Some(conversion)) = (expr, Conversion::of_text(expr)) {
-            return Ok(Self::Convert(node(&call.args[0])?.into(), conversion.clone().into()));
+        if let (Expr::ScalarFunction(call), Some(conversion)) = (expr, text_parser(expr)) {
+            return Ok(Self::Convert(node(&call.args[0])?.into(), conversion.boxed()));
         }
         Ok(match expr {
             Expr::BinaryExpr(binary) if binary.op.is_logic_operator() => Self::Logic {
                 sides: Box::new([node(&binary.left)?, node(&binary.right)?]),
-                settled_by: binary.op == Operator::Or,
+                short_circuit: binary.op == Operator::Or,
             },
             Expr::Not(inner) => Self::Not(node(inner)?.into()),
             Expr::Case(case) => {
@@ -150,32 +150,38 @@ impl Node {
         batch: &RecordBatch,
         rows: &BooleanBuffer,
         wanted: Option<bool>,
-    ) -> Result<Outcome<'_>> {
+    ) -> Result<Evaluated<'_>> {
         let selected = |expr: &Arc<dyn PhysicalExpr>, batch: &RecordBatch, rows: &BooleanBuffer| {
             expr.evaluate_selection(batch, &rows.clone().into())?.into_array(rows.len())
         };
         match self {
             Self::Plain(expr) => {
-                Ok(Outcome { values: selected(expr, batch, rows)?, failures: Vec::new() })
+                Ok(Evaluated { values: selected(expr, batch, rows)?, failures: Vec::new() })
             }
             Self::Convert(operand, conversion) => {
-                let Outcome { values: texts, mut failures } =
+                let Evaluated { values: texts, mut failures } =
                     operand.evaluate(batch, rows, None)?;
-                let (values, failed) = conversion.leniently(&texts).map_err(external)?;
-                failures.push(Failure { rows: &failed & rows, texts, conversion });
-                Ok(Outcome { values, failures })
+                let (values, failed) = conversion.try_evaluate(&texts).map_err(external)?;
+                failures.push(Failure {
+                    rows: &failed & rows,
+                    texts,
+                    conversion: conversion.as_ref(),
+                });
+                Ok(Evaluated { values, failures })
             }
             Self::Not(operand) => {
                 let outcome = operand.evaluate(batch, rows, wanted.map(|wanted| !wanted))?;
-                Ok(Outcome { values: Arc::new(not(&outcome.booleans()?)?), ..outcome })
+                Ok(Evaluated { values: Arc::new(not(&outcome.booleans()?)?), ..outcome })
             }
-            Self::Logic { sides, settled_by } => {
+            Self::Logic { sides, short_circuit } => {
                 let left = sides[0].evaluate(batch, rows, wanted)?;
-                logic(left, sides[1].evaluate(batch, rows, wanted)?, *settled_by, wanted)
+                logic(left, sides[1].evaluate(batch, rows, wanted)?, *short_circuit, wanted)
             }
             Self::Case { branches, otherwise, data_type } => {
-                let mut result =
-                    Outcome { values: new_null_array(data_type, rows.len()), failures: Vec::new() };
+                let mut result = Evaluated {
+                    values: new_null_array(data_type, rows.len()),
+                    failures: Vec::new(),
+                };
                 let mut remaining = rows.clone();
                 let results = branches.iter().map(|(test, then)| (Some(test), then));
                 for (test, then) in results.chain(otherwise.as_deref().map(|then| (None, then))) {
@@ -207,7 +213,7 @@ impl Node {
                 let operands =
                     RecordBatch::try_new_with_options(schema.clone(), columns, &options)?;
                 let values = nullif(&selected(operation, &operands, rows)?, &failed.into())?;
-                Ok(Outcome { values, failures })
+                Ok(Evaluated { values, failures })
             }
         }
     }
@@ -231,25 +237,25 @@ fn truth_value_asked_for(expr: &Expr) -> Option<bool> {
 }
 
 fn logic<'a>(
-    left: Outcome<'a>,
-    right: Outcome<'a>,
-    settled_by: bool,
+    left: Evaluated<'a>,
+    right: Evaluated<'a>,
+    short_circuit: bool,
     wanted: Option<bool>,
-) -> Result<Outcome<'a>> {
-    let combine = if settled_by { or_kleene } else { and_kleene };
+) -> Result<Evaluated<'a>> {
+    let combine = if short_circuit { or_kleene } else { and_kleene };
     let mut values = combine(&left.booleans()?, &right.booleans()?)?;
     // `null and x` cannot be true whatever x is, so the row is simply not kept.
-    if wanted == Some(!settled_by) {
-        let null_rows = |side: &Outcome| !&(&valid_rows(&side.values) | &side.failed_rows());
+    if wanted == Some(!short_circuit) {
+        let null_rows = |side: &Evaluated| !&(&valid_rows(&side.values) | &side.failed_rows());
         let has_null = &null_rows(&left) | &null_rows(&right);
-        let moot = &has_null & &(&left.failed_rows() | &right.failed_rows());
-        let settling = if settled_by { moot } else { !&moot };
-        values = combine(&values, &settling.into())?;
+        let irrelevant = &has_null & &(&left.failed_rows() | &right.failed_rows());
+        let deciding = if short_circuit { irrelevant } else { !&irrelevant };
+        values = combine(&values, &deciding.into())?;
     }
-    let unsettled = !&valid_rows(&values);
+    let undecided = !&valid_rows(&values);
     let mut failures = left.failures;
     failures.extend(right.failures);
-    failures.iter_mut().for_each(|failure| failure.rows = &failure.rows & &unsettled);
+    failures.iter_mut().for_each(|failure| failure.rows = &failure.rows & &undecided);
     failures.retain(|failure| failure.rows.count_set_bits() > 0);
-    Ok(Outcome { values: Arc::new(values), failures })
+    Ok(Evaluated { values: Arc::new(values), failures })
 }

@@ -12,18 +12,18 @@ use datafusion::optimizer::push_down_filter::PushDownFilter;
 use datafusion::optimizer::{ApplyOrder, Optimizer, OptimizerConfig, OptimizerRule};
 use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
 
-use super::Guards;
-use crate::convert::Conversion;
+use super::rewrite::Guards;
+use crate::convert::parses_text;
 
 /// For a query that converts text, leaves out the rules that would move a conversion to rows that
 /// the query does not ask it of.
-pub(crate) fn restrain(
+pub(crate) fn restrict_optimizer(
     state: SessionStateBuilder,
     plan: &LogicalPlan,
 ) -> Result<SessionStateBuilder> {
     let mut converts = false;
     plan.apply_with_subqueries(|node| {
-        converts |= node.expressions().iter().any(Conversion::occurs_in);
+        converts |= node.expressions().iter().any(parses_text);
         Ok(TreeNodeRecursion::Continue)
     })?;
     if !converts {
@@ -64,8 +64,7 @@ impl OptimizerRule for PushDownGuards {
             terms.extend(split_conjunction(&filter.predicate).into_iter().cloned());
             input = &filter.input;
         }
-        let (converting, others): (Vec<_>, Vec<_>) =
-            terms.into_iter().partition(Conversion::occurs_in);
+        let (converting, others): (Vec<_>, Vec<_>) = terms.into_iter().partition(parses_text);
         if let Some(converting) = conjunction(converting) {
             let mut guarded = input.clone();
             if let Some(others) = conjunction(others) {
@@ -76,7 +75,7 @@ impl OptimizerRule for PushDownGuards {
             return Ok(Transformed::new_transformed(split, is_changed));
         }
         match input {
-            LogicalPlan::Join(join) if join.filter.as_ref().is_some_and(Conversion::occurs_in) => {
+            LogicalPlan::Join(join) if join.filter.as_ref().is_some_and(parses_text) => {
                 Ok(Transformed::no(plan))
             }
             _ => PushDownFilter::new().rewrite(plan, config),
@@ -119,7 +118,7 @@ impl Guards<'_> {
 /// need not be converted.
 fn guard_key(key: &mut Expr, filter: &Expr, side: &DFSchema) {
     let is_own = |term: &&Expr| term.column_refs().iter().all(|column| side.has_column(column));
-    if Conversion::occurs_in(key)
+    if parses_text(key)
         && let Some(guard) =
             conjunction(split_conjunction(filter).into_iter().filter(is_own).cloned())
     {

@@ -11,7 +11,7 @@ use dq_core::names::excerpt;
 use dq_core::{Error, Result};
 
 /// Refuses double-quoted text unless it is set against something that reads a column.
-pub(crate) fn check(sql: &impl Visit) -> Result<()> {
+pub(super) fn check(sql: &impl Visit) -> Result<()> {
     let mut allowed: HashSet<*const Expr> = HashSet::new();
     // An expression is visited before its operands.
     let visited = visit_expressions(sql, |expr| {

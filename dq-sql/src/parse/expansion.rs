@@ -12,25 +12,25 @@ use dq_core::names::grouped;
 use dq_core::{Error, Result};
 
 /// Any SQL may expand to this many terms.
-const MOST_TERMS: u64 = 20_000;
+const MAX_TERMS: u64 = 20_000;
 /// Longer SQL may expand to this many times its own.
-const MOST_GROWTH: u64 = 10;
+const MAX_GROWTH: u64 = 10;
 /// Tables and subqueries, with those of a `WITH` counted at each use.
-const MOST_TABLES: u64 = 1000;
+const MAX_TABLES: u64 = 1000;
 
-pub(crate) fn check(sql: &impl Visit) -> Result<()> {
+pub(super) fn check(sql: &impl Visit) -> Result<()> {
     let (mut terms, mut tables) = (Terms::default(), Tables::default());
     _ = sql.visit(&mut terms);
-    if terms.expanded > MOST_TERMS.max(MOST_GROWTH * terms.written) {
+    if terms.expanded > MAX_TERMS.max(MAX_GROWTH * terms.written) {
         return Err(Error::Limit(format!(
             "the SQL expands to more than the limit of {} terms, since BETWEEN, coalesce, nvl and nullif repeat what is inside them; nest fewer of them",
-            grouped(MOST_TERMS)
+            grouped(MAX_TERMS)
         )));
     }
     if sql.visit(&mut tables).is_break() {
         return Err(Error::Limit(format!(
             "a query may read at most {} tables and subqueries, with those of a WITH counted at each use",
-            grouped(MOST_TABLES)
+            grouped(MAX_TABLES)
         )));
     }
     Ok(())
@@ -48,7 +48,7 @@ struct Terms {
 
 /// The parts of `expr` that are planned twice.
 fn repeated_in(expr: &Expr) -> Vec<&Expr> {
-    let is_chooser = |name: &ObjectName| {
+    let is_coalesce = |name: &ObjectName| {
         matches!(plain(name).as_str(), "coalesce" | "nvl" | "ifnull" | "nullif")
     };
     match expr {
@@ -64,7 +64,7 @@ fn repeated_in(expr: &Expr) -> Vec<&Expr> {
         {
             arguments(function).skip(1).take(1).collect()
         }
-        Expr::Function(function) if is_chooser(&function.name) => {
+        Expr::Function(function) if is_coalesce(&function.name) => {
             let mut tested: Vec<_> = arguments(function).collect();
             tested.pop();
             tested
@@ -120,7 +120,7 @@ impl Tables {
     fn add(&mut self, tables: u64) -> ControlFlow<()> {
         let Some(total) = self.open.last_mut() else { return ControlFlow::Continue(()) };
         *total += tables;
-        if *total > MOST_TABLES { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if *total > MAX_TABLES { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 }
 

@@ -9,26 +9,26 @@ const UNITS: [&str; 9] =
     ["year", "month", "week", "day", "hour", "minute", "second", "millisecond", "microsecond"];
 
 /// `tokens`, which have no white space, with each such interval as a sum of plain ones.
-pub(crate) fn respell(tokens: Vec<Token>) -> Vec<Token> {
-    let mut respelt = Vec::with_capacity(tokens.len());
+pub(super) fn rewrite(tokens: Vec<Token>) -> Vec<Token> {
+    let mut rewritten = Vec::with_capacity(tokens.len());
     let mut rest = tokens.as_slice();
     while let [token, after @ ..] = rest {
         rest = after;
         let is_interval = matches!(token, Token::Word(word) if word.keyword == Keyword::INTERVAL);
         let Some((terms, length)) = is_interval.then(|| terms_after_keyword(after)).flatten()
         else {
-            respelt.push(token.clone());
+            rewritten.push(token.clone());
             continue;
         };
         rest = &after[length..];
         let sum = terms.chunks(2).map(|term| [std::slice::from_ref(token), term].concat());
         let sum = sum.collect::<Vec<_>>().join(&Token::Plus);
         match terms.len() {
-            2 => respelt.extend(sum),
-            _ => respelt.extend([vec![Token::LParen], sum, vec![Token::RParen]].concat()),
+            2 => rewritten.extend(sum),
+            _ => rewritten.extend([vec![Token::LParen], sum, vec![Token::RParen]].concat()),
         }
     }
-    respelt
+    rewritten
 }
 
 /// The amounts and units that `tokens` start with, bare or in quotes, and how many tokens they take.

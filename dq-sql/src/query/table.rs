@@ -19,7 +19,7 @@ use crate::convert::canonical;
 use crate::errors::external;
 
 #[derive(Clone)]
-pub(crate) struct SourceTable {
+pub(super) struct SourceTable {
     source: Arc<dyn Source>,
     schema: SchemaRef,
     /// The source's column behind each of ours.
@@ -27,7 +27,7 @@ pub(crate) struct SourceTable {
 }
 
 impl SourceTable {
-    pub(crate) fn new(source: Arc<dyn Source>) -> Self {
+    pub(super) fn new(source: Arc<dyn Source>) -> Self {
         let schema = Arc::new(Schema::new(in_lower_case(source.schema().fields())));
         Self { columns: (0..schema.fields().len()).collect(), source, schema }
     }
@@ -48,11 +48,11 @@ impl SourceTable {
 fn in_lower_case(fields: &Fields) -> Fields {
     let mut counts = std::collections::HashMap::<String, usize>::new();
     fields.iter().for_each(|field| *counts.entry(field.name().to_lowercase()).or_default() += 1);
-    let mut taken = std::collections::HashSet::new();
+    let mut seen = std::collections::HashSet::new();
     let named = fields.iter().enumerate().map(|(position, field)| {
         let lower_case = field.name().to_lowercase();
         let name = if counts[&lower_case] == 1 { lower_case } else { field.name().clone() };
-        Field::clone(field).with_name(if taken.insert(name.clone()) {
+        Field::clone(field).with_name(if seen.insert(name.clone()) {
             name
         } else {
             format!("{name} ({})", position + 1)
@@ -62,7 +62,7 @@ fn in_lower_case(fields: &Fields) -> Fields {
 }
 
 /// The names that [`in_lower_case`] left with capitals: those of struct fields, and those that it could not change.
-pub(crate) fn names_with_capitals(
+pub(super) fn names_with_capitals(
     fields: &Fields,
     found: &mut Vec<(String, bool)>,
     is_nested: bool,

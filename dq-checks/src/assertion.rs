@@ -1,13 +1,12 @@
 //! Comparisons of a value with bounds.
 
 use std::fmt;
-use std::str::FromStr;
 
 use bigdecimal::{BigDecimal, ToPrimitive, Zero};
 use dq_core::text::{TextKind, read_like};
 use dq_core::{Comparison, Environment, Error, Result, Value, text};
 
-use crate::baseline::Reducer;
+use crate::baseline::Aggregate;
 
 /// Such as `>= 98%` or `between 20 and 500`. It is made by parsing.
 #[derive(Debug, Clone, PartialEq)]
@@ -30,9 +29,9 @@ pub(crate) enum Bound {
     Negated(Box<Bound>),
     Parenthesised(Box<Bound>),
     Arithmetic(Box<Bound>, char, Box<Bound>),
-    /// Such as `avg(last(7))`. `last(1)` needs no reducer.
-    Past(Option<Reducer>, usize),
-    /// What that came to.
+    /// Such as `avg(last(7))`. `last(1)` needs no aggregate.
+    Past(Option<Aggregate>, usize),
+    /// The value of such an aggregate, once history is filled in.
     Known(Value),
 }
 
@@ -68,12 +67,12 @@ impl Bound {
         }
     }
 
-    /// The earlier runs that it needs.
-    pub(crate) fn reach(&self) -> usize {
+    /// The number of earlier runs that it needs.
+    pub(crate) fn lookback(&self) -> usize {
         match self {
             Self::Past(_, runs) => *runs,
-            Self::Negated(inner) | Self::Parenthesised(inner) => inner.reach(),
-            Self::Arithmetic(left, _, right) => left.reach().max(right.reach()),
+            Self::Negated(inner) | Self::Parenthesised(inner) => inner.lookback(),
+            Self::Arithmetic(left, _, right) => left.lookback().max(right.lookback()),
             _ => 0,
         }
     }
@@ -83,10 +82,12 @@ impl Bound {
         match self {
             Self::Past(..) => Some(self),
             Self::Negated(inner) | Self::Parenthesised(inner) => inner.multiplied_baseline(),
-            Self::Arithmetic(left, '*' | '/', right) if right.reach() == 0 => {
+            Self::Arithmetic(left, '*' | '/', right) if right.lookback() == 0 => {
                 left.multiplied_baseline()
             }
-            Self::Arithmetic(left, '*', right) if left.reach() == 0 => right.multiplied_baseline(),
+            Self::Arithmetic(left, '*', right) if left.lookback() == 0 => {
+                right.multiplied_baseline()
+            }
             Self::Arithmetic(left, '+' | '-', right) => left
                 .multiplied_baseline()
                 .filter(|baseline| right.multiplied_baseline() == Some(baseline)),
@@ -94,12 +95,12 @@ impl Bound {
         }
     }
 
-    /// This with its history filled in. `past` is oldest first, and has at least its [reach](Self::reach).
-    pub(crate) fn given(&self, past: &[Value]) -> Result<Self> {
-        let given = |inner: &Self| inner.given(past).map(Box::new);
+    /// This with its history filled in. `past` is oldest first, and has at least its [lookback](Self::lookback).
+    pub(crate) fn with_history(&self, past: &[Value]) -> Result<Self> {
+        let given = |inner: &Self| inner.with_history(past).map(Box::new);
         Ok(match self {
-            Self::Past(reducer, runs) => {
-                Self::Known(reducer.unwrap_or(Reducer::Max).of(&past[past.len() - runs..])?)
+            Self::Past(aggregate, runs) => {
+                Self::Known(aggregate.unwrap_or(Aggregate::Max).of(&past[past.len() - runs..])?)
             }
             Self::Negated(inner) => Self::Negated(given(inner)?),
             Self::Parenthesised(inner) => Self::Parenthesised(given(inner)?),
@@ -173,9 +174,9 @@ impl Assertion {
         Self(Test::Compare(Comparison::Equal, Bound::Literal("1".into())))
     }
 
-    /// The earlier runs that it needs.
-    pub(crate) fn reach(&self) -> usize {
-        self.0.bounds().into_iter().map(Bound::reach).max().unwrap_or(0)
+    /// The number of earlier runs that it needs.
+    pub(crate) fn lookback(&self) -> usize {
+        self.0.bounds().into_iter().map(Bound::lookback).max().unwrap_or(0)
     }
 
     /// Whether it is `=` or `!=`, which need no order.
@@ -195,21 +196,21 @@ impl Assertion {
     /// The half of a `between` that can be judged with no history, if just one can.
     pub(crate) fn fixed_half(&self) -> Option<Self> {
         let Test::Between { low, high, is_negated: false } = &self.0 else { return None };
-        match (low.reach(), high.reach()) {
+        match (low.lookback(), high.lookback()) {
             (0, 1..) => Some(Self(Test::Compare(Comparison::GreaterOrEqual, low.clone()))),
             (1.., 0) => Some(Self(Test::Compare(Comparison::LessOrEqual, high.clone()))),
             _ => None,
         }
     }
 
-    /// The test with its bounds worked out, in the type of `value`.
+    /// The test with its bounds evaluated, in the type of `value`.
     pub(crate) fn resolve(
         &self,
         value: &Value,
         past: &[Value],
         environment: &Environment,
     ) -> Result<Test<Value>> {
-        let resolve = |bound: &Bound| bound.given(past)?.against(value, environment);
+        let resolve = |bound: &Bound| bound.with_history(past)?.against(value, environment);
         let (low, high, is_negated) = match &self.0 {
             Test::Compare(operator, bound) => return Ok(Test::Compare(*operator, resolve(bound)?)),
             Test::Between { low, high, is_negated } => (low, high, *is_negated),
@@ -227,7 +228,7 @@ impl Assertion {
         }
         // Where history has moved one bound past the other, no value is between them. That is a
         // failure, but `not between` would pass having tested nothing.
-        if self.reach() > 0 && !is_negated {
+        if self.lookback() > 0 && !is_negated {
             return Ok(test);
         }
         Err(Error::Invalid(format!(
@@ -304,7 +305,7 @@ impl Test<Value> {
         }
     }
 
-    /// What it asks of every row, if it judges a minimum, or else a maximum.
+    /// The bound that every row must meet, where the assertion is on a minimum or a maximum.
     pub(crate) fn row_bound(&self, of_minimum: bool) -> Option<(Comparison, Value)> {
         let within = if of_minimum { Comparison::GreaterOrEqual } else { Comparison::LessOrEqual };
         let strictly = if of_minimum { Comparison::Greater } else { Comparison::Less };
@@ -323,14 +324,6 @@ impl Test<Value> {
     }
 }
 
-impl FromStr for Assertion {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        crate::syntax::assertion(text)
-    }
-}
-
 impl fmt::Display for Assertion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0.describe(Bound::to_string))
@@ -343,7 +336,7 @@ impl fmt::Display for Bound {
             Self::Literal(text) => f.write_str(text),
             Self::Text(text) => f.write_str(&dq_analyzers::quote_text(text)),
             Self::Variable(name) => write!(f, "${{var.{name}}}"),
-            Self::Past(Some(reducer), runs) => write!(f, "{reducer}(last({runs}))"),
+            Self::Past(Some(aggregate), runs) => write!(f, "{aggregate}(last({runs}))"),
             Self::Past(None, runs) => write!(f, "last({runs})"),
             Self::Known(value) => write!(f, "{value}"),
             Self::Negated(inner) => write!(f, "-{inner}"),

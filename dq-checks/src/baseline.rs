@@ -9,7 +9,7 @@ use dq_core::text::{DAY, SECOND, Time};
 use dq_core::{BigDecimal, Error, Result, Tz, Value};
 use dq_repository::Window;
 
-/// DolphinScheduler's means over a stretch of the calendar.
+/// DolphinScheduler's averages over calendar windows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Average {
@@ -63,9 +63,9 @@ impl fmt::Display for Average {
     }
 }
 
-/// What makes one value of the last few.
+/// An aggregate function over the values of the last few runs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Reducer {
+pub(crate) enum Aggregate {
     Mean,
     Median,
     Min,
@@ -74,7 +74,7 @@ pub(crate) enum Reducer {
     Stddev,
 }
 
-impl Reducer {
+impl Aggregate {
     pub(crate) const ALL: [(&str, Self); 6] = [
         ("avg", Self::Mean),
         ("mean", Self::Mean),
@@ -129,7 +129,7 @@ impl Reducer {
     }
 }
 
-impl fmt::Display for Reducer {
+impl fmt::Display for Aggregate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(
             Self::ALL.iter().find(|(_, reducer)| reducer == self).map_or("", |(name, _)| name),

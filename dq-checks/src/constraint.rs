@@ -3,13 +3,16 @@
 use std::fmt;
 use std::sync::Arc;
 
-use dq_analyzers::{MetricSpec, Registry};
-use dq_core::{Result, Value};
+use dq_analyzers::MetricSpec;
+use dq_core::Value;
 
-use crate::{Anomaly, Assertion, Expected, FailIf, syntax};
+use crate::anomaly::Anomaly;
+use crate::assertion::Assertion;
+use crate::fail_if::{Expected, FailIf};
 
 /// A metric and how to judge it. A rule line and a mapping both parse to this.
 #[derive(Debug, Clone, PartialEq)]
+#[doc(alias = "rule", alias = "expectation")]
 pub struct Constraint {
     pub(crate) metric: MetricSpec,
     pub(crate) judgement: Option<Judgement>,
@@ -20,7 +23,7 @@ pub struct Constraint {
     pub(crate) for_each: Vec<String>,
     pub(crate) except: Vec<String>,
     pub(crate) picker: Option<Closure<Value>>,
-    pub(crate) origin: Origin,
+    pub(crate) origin: SourceLine,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -32,7 +35,7 @@ pub(crate) enum Judgement {
     Satisfies(String, Closure<bool>),
 }
 
-/// What a constraint comes to when it has nothing to measure.
+/// The outcome of a constraint when it has nothing to measure.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum OnEmpty {
@@ -62,9 +65,9 @@ impl<T> fmt::Debug for Closure<T> {
 
 /// The file and line that a constraint was written on, which is no part of what it means.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Origin(pub(crate) Option<String>);
+pub(crate) struct SourceLine(pub(crate) Option<String>);
 
-impl PartialEq for Origin {
+impl PartialEq for SourceLine {
     fn eq(&self, _: &Self) -> bool {
         true
     }
@@ -83,15 +86,8 @@ impl Constraint {
             for_each: Vec::new(),
             except: Vec::new(),
             picker: None,
-            origin: Origin::default(),
+            origin: SourceLine::default(),
         }
-    }
-
-    /// Reads a rule line: `name(arguments) [assertion] [where SQL] [by columns]`.
-    pub fn parse(line: &str, registry: &Registry) -> Result<Self> {
-        let mut constraint = syntax::rule_line(line, registry, false)?;
-        constraint.metric = registry.get(&constraint.metric.name)?.normalise(&constraint.metric)?;
-        Ok(constraint)
     }
 
     /// What it measures.
@@ -117,11 +113,11 @@ impl Constraint {
     /// Whether judging it takes earlier runs.
     pub(crate) fn needs_history(&self) -> bool {
         match &self.judgement {
-            Some(Judgement::Assert(assertion)) => assertion.reach() > 0,
+            Some(Judgement::Assert(assertion)) => assertion.lookback() > 0,
             Some(Judgement::FailIf(fail_if)) => {
-                fail_if.reach() > 0 || matches!(fail_if.expected, Expected::Average(_))
+                fail_if.lookback() > 0 || matches!(fail_if.expected, Expected::Average(_))
             }
-            Some(Judgement::Anomaly(anomaly)) => anomaly.reach() > 0,
+            Some(Judgement::Anomaly(anomaly)) => anomaly.lookback() > 0,
             _ => false,
         }
     }
@@ -153,12 +149,12 @@ impl Constraint {
         Self { hint: Some(hint.into()), ..self }
     }
 
-    /// Says what it comes to with nothing to measure.
+    /// Sets its outcome for when it has nothing to measure.
     pub fn on_empty(self, on_empty: OnEmpty) -> Self {
         Self { on_empty: Some(on_empty), ..self }
     }
 
-    /// Sets its offenders aside always, or never, rather than only when it fails.
+    /// Quarantines its offending rows always, or never, rather than only when it fails.
     pub fn quarantine(self, quarantine: bool) -> Self {
         Self { quarantine: Some(quarantine), ..self }
     }
@@ -167,15 +163,5 @@ impl Constraint {
     pub fn for_each(self, columns: &[&str], except: &[&str]) -> Self {
         let owned = |names: &[&str]| names.iter().map(|name| (*name).to_owned()).collect();
         Self { for_each: owned(columns), except: owned(except), ..self }
-    }
-
-    /// The metric and any assertion as a rule line.
-    pub fn rule_line(&self, registry: &Registry) -> String {
-        syntax::print_line(self, registry)
-    }
-
-    /// One line of YAML that loads as this constraint. Closures are left out.
-    pub fn to_yaml(&self, registry: &Registry) -> String {
-        syntax::print_yaml(self, registry)
     }
 }

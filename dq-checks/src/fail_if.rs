@@ -9,8 +9,8 @@ use dq_analyzers::MetricSpec;
 use dq_core::{Comparison, Environment, Error, Result, Value};
 
 use crate::assertion::{Bound, Test};
+use crate::baseline::Average;
 use crate::show::Shown;
-use crate::{Assertion, Average, syntax};
 
 /// The constraint fails when `formula` of the two values meets the condition.
 #[derive(Debug, Clone, PartialEq)]
@@ -35,7 +35,7 @@ pub enum Formula {
     RelativeShortfall,
 }
 
-/// What the actual value is set against.
+/// What the actual value is compared with.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub enum Expected {
@@ -64,7 +64,7 @@ const FORMULAS: [(&str, Formula); 4] = [
 ];
 
 impl Formula {
-    fn is_percentage(self) -> bool {
+    pub(crate) fn is_percentage(self) -> bool {
         matches!(self, Self::Ratio | Self::RelativeShortfall)
     }
 }
@@ -96,31 +96,6 @@ impl fmt::Display for Formula {
 }
 
 impl FailIf {
-    /// `condition` is an operator and a threshold, such as `> 0`. In a percentage formula `> 2` and
-    /// `> 2%` are the same.
-    pub fn new(formula: Formula, expected: Expected, condition: &str) -> Result<Self> {
-        let Assertion(Test::Compare(operator, threshold)) = syntax::assertion(condition)? else {
-            return Err(Error::Invalid(
-                "`is` needs one operator and a threshold, as in \"> 0\"".into(),
-            ));
-        };
-        let threshold = match threshold.to_string().strip_suffix('%') {
-            Some(percent) if formula.is_percentage() && Value::number(percent).is_some() => {
-                syntax::bound(percent)?
-            }
-            _ if threshold.to_string().contains('%') => {
-                return Err(Error::Invalid(format!(
-                    "`{formula}` is not a percentage, so its threshold cannot be {threshold}"
-                )));
-            }
-            _ => threshold,
-        };
-        if let Expected::Fixed(number) = &expected {
-            syntax::bound(number)?;
-        }
-        Ok(Self { formula, expected, operator, threshold })
-    }
-
     /// The formula.
     pub fn formula(&self) -> Formula {
         self.formula
@@ -129,16 +104,6 @@ impl FailIf {
     /// The operator and the threshold, such as `> 0`.
     pub fn condition(&self) -> String {
         format!("{} {}", self.operator, self.threshold)
-    }
-
-    /// The earlier runs that its bounds need.
-    pub(crate) fn reach(&self) -> usize {
-        let fixed = if let Expected::Fixed(number) = &self.expected {
-            syntax::bound(number).ok()
-        } else {
-            None
-        };
-        fixed.iter().chain([&self.threshold]).map(Bound::reach).max().unwrap_or(0)
     }
 
     /// Whether a larger actual value is the worse one.
@@ -194,7 +159,7 @@ impl FailIf {
                 .map(|(actual, expected)| self.apply(actual, expected, 100.0))
                 .into(),
         };
-        let threshold = self.threshold.given(past)?;
+        let threshold = self.threshold.with_history(past)?;
         let threshold = match threshold.evaluate(environment)? {
             Value::Text(text) if self.formula.is_percentage() => {
                 Bound::Literal(text.trim_end_matches('%').to_owned()).number(environment)?

@@ -32,6 +32,7 @@ mod assertion;
 mod baseline;
 mod constraint;
 mod fail_if;
+mod level;
 mod limits;
 mod load;
 mod notification;
@@ -50,13 +51,14 @@ pub use dq_analyzers::{self, Arg, Example, MetricSpec, Registry, Settings};
 pub use dq_core;
 pub use dq_repository;
 pub use fail_if::{Expected, FailIf, Formula};
+pub use level::Level;
 pub use load::{Loader, Problem, SuiteError};
 pub use notification::{Notification, Service, When};
 pub use report::{
     Change, CheckResult, ConstraintResult, GroupResult, Outcome, Report, RowSplit, Status,
     TrendPoint,
 };
-pub use suite::{Check, Level, Suite, TableSpec};
+pub use suite::{Check, Suite, TableSpec};
 pub use verify::{Session, Verification, Verified, registry};
 
 // For the other dq crates alone.

@@ -3,17 +3,18 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::{Report, Status};
+use crate::report::{Report, Status};
 
 /// One entry of a suite's `notify`.
 #[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(alias = "alert")]
 pub struct Notification {
     /// What is at the address.
     pub service: Service,
     /// As written, so perhaps with `${env.NAME}`. It is a secret.
     pub address: String,
-    /// Which runs are told of.
+    /// Which runs send an alert.
     pub when: When,
     /// Whether cells of the table may be sent.
     pub examples: bool,
@@ -33,21 +34,21 @@ pub enum Service {
     Webhook,
 }
 
-/// Which runs are told of.
+/// Which runs send an alert.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum When {
     /// Those that end in a warning, a failure or an error.
     #[default]
     Failure,
-    /// Those whose status is not that of the run before. Before the first, all was well.
+    /// Those whose status is not that of the run before. The first run is compared with a success.
     Change,
     /// All.
     Always,
 }
 
 impl Notification {
-    /// Tells of failures, with no examples.
+    /// Alerts on failures, with no examples.
     pub fn new(service: Service, address: impl Into<String>) -> Self {
         let (address, timeout) = (address.into(), Duration::from_secs(5));
         Self {

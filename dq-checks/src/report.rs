@@ -8,7 +8,9 @@ use chrono::{DateTime, Utc};
 use dq_analyzers::Example;
 use dq_core::Value;
 
-use crate::{Anomaly, FailIf, Level};
+use crate::anomaly::Anomaly;
+use crate::fail_if::FailIf;
+use crate::level::Level;
 
 /// The result of verifying a suite.
 #[derive(Debug, Clone, PartialEq)]
@@ -26,7 +28,7 @@ pub struct Report {
     pub rows: u64,
     /// How long the run took.
     pub elapsed: Duration,
-    /// What a user should know about the reading, such as rows that were passed over.
+    /// What a user should know about the reading, such as rows that were skipped.
     pub notes: Vec<String>,
     /// Whether rows are numbered by their line in a text file.
     pub rows_are_lines: bool,
@@ -43,8 +45,9 @@ pub struct Report {
 /// The failed and the valid rows that a run wrote.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(alias = "quarantine")]
 pub struct RowSplit {
-    /// The rows that were set aside.
+    /// The rows that were quarantined.
     pub failed_rows: u64,
     /// The others.
     pub valid_rows: u64,
@@ -114,7 +117,8 @@ pub struct ConstraintResult {
     pub failing_rows: Option<u64>,
     /// The verdict in words.
     pub message: String,
-    /// The same with no cell of the table quoted, beyond the value and the keys of groups.
+    /// The same, redacted: no cell of the table is quoted, beyond the value and the keys of groups.
+    #[doc(alias = "redacted_message")]
     pub discreet_message: String,
     /// The suite's advice for a failure.
     pub hint: Option<String>,
@@ -162,7 +166,6 @@ pub struct TrendPoint {
 
 impl TrendPoint {
     /// A stored verdict of the run at `at`.
-    #[doc(hidden)]
     pub fn of(at: DateTime<Utc>, verdict: &dq_repository::Verdict) -> Self {
         Self {
             at,
@@ -215,7 +218,6 @@ pub enum Status {
 impl Report {
     /// The report of a run that reached no verdict, for the views that would otherwise go on showing
     /// the last one. It has one constraint, which could not run.
-    #[doc(hidden)]
     pub fn of_error(name: &str, at: DateTime<Utc>, error: &dq_core::Error) -> Self {
         let (message, discreet_message) = (error.to_string(), error.redacted().to_string());
         let result = ConstraintResult {
@@ -264,7 +266,7 @@ impl Report {
 }
 
 impl CheckResult {
-    /// What the worst of its constraints comes to at its level.
+    /// The status that the worst outcome of its constraints gives at its level.
     pub fn status(&self) -> Status {
         match (self.constraints.iter().map(|result| result.outcome).max(), self.level) {
             (Some(Outcome::Error), _) => Status::Error,

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use dq_analyzers::{MetricSpec, Registry};
 use dq_core::{Error, Result, Tz, Value};
 
-use crate::{Constraint, Notification};
+use crate::constraint::Constraint;
+use crate::level::Level;
+use crate::notification::Notification;
 
 /// Checks on one table.
 #[derive(Debug, Clone, PartialEq)]
@@ -23,7 +25,7 @@ pub struct Suite {
     pub datasets: BTreeMap<String, TableSpec>,
     /// Where runs are kept, as written. Opening it is left to the caller.
     pub repository: Option<String>,
-    /// Who is told of the result.
+    /// Where alerts are sent.
     pub notify: Vec<Notification>,
     /// In the order that they are reported.
     pub checks: Vec<Check>,
@@ -41,16 +43,6 @@ pub struct TableSpec {
     pub types: Vec<(String, String)>,
     /// The reader's options, each with its values.
     pub options: Vec<(String, Vec<String>)>,
-}
-
-/// What a failure means.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Level {
-    /// It blocks.
-    #[default]
-    Error,
-    /// It only alerts.
-    Warning,
 }
 
 /// Constraints that share a name and a level.
@@ -151,11 +143,5 @@ impl Check {
         assertion: impl Fn(&Value) -> bool + Send + Sync + 'static,
     ) -> Self {
         self.constraint(Constraint::new(metric).satisfies("the caller's assertion", assertion))
-    }
-}
-
-impl std::fmt::Display for Level {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(if *self == Self::Error { "error" } else { "warning" })
     }
 }

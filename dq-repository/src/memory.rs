@@ -5,21 +5,21 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use dq_core::{Result, Value};
 
-use crate::run::{group_key, group_keys};
-use crate::{Point, Query, Repository, Run, RunKey, Series, Window};
+use crate::repository::{Point, Query, Repository, Window};
+use crate::run::{Run, RunKey, Series, group_key, group_keys};
 
 /// Runs that last as long as the process.
 #[derive(Debug, Default)]
-pub struct MemoryRepository(Mutex<BTreeMap<RunKey, Kept>>);
+pub struct MemoryRepository(Mutex<BTreeMap<RunKey, IndexedRun>>);
 
 #[derive(Debug)]
-struct Kept {
+struct IndexedRun {
     run: Run,
     /// The position of each series and group among the run's metrics, since each group asks for its own.
     positions: HashMap<(Series, String), usize>,
 }
 
-impl Kept {
+impl IndexedRun {
     fn new(run: Run) -> Self {
         let keys = run.metrics.iter().map(|one| (one.series.clone(), group_key(&one.group)));
         Self { positions: keys.zip(0..).collect(), run }
@@ -27,16 +27,16 @@ impl Kept {
 }
 
 impl MemoryRepository {
-    fn locked(&self) -> MutexGuard<'_, BTreeMap<RunKey, Kept>> {
+    fn locked(&self) -> MutexGuard<'_, BTreeMap<RunKey, IndexedRun>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-fn picked<'a>(
-    runs: &'a BTreeMap<RunKey, Kept>,
+fn matching<'a>(
+    runs: &'a BTreeMap<RunKey, IndexedRun>,
     query: &'a Query,
-) -> impl Iterator<Item = &'a Kept> {
-    let is_picked = |Kept { run, .. }: &&Kept| {
+) -> impl Iterator<Item = &'a IndexedRun> {
+    let is_picked = |IndexedRun { run, .. }: &&IndexedRun| {
         let RunKey { at, name, tags } = &run.key;
         query.name.as_ref().is_none_or(|wanted| wanted == name)
             && query.tags.iter().all(|(tag, value)| tags.get(tag) == Some(value))
@@ -54,32 +54,32 @@ fn picked<'a>(
 
 impl Repository for MemoryRepository {
     fn save(&self, run: &Run) -> Result<()> {
-        self.locked().insert(run.key.clone(), Kept::new(run.over(None)));
+        self.locked().insert(run.key.clone(), IndexedRun::new(run.merged_with(None)));
         Ok(())
     }
 
     fn append(&self, run: &Run) -> Result<()> {
         let mut runs = self.locked();
         let earlier = runs.remove(&run.key).map(|kept| kept.run);
-        runs.insert(run.key.clone(), Kept::new(run.over(earlier)));
+        runs.insert(run.key.clone(), IndexedRun::new(run.merged_with(earlier)));
         Ok(())
     }
 
     fn runs(&self, query: &Query) -> Result<Vec<Run>> {
         let is_wanted =
             |metric: &String| query.metric.as_ref().is_none_or(|wanted| wanted == metric);
-        let trimmed = |kept: &Kept| {
+        let trimmed = |kept: &IndexedRun| {
             let mut run = kept.run.clone();
             run.metrics.retain(|one| query.metrics && is_wanted(&one.series.metric));
             run.verdicts.retain(|verdict| query.verdicts && is_wanted(&verdict.metric));
             run
         };
-        Ok(picked(&self.locked(), query).map(trimmed).collect())
+        Ok(matching(&self.locked(), query).map(trimmed).collect())
     }
 
     fn forget(&self, query: &Query) -> Result<u64> {
         let mut runs = self.locked();
-        let keys: Vec<_> = picked(&runs, query).map(|kept| kept.run.key.clone()).collect();
+        let keys: Vec<_> = matching(&runs, query).map(|kept| kept.run.key.clone()).collect();
         Ok(keys.iter().filter_map(|key| runs.remove(key)).count() as u64)
     }
 
@@ -97,7 +97,7 @@ impl Repository for MemoryRepository {
             since: window.start,
             ..Query::before(&RunKey { at: window.end_before(key), ..key.clone() })
         };
-        let points = picked(&runs, &query).filter_map(|Kept { run, positions }| {
+        let points = matching(&runs, &query).filter_map(|IndexedRun { run, positions }| {
             let found = &run.metrics[*wanted.iter().find_map(|key| positions.get(key))?];
             found
                 .is_in_baseline()

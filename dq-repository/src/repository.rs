@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use chrono::{DateTime, TimeDelta, Utc};
 use dq_core::{Result, Value};
 
-use crate::{Run, RunKey, Series};
+use crate::run::{Run, RunKey, Series};
 
 /// A store of runs. Each call sees whole runs only, and changes everything or nothing.
 ///
 /// Any method that is added later will have a default.
+#[doc(alias = "MetricsRepository", alias = "history")]
 pub trait Repository: Send + Sync {
     /// Stores `run` in place of any with its key.
     fn save(&self, run: &Run) -> Result<()>;
@@ -18,10 +19,10 @@ pub trait Repository: Send + Sync {
     /// has none.
     fn append(&self, run: &Run) -> Result<()>;
 
-    /// The runs that `query` picks, newest first.
+    /// The runs that `query` selects, newest first.
     fn runs(&self, query: &Query) -> Result<Vec<Run>>;
 
-    /// Removes the runs that `query` picks, and gives their number.
+    /// Removes the runs that `query` selects, and gives their number.
     fn forget(&self, query: &Query) -> Result<u64>;
 
     /// The values of a series in the runs before `key` that have its name and tags, oldest first.
@@ -98,9 +99,9 @@ impl Query {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Window {
-    /// The first time in it.
+    /// Its start, inclusive.
     pub start: Option<DateTime<Utc>>,
-    /// The first time after it.
+    /// Its end, exclusive.
     pub end: Option<DateTime<Utc>>,
     /// Only the newest few.
     pub limit: Option<usize>,

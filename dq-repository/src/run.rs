@@ -56,7 +56,7 @@ impl Series {
 pub struct StoredMetric {
     /// What was measured.
     pub series: Series,
-    /// What else the value rests on, such as variables. It is reused only if this is the same.
+    /// What else the value depends on, such as variables. It is reused only if this is the same.
     pub settings: String,
     /// Each column that is grouped by, with the group's value there.
     pub group: Vec<(String, Value)>,
@@ -91,8 +91,8 @@ pub(crate) fn group_key(group: &[(String, Value)]) -> String {
 /// Each [`group_key`] that `group` may be stored under. The key 2 is an integer on a day when a text
 /// file has only whole numbers in its column, and 2.0 on other days.
 pub(crate) fn group_keys(group: &[(String, Value)]) -> Vec<String> {
-    /// Each one costs a query.
-    const MOST_SPELLINGS: usize = 16;
+    /// Each variant of the key costs a query.
+    const MAX_VARIANTS: usize = 16;
     let mut spellings = vec![group.to_vec()];
     for (position, (_, value)) in group.iter().enumerate() {
         let other = match *value {
@@ -102,7 +102,7 @@ pub(crate) fn group_keys(group: &[(String, Value)]) -> Vec<String> {
             }
             _ => continue,
         };
-        if spellings.len() < MOST_SPELLINGS {
+        if spellings.len() < MAX_VARIANTS {
             let mut others = spellings.clone();
             others.iter_mut().for_each(|spelling| spelling[position].1 = other.clone());
             spellings.extend(others);
@@ -118,6 +118,7 @@ pub(crate) fn json(value: &Value) -> String {
 /// How one constraint ended.
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
+#[doc(alias = "constraint result")]
 pub struct Verdict {
     /// The name of its check.
     pub check: String,
@@ -135,7 +136,7 @@ pub struct Verdict {
     pub judged: bool,
     /// The value that was judged.
     pub actual: Value,
-    /// What it was set against.
+    /// What it was compared with.
     pub expected: Value,
     /// The least and the greatest value that would have passed, where those are numbers.
     pub range: [Option<f64>; 2],
@@ -147,9 +148,9 @@ pub struct Verdict {
     pub threshold: Option<String>,
     /// The rows that offend it.
     pub failing_rows: Option<u64>,
-    /// Where those went.
+    /// The file that those rows were written to.
     pub failed_rows_file: Option<String>,
-    /// The first run of the unbroken stretch in which it has failed, if it fails.
+    /// If it fails, the first of the consecutive runs in which it has failed.
     pub failing_since: Option<DateTime<Utc>>,
     /// The verdict in words.
     pub message: String,
@@ -159,7 +160,7 @@ pub struct Verdict {
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Run {
-    /// What tells it from other runs.
+    /// What identifies it.
     pub key: RunKey,
     /// `success`, `warning`, `failure` or `error`; or `measured` if nothing was judged.
     pub status: String,
@@ -186,8 +187,8 @@ impl Run {
         }
     }
 
-    /// This run as it is stored: over what it lacks of `earlier`, and with each metric once, in order.
-    pub(crate) fn over(&self, earlier: Option<Run>) -> Self {
+    /// This run as it is stored: with what only `earlier` has, and with each metric once, in order.
+    pub(crate) fn merged_with(&self, earlier: Option<Run>) -> Self {
         let mut run = self.clone();
         if let Some(earlier) = earlier {
             let fresh: HashSet<_> = self.metrics.iter().map(|metric| &metric.series).collect();

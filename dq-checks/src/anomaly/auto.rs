@@ -8,20 +8,20 @@ use std::sync::Arc;
 use chrono::{Datelike, TimeDelta, Timelike};
 
 use super::seasonal_fit::{Forecast, Point, forecast, median};
-use super::{Entry, Expectation, Sample, Strategy};
+use super::strategy::{Entry, Expectation, Sample, Strategy};
 
 pub(super) const AUTO: Entry =
     Entry { name: "auto", parameters: &[], make: |_| Ok(Arc::new(Auto)) };
 
-/// Daily runs have then seen each weekday twice.
-const FEWEST_RUNS: usize = 14;
-/// Enough, if they all gave one value.
-const FEWEST_CONSTANT_RUNS: usize = 7;
+/// The history needed: with daily runs, each weekday twice.
+const MIN_RUNS: usize = 14;
+/// The history needed if every run gave the same value.
+const MIN_CONSTANT_RUNS: usize = 7;
 /// Eight weeks of hourly runs.
-const MOST_RUNS: usize = 8 * 7 * 24;
+const MAX_RUNS: usize = 8 * 7 * 24;
 /// Real series have heavier tails than the normal distribution, so no range is narrower than this.
-const FEWEST_ERRORS: f64 = 4.0;
-/// What a series that has never strayed from its pattern may stray by.
+const MIN_STANDARD_ERRORS: f64 = 4.0;
+/// The relative deviation allowed to a series that has always followed its pattern exactly.
 const EXACT_TOLERANCE: f64 = 0.01;
 /// Cycles to fit, each with what its range is multiplied by when fits are compared. A short one
 /// wins only if it is much tighter, as after a change of level or of trend.
@@ -68,7 +68,7 @@ impl Season {
     }
 }
 
-/// A range, and what it is compared with others by.
+/// An expected range, and the score by which fits are compared.
 struct Candidate {
     low: f64,
     high: f64,
@@ -77,8 +77,8 @@ struct Candidate {
 }
 
 /// Student's t at three normal deviations, by the Cornish-Fisher series.
-fn errors_allowed(freedom: f64) -> f64 {
-    (3.0 + 7.5 / freedom + 17.2 / freedom.powi(2) + 31.0 / freedom.powi(3)).max(FEWEST_ERRORS)
+fn t_quantile(freedom: f64) -> f64 {
+    (3.0 + 7.5 / freedom + 17.2 / freedom.powi(2) + 31.0 / freedom.powi(3)).max(MIN_STANDARD_ERRORS)
 }
 
 fn candidate(
@@ -110,7 +110,7 @@ fn candidate(
         if in_logarithms { 1.0 } else { median(finite.iter().map(|value| value.abs()).collect())? };
     let Forecast { value, error, freedom, outliers } =
         forecast(points, season.slot(now), size * EXACT_TOLERANCE)?;
-    let width = errors_allowed(freedom) * error;
+    let width = t_quantile(freedom) * error;
     // An error in logarithms is weighed at the size of a typical value.
     let (unit, sign) = (
         (finite.iter().sum::<f64>() / finite.len() as f64).exp(),
@@ -125,8 +125,8 @@ fn candidate(
 }
 
 impl Strategy for Auto {
-    fn reach(&self) -> usize {
-        MOST_RUNS
+    fn lookback(&self) -> usize {
+        MAX_RUNS
     }
 
     fn expect(&self, past: &[Sample], now: Sample) -> Expectation {
@@ -137,15 +137,15 @@ impl Strategy for Auto {
                 now.value,
             )
         };
-        if past.len() >= FEWEST_CONSTANT_RUNS
+        if past.len() >= MIN_CONSTANT_RUNS
             && past.iter().all(|sample| sample.value == past[0].value)
         {
             return round(past[0].value);
         }
-        if past.len() < FEWEST_RUNS {
-            return Expectation::Needs(FEWEST_RUNS);
+        if past.len() < MIN_RUNS {
+            return Expectation::Needs(MIN_RUNS);
         }
-        let gaps = past[past.len() - FEWEST_RUNS..]
+        let gaps = past[past.len() - MIN_RUNS..]
             .windows(2)
             .map(|pair| (pair[1].at - pair[0].at).as_seconds_f64() / 3600.0);
         let seasons: &[_] = match median(gaps.collect()).unwrap_or(0.0) {
@@ -158,7 +158,7 @@ impl Strategy for Auto {
                 let fits = [false, true].into_iter().filter_map(move |in_logarithms| {
                     candidate(recent?, &now, *season, in_logarithms)
                 });
-                // Anything fits a short span once a few points are left out.
+                // A short span fits any data once a few outliers are dropped.
                 fits.map(move |fit| {
                     (fit.width * handicap * (3.0 * fit.outliers * handicap * handicap).exp(), fit)
                 })

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::{Entry, Expectation, Sample, Strategy};
+use super::strategy::{Entry, Expectation, Sample, Strategy};
 
 const LIMITS: [&str; 2] = ["max_rate_decrease", "max_rate_increase"];
 const PARAMETERS: &[&str] = &[LIMITS[0], LIMITS[1], "order"];
@@ -30,14 +30,14 @@ pub(super) const RELATIVE_RATE_OF_CHANGE: Entry = Entry {
     },
 };
 
-/// The difference of differences, `order` deep.
+/// The finite difference of the given `order`.
 struct Difference {
     limits: [f64; 2],
     order: usize,
 }
 
 impl Strategy for Difference {
-    fn reach(&self) -> usize {
+    fn lookback(&self) -> usize {
         self.order
     }
 
@@ -62,14 +62,14 @@ impl Strategy for Difference {
     }
 }
 
-/// The value over that of `order` runs ago.
+/// The value divided by that of `order` runs ago.
 struct Ratio {
     limits: [f64; 2],
     order: usize,
 }
 
 impl Strategy for Ratio {
-    fn reach(&self) -> usize {
+    fn lookback(&self) -> usize {
         self.order
     }
 

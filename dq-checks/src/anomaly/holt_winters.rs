@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use dq_core::Error;
 
-use super::{Entry, Expectation, Sample, Strategy};
+use super::strategy::{Entry, Expectation, Sample, Strategy};
 
 pub(super) const HOLT_WINTERS: Entry = Entry {
     name: "holt_winters",
@@ -38,7 +38,7 @@ struct HoltWinters {
 }
 
 impl HoltWinters {
-    /// Hands `missed` the error of each one-step forecast, and gives the next forecast.
+    /// Calls `missed` with the error of each one-step forecast, and gives the next forecast.
     fn smooth(
         &self,
         past: &[Sample],
@@ -68,7 +68,7 @@ impl HoltWinters {
 
     /// The weights with the least squared error, by a compass search from Deequ's starting point.
     fn weights(&self, past: &[Sample]) -> [f64; 3] {
-        const MOST_ROUNDS: usize = 200;
+        const MAX_ITERATIONS: usize = 200;
         let cost = |weights: [f64; 3]| {
             let mut squares = 0.0;
             self.smooth(past, weights, |error| squares += error * error);
@@ -76,7 +76,7 @@ impl HoltWinters {
         };
         let (mut best, mut step) = ([0.3, 0.1, 0.1], 0.1);
         let mut least = cost(best);
-        for _ in 0..MOST_ROUNDS {
+        for _ in 0..MAX_ITERATIONS {
             let before = least;
             for (weight, direction) in (0..3).flat_map(|weight| [(weight, step), (weight, -step)]) {
                 let mut tried = best;
@@ -97,7 +97,7 @@ impl HoltWinters {
 }
 
 impl Strategy for HoltWinters {
-    fn reach(&self) -> usize {
+    fn lookback(&self) -> usize {
         self.window
     }
 

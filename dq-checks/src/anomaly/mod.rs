@@ -1,4 +1,4 @@
-//! Judging a value by its own history. A strategy is one file and one line in [`STRATEGIES`].
+//! Anomaly detection: judging a value by its own history. A strategy is one file and one line in [`STRATEGIES`].
 
 mod auto;
 mod change;
@@ -6,15 +6,17 @@ mod holt_winters;
 mod normal;
 mod parameters;
 mod seasonal_fit;
+mod strategy;
 mod threshold;
 
 use std::fmt;
 use std::sync::Arc;
 
-use chrono::DateTime;
-use dq_core::{Error, Result, Tz};
+use dq_core::{Error, Result};
 
 use self::parameters::Parameters;
+use self::strategy::{Entry, Strategy};
+pub(crate) use self::strategy::{Expectation, Sample};
 
 const STRATEGIES: [Entry; 7] = [
     auto::AUTO,
@@ -25,43 +27,6 @@ const STRATEGIES: [Entry; 7] = [
     normal::ONLINE_NORMAL,
     holt_winters::HOLT_WINTERS,
 ];
-
-struct Entry {
-    name: &'static str,
-    parameters: &'static [&'static str],
-    make: fn(&Parameters) -> Result<Arc<dyn Strategy>>,
-}
-
-/// A value, and the time of its run in the suite's zone.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Sample {
-    pub(crate) at: DateTime<Tz>,
-    pub(crate) value: f64,
-}
-
-/// What a strategy makes of a value.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Expectation {
-    /// The values that are normal. An open end is infinite.
-    Range { low: f64, high: f64, is_normal: bool },
-    /// It cannot tell with fewer earlier runs than this.
-    Needs(usize),
-}
-
-impl Expectation {
-    /// A value exactly on a bound is normal.
-    fn between(low: f64, high: f64, value: f64) -> Self {
-        Self::Range { low, high, is_normal: (low..=high).contains(&value) }
-    }
-}
-
-trait Strategy: Send + Sync {
-    /// The most earlier runs that it looks at.
-    fn reach(&self) -> usize;
-
-    /// `past` is oldest first, and all its values are finite.
-    fn expect(&self, past: &[Sample], now: Sample) -> Expectation;
-}
 
 /// A strategy with its parameters.
 #[derive(Clone)]
@@ -95,13 +60,11 @@ impl Anomaly {
     }
 
     /// The names of the strategies.
-    #[doc(hidden)]
     pub fn strategies() -> impl Iterator<Item = &'static str> {
         STRATEGIES.iter().map(|entry| entry.name)
     }
 
     /// The names of a strategy's parameters.
-    #[doc(hidden)]
     pub fn parameter_names(strategy: &str) -> Result<&'static [&'static str]> {
         Ok(entry(strategy)?.parameters)
     }
@@ -115,8 +78,8 @@ impl Anomaly {
         &self.given
     }
 
-    pub(crate) fn reach(&self) -> usize {
-        self.strategy.reach()
+    pub(crate) fn lookback(&self) -> usize {
+        self.strategy.lookback()
     }
 
     pub(crate) fn expect(&self, past: &[Sample], now: Sample) -> Expectation {

@@ -1,10 +1,11 @@
-//! So many standard deviations round the mean.
+//! A range of some standard deviations around the mean.
 
 use std::sync::Arc;
 
 use dq_core::{Error, Result};
 
-use super::{Entry, Expectation, Parameters, Sample, Strategy};
+use super::parameters::Parameters;
+use super::strategy::{Entry, Expectation, Sample, Strategy};
 
 const FACTORS: [&str; 2] = ["lower_deviation_factor", "upper_deviation_factor"];
 
@@ -47,7 +48,7 @@ impl Basis {
     /// With `n` earlier values whose squared distances from their mean add up to S, a value is
     /// normal while its own squared distance is at most S times this. A value that is part of its
     /// own deviation can never be far enough out while there are few, and then this is `None`.
-    fn leeway(self, n: f64, factor: f64) -> Option<f64> {
+    fn variance_factor(self, n: f64, factor: f64) -> Option<f64> {
         let square = factor * factor;
         let (above, below) = match self {
             Self::Past => (square, n - 1.0),
@@ -78,7 +79,10 @@ impl Normal {
         let can_flag = |n: &usize| {
             let n = *n as f64;
             n >= exempt * (n + 1.0)
-                && factors.iter().flatten().any(|factor| basis.leeway(n, *factor).is_some())
+                && factors
+                    .iter()
+                    .flatten()
+                    .any(|factor| basis.variance_factor(n, *factor).is_some())
         };
         let needs = (1..100_000).find(can_flag);
         let needs = needs.ok_or_else(|| {
@@ -89,7 +93,7 @@ impl Normal {
 }
 
 impl Strategy for Normal {
-    fn reach(&self) -> usize {
+    fn lookback(&self) -> usize {
         self.window
     }
 
@@ -103,8 +107,8 @@ impl Strategy for Normal {
         let squares: f64 = past.iter().map(|sample| (sample.value - mean).powi(2)).sum();
         let [below, above] = self.factors.map(|factor| {
             factor
-                .and_then(|factor| self.basis.leeway(n, factor))
-                .map_or(f64::INFINITY, |leeway| (leeway * squares).sqrt())
+                .and_then(|factor| self.basis.variance_factor(n, factor))
+                .map_or(f64::INFINITY, |variance_factor| (variance_factor * squares).sqrt())
         });
         Expectation::between(mean - below, mean + above, now.value)
     }

@@ -4,7 +4,7 @@ use crate::assertion::literal;
 
 /// The runs that Deequ's statistical strategies look at unless `window` says otherwise.
 const WINDOW: usize = 10_000;
-const LARGEST_COUNT: usize = 1_000_000;
+const MAX_COUNT: usize = 1_000_000;
 
 /// A strategy's parameters, as they were written.
 pub(super) struct Parameters<'a>(pub(super) &'a [(String, String)]);
@@ -68,6 +68,6 @@ impl Parameters<'_> {
 
     /// A window that is shorter than the strategy `needs` would skip for ever.
     pub(super) fn window(&self, needs: usize) -> Result<usize> {
-        Ok(self.count("window", needs, LARGEST_COUNT)?.unwrap_or(WINDOW.max(needs)))
+        Ok(self.count("window", needs, MAX_COUNT)?.unwrap_or(WINDOW.max(needs)))
     }
 }

@@ -1,4 +1,4 @@
-//! A line with a level for each slot of a season, fitted so that incidents do not bend it.
+//! Robust regression: a linear trend plus a level for each slot of a season.
 //!
 //! Medians give a first fit, which shows the outliers. Least squares on the rest gives the second,
 //! whose error has a known distribution even with few points.
@@ -6,21 +6,21 @@
 use std::collections::BTreeMap;
 
 /// How many robust deviations from the first fit make an outlier.
-const OUTLYING: f64 = 5.0;
-/// The median distance of normal values from their mean, in deviations.
-const MEDIAN_DISTANCE: f64 = 0.6745;
-/// Outliers in a row that are no longer an incident but the new level.
-const SETTLED: usize = 7;
+const OUTLIER_DEVIATIONS: f64 = 5.0;
+/// The median absolute deviation of a normal distribution, in standard deviations.
+const NORMAL_MAD: f64 = 0.6745;
+/// This many consecutive outliers are a level shift, not an incident.
+const LEVEL_SHIFT_RUNS: usize = 7;
 /// Past these shares, outliers are part of how the series behaves: in general, and where the other
 /// values are all but exactly as expected.
-const MOST_OUTLIERS: [f64; 2] = [0.25, 0.1];
+const MAX_OUTLIER_SHARES: [f64; 2] = [0.25, 0.1];
 
 #[derive(Clone, Copy)]
 pub(super) struct Point {
     /// Relative to the value that is forecast.
     pub(super) time: f64,
     pub(super) slot: u32,
-    /// Infinite if the scale has no place for it.
+    /// Infinite if it cannot be transformed, as zero has no logarithm.
     pub(super) value: f64,
 }
 
@@ -28,7 +28,7 @@ pub(super) struct Forecast {
     pub(super) value: f64,
     /// The standard error of a new value.
     pub(super) error: f64,
-    /// The points that the error is estimated from, less the parameters.
+    /// The degrees of freedom: the points used, less the parameters.
     pub(super) freedom: f64,
     /// The share of the points that were left out.
     pub(super) outliers: f64,
@@ -66,11 +66,11 @@ fn robust_residuals(points: &[Point]) -> Option<(Vec<f64>, f64)> {
         .flat_map(|slot| slot.windows(2).map(|pair| (level(&pair[1]) - level(&pair[0])).abs()));
     let steps: Vec<_> = steps.collect();
     let doubt = 1.0 + 7.0 / steps.len() as f64;
-    let deviation = median(steps)? / MEDIAN_DISTANCE / std::f64::consts::SQRT_2;
+    let deviation = median(steps)? / NORMAL_MAD / std::f64::consts::SQRT_2;
     let residual = |point: &Point| {
         levels.get(&point.slot).copied().flatten().map_or(point.value, |usual| level(point) - usual)
     };
-    Some((points.iter().map(residual).collect(), OUTLYING * doubt * deviation))
+    Some((points.iter().map(residual).collect(), OUTLIER_DEVIATIONS * doubt * deviation))
 }
 
 /// The value at time 0 in `slot`. `points` are oldest first. None is an outlier for a distance
@@ -84,7 +84,7 @@ pub(super) fn forecast(mut points: Vec<Point>, slot: u32, slight: f64) -> Option
         .rev()
         .take_while(|residual| *residual * side > (limit / 2.0).max(slight * 1e-6))
         .count();
-    if stretch >= SETTLED {
+    if stretch >= LEVEL_SHIFT_RUNS {
         let start = points.len() - stretch;
         let step = median(residuals[start..].to_vec())? - median(residuals[..start].to_vec())?;
         points[..start].iter_mut().for_each(|point| point.value += step);
@@ -100,7 +100,7 @@ pub(super) fn forecast(mut points: Vec<Point>, slot: u32, slight: f64) -> Option
         .filter(|(_, residual)| is_usual(residual))
         .map(|(point, _)| *point)
         .collect();
-    if outliers <= MOST_OUTLIERS[usize::from(limit <= slight)]
+    if outliers <= MAX_OUTLIER_SHARES[usize::from(limit <= slight)]
         && let Some(forecast) = least_squares(&usual, slot)
     {
         return Some(Forecast { outliers, ..forecast });

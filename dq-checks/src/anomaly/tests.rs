@@ -29,7 +29,7 @@ fn auto() -> Anomaly {
 fn flags(anomaly: &Anomaly, series: &[Sample], factor: f64) -> Option<bool> {
     let (now, past) = series.split_last().unwrap();
     match anomaly.expect(
-        &past[past.len().saturating_sub(anomaly.reach())..],
+        &past[past.len().saturating_sub(anomaly.lookback())..],
         Sample { value: now.value * factor, ..*now },
     ) {
         Expectation::Range { is_normal, .. } => Some(!is_normal),
@@ -68,7 +68,7 @@ fn rates(anomaly: &Anomaly, days: std::ops::Range<usize>) -> [f64; 2] {
             let (now, past) = (series[day], &series[..day]);
             tried += 1;
             if let Expectation::Range { low, high, is_normal } =
-                anomaly.expect(&past[day.saturating_sub(anomaly.reach())..], now)
+                anomaly.expect(&past[day.saturating_sub(anomaly.lookback())..], now)
             {
                 alarms += u32::from(!is_normal);
                 caught += [0.7, 1.3]

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use super::{Entry, Expectation, Sample, Strategy};
+use super::strategy::{Entry, Expectation, Sample, Strategy};
 
 const BOUNDS: [&str; 2] = ["lower_bound", "upper_bound"];
 
@@ -13,7 +13,7 @@ pub(super) const SIMPLE_THRESHOLD: Entry = Entry {
 struct Threshold([f64; 2]);
 
 impl Strategy for Threshold {
-    fn reach(&self) -> usize {
+    fn lookback(&self) -> usize {
         0
     }
 

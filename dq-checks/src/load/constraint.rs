@@ -5,8 +5,11 @@ use dq_core::Error;
 
 use super::reader::{Keys, Reader};
 use super::yaml::{Content, Node};
-use crate::constraint::Origin;
-use crate::{Anomaly, Average, Constraint, Expected, FailIf, OnEmpty, syntax};
+use crate::anomaly::Anomaly;
+use crate::baseline::Average;
+use crate::constraint::{Constraint, OnEmpty, SourceLine};
+use crate::fail_if::{Expected, FailIf};
+use crate::syntax;
 
 pub(super) const TABLE_PLACEHOLDERS: &[&str] = &["src_table", "target_table"];
 
@@ -311,6 +314,6 @@ impl Reader<'_> {
         if constraint.needs_history() {
             self.needing_history.push(line);
         }
-        Some(Constraint { origin: Origin(Some(self.place(line))), ..constraint })
+        Some(Constraint { origin: SourceLine(Some(self.place(line))), ..constraint })
     }
 }

@@ -1,125 +1,27 @@
 //! Suites from YAML, JSON or rule lines. Every mistake is reported at once, before any data is read.
 
 mod constraint;
+mod loader;
 mod notify;
+mod problem;
 mod reader;
 mod redact;
 mod suite;
 mod yaml;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
+use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::Path;
-use std::sync::Arc;
 
-use dq_analyzers::{Registry, Settings};
-use dq_core::text::{printable, without_passwords};
-use dq_core::{Result, SqlEngine};
+use dq_core::text::without_passwords;
 
+pub use self::loader::Loader;
+pub use self::problem::{Problem, SuiteError};
 use self::reader::Reader;
-use crate::limits::LARGEST_FILE;
-use crate::{Check, Notification, Suite};
-
-/// The most problems that are printed.
-const MOST_SHOWN: usize = 50;
-
-type CheckOption = dyn Fn(&str, &[&str]) -> Result<()> + Send + Sync;
-
-/// Reads suites.
-pub struct Loader {
-    registry: Registry,
-    sql: Option<Arc<dyn SqlEngine>>,
-    /// They take the place of the suite's own.
-    vars: BTreeMap<String, String>,
-    table_options: &'static [&'static str],
-    check_option: Box<CheckOption>,
-    has_repository: bool,
-    /// Text outside the suite that may use variables.
-    other_uses: Vec<String>,
-}
-
-/// One mistake in a suite.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Problem {
-    /// Such as `dq.yaml:12`.
-    pub place: String,
-    /// From 1, or 0 if it is about no one line.
-    pub line: usize,
-    /// What stands on that line.
-    pub text: String,
-    /// What is wrong, and how to mend it.
-    pub message: String,
-}
-
-/// All the mistakes in a suite.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub struct SuiteError {
-    /// In order of their lines.
-    pub problems: Vec<Problem>,
-    /// The suite's name, as far as it could be read.
-    pub name: String,
-    /// Those entries of `notify` that could be read, since they want to hear of this too.
-    pub notify: Vec<Notification>,
-}
-
-impl fmt::Display for SuiteError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "the suite has {}",
-            dq_core::names::counted(self.problems.len() as u64, "mistake")
-        )?;
-        for problem in self.problems.iter().take(MOST_SHOWN) {
-            write!(f, "\n  {}: {}", printable(&problem.place), printable(&problem.message))?;
-            if !problem.text.is_empty() {
-                write!(f, "\n      {}", printable(&problem.text))?;
-            }
-        }
-        if self.problems.len() > MOST_SHOWN {
-            write!(f, "\n  and {} more", self.problems.len() - MOST_SHOWN)
-        } else {
-            Ok(())
-        }
-    }
-}
+use crate::limits::MAX_FILE_BYTES;
+use crate::suite::{Check, Suite};
 
 impl Loader {
-    /// Knows the metrics of `settings`, checks SQL with its engine, and lets its variables override a suite's.
-    pub fn new(settings: &Settings) -> Self {
-        Self {
-            registry: crate::registry(settings.registry.clone()),
-            sql: settings.sql.clone(),
-            vars: settings.environment.vars.clone(),
-            table_options: &[],
-            check_option: Box::new(|_, _| Ok(())),
-            has_repository: false,
-            other_uses: Vec::new(),
-        }
-    }
-
-    /// Accepts these keys as options of a table, and has `check` judge their values.
-    pub fn with_table_options(
-        self,
-        names: &'static [&'static str],
-        check: impl Fn(&str, &[&str]) -> Result<()> + Send + Sync + 'static,
-    ) -> Self {
-        Self { table_options: names, check_option: Box::new(check), ..self }
-    }
-
-    /// Says whether the caller has a repository for a suite that names none. Default: false.
-    pub fn with_repository(self, has_repository: bool) -> Self {
-        Self { has_repository, ..self }
-    }
-
-    /// Counts a variable as used if one of `texts` has it, as a filter from outside the suite may.
-    #[doc(hidden)]
-    pub fn with_other_uses(self, texts: impl IntoIterator<Item = String>) -> Self {
-        Self { other_uses: texts.into_iter().collect(), ..self }
-    }
-
     /// Reads a YAML or JSON file. The suite's default name is the file's stem.
     pub fn load(&self, path: &Path) -> Result<Suite, SuiteError> {
         let origin = without_passwords(&path.to_string_lossy()).into_owned();
@@ -134,13 +36,13 @@ impl Loader {
         };
         let mut bytes = Vec::new();
         std::fs::File::open(path)
-            .and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
+            .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
             .map_err(|error| refusal("", 0, format!("cannot be read: {error}")))?;
-        if bytes.len() as u64 > LARGEST_FILE {
+        if bytes.len() as u64 > MAX_FILE_BYTES {
             return Err(refusal(
                 "",
                 0,
-                format!("is larger than the limit of {} MB", LARGEST_FILE >> 20),
+                format!("is larger than the limit of {} MB", MAX_FILE_BYTES >> 20),
             ));
         }
         let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);

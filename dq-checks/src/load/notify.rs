@@ -6,9 +6,9 @@ use dq_core::{Error, Value};
 
 use super::reader::Reader;
 use super::yaml::Node;
-use crate::{Notification, Service, When};
+use crate::notification::{Notification, Service, When};
 
-const LONGEST_TIMEOUT: Duration = Duration::from_secs(60);
+const MAX_TIMEOUT: Duration = Duration::from_secs(60);
 
 impl Reader<'_> {
     pub(super) fn notifications(&mut self, node: &Node) -> Vec<Notification> {
@@ -69,7 +69,7 @@ impl Reader<'_> {
 fn timeout(text: &str) -> dq_core::Result<Duration> {
     let seconds = crate::assertion::literal(text.trim()).as_ref().and_then(Value::to_float);
     let timeout = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    timeout.filter(|timeout| !timeout.is_zero() && *timeout <= LONGEST_TIMEOUT).ok_or_else(|| {
+    timeout.filter(|timeout| !timeout.is_zero() && *timeout <= MAX_TIMEOUT).ok_or_else(|| {
         Error::Invalid("`timeout` needs a time of up to a minute, such as 10s".into())
     })
 }

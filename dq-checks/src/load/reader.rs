@@ -4,9 +4,11 @@ use std::collections::BTreeSet;
 
 use dq_core::{Environment, Error, Result, names};
 
+use super::loader::Loader;
+use super::problem::{Mistake, Problem};
+use super::redact;
 use super::yaml::{Content, Node};
-use super::{Loader, Problem, redact};
-use crate::limits::{self, LARGEST_EXPANDED, MOST_CONSTRAINTS, MOST_MISTAKES};
+use crate::limits::{self, MAX_CONSTRAINTS, MAX_EXPANDED_BYTES, MAX_MISTAKES};
 
 pub(super) struct Reader<'a> {
     pub(super) loader: &'a Loader,
@@ -23,14 +25,6 @@ pub(super) struct Reader<'a> {
     filled: usize,
     /// Whether a limit was passed, after which nothing more is read or reported.
     has_stopped: bool,
-}
-
-#[derive(Clone)]
-pub(super) struct Mistake {
-    pub(super) line: usize,
-    pub(super) message: String,
-    /// Whether its line may hold a secret, and so is not quoted.
-    pub(super) is_secret: bool,
 }
 
 /// A mapping whose keys are taken one by one. Those that are left are unknown.
@@ -80,9 +74,9 @@ impl<'a> Reader<'a> {
         if self.has_stopped {
             return;
         }
-        self.has_stopped = self.mistakes.len() == MOST_MISTAKES;
+        self.has_stopped = self.mistakes.len() == MAX_MISTAKES;
         let (line, message) = if self.has_stopped {
-            let limit = names::grouped(MOST_MISTAKES as u64);
+            let limit = names::grouped(MAX_MISTAKES as u64);
             (0, format!("reading stopped at the limit of {limit} mistakes"))
         } else {
             (line, problem.to_string())
@@ -98,7 +92,7 @@ impl<'a> Reader<'a> {
     /// Counts a constraint, and gives whether to read it.
     pub(super) fn admits_constraint(&mut self, line: usize) -> bool {
         self.constraints += 1;
-        if self.constraints > MOST_CONSTRAINTS {
+        if self.constraints > MAX_CONSTRAINTS {
             self.stop(line, limits::too_many_constraints());
         }
         !self.has_stopped
@@ -162,9 +156,9 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// Reports the keys that nobody took.
+    /// Reports the keys that were not taken as unknown.
     pub(super) fn finish(&mut self, keys: Keys, what: &str) {
-        for (plain, key, _) in keys.left.into_iter().take(MOST_MISTAKES + 1) {
+        for (plain, key, _) in keys.left.into_iter().take(MAX_MISTAKES + 1) {
             let name = key.text().unwrap_or_default();
             if keys.known.contains(&plain.as_str()) {
                 self.report(key.line, format!("the key `{plain}` is given twice"));
@@ -244,7 +238,7 @@ impl<'a> Reader<'a> {
         self.attempt(line, found.ok_or_else(unknown))
     }
 
-    /// Checks each `${…}` in `text`, and gives whether all are sound. Variables work everywhere, and
+    /// Checks each `${…}` in `text`, and gives whether all are valid. Variables work everywhere, and
     /// besides them only those whose names start as one of `others`.
     pub(super) fn check_placeholders(&mut self, line: usize, text: &str, others: &[&str]) -> bool {
         if self.has_stopped {
@@ -266,8 +260,8 @@ impl<'a> Reader<'a> {
                 ))),
             }
         });
-        if self.filled > LARGEST_EXPANDED {
-            let limit = LARGEST_EXPANDED >> 20;
+        if self.filled > MAX_EXPANDED_BYTES {
+            let limit = MAX_EXPANDED_BYTES >> 20;
             self.stop(
                 line,
                 format!("the variables fill in more text than the limit of {limit} MB"),

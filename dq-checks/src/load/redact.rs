@@ -1,4 +1,4 @@
-//! Keeping a suite's secrets out of what is said of its mistakes.
+//! Redacting a suite's secrets from the messages about its mistakes.
 //!
 //! A message may quote any part of a value. So a suite that has both mistakes and secrets is read a
 //! second time with the secrets hidden, and the lines that have any get their messages from that.
@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use dq_core::names::excerpt;
 use dq_core::text::{HIDDEN, is_secret_name, without_passwords};
 
-use super::reader::Mistake;
+use super::problem::Mistake;
 use super::yaml::{Content, Node};
 
 /// `node` with its secrets hidden. Adds the lines that held any to `lines`.

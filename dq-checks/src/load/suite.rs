@@ -4,7 +4,8 @@ use dq_core::{Error, TypeName, Tz};
 
 use super::reader::{Keys, Reader};
 use super::yaml::{Content, Node};
-use crate::{Check, Level, Suite, TableSpec};
+use crate::level::Level;
+use crate::suite::{Check, Suite, TableSpec};
 
 const NULLS: &[(&str, &str)] = &[("pass", "pass"), ("fail", "fail"), ("ignore", "ignore")];
 

@@ -8,13 +8,13 @@ use dq_analyzers::Arg;
 use dq_core::names::grouped;
 use serde_saphyr::granit_parser::{ErrorKind, Event, Parser, ScalarStyle};
 
-use crate::limits::{DEEPEST_YAML, LARGEST_EXPANDED, MOST_VALUES};
+use crate::limits::{MAX_EXPANDED_BYTES, MAX_YAML_DEPTH, MAX_YAML_NODES};
 
 #[derive(Clone)]
 pub(super) struct Node {
     pub(super) line: usize,
     pub(super) content: Content,
-    /// The levels below it.
+    /// The levels of nesting below it.
     depth: usize,
 }
 
@@ -27,7 +27,7 @@ pub(super) enum Content {
 }
 
 /// A line, and what is wrong there.
-pub(super) type Fault = (usize, String);
+pub(super) type SyntaxError = (usize, String);
 
 impl Node {
     pub(super) fn text(&self) -> Option<&str> {
@@ -78,7 +78,7 @@ impl Node {
     }
 }
 
-/// What a node amounts to with its aliases expanded.
+/// The size of a node with its aliases expanded.
 #[derive(Clone, Copy, Default)]
 struct Size {
     values: usize,
@@ -86,12 +86,12 @@ struct Size {
 }
 
 impl Size {
-    fn grow(&mut self, more: Self, line: usize) -> Result<(), Fault> {
+    fn grow(&mut self, more: Self, line: usize) -> Result<(), SyntaxError> {
         (self.values, self.bytes) = (self.values + more.values, self.bytes + more.bytes);
-        let excess = if self.values > MOST_VALUES {
-            format!("has more values than the limit of {}", grouped(MOST_VALUES as u64))
-        } else if self.bytes > LARGEST_EXPANDED {
-            format!("is larger than the limit of {} MB", LARGEST_EXPANDED >> 20)
+        let excess = if self.values > MAX_YAML_NODES {
+            format!("has more values than the limit of {}", grouped(MAX_YAML_NODES as u64))
+        } else if self.bytes > MAX_EXPANDED_BYTES {
+            format!("is larger than the limit of {} MB", MAX_EXPANDED_BYTES >> 20)
         } else {
             return Ok(());
         };
@@ -103,8 +103,8 @@ impl Size {
     }
 }
 
-fn too_deep(line: usize) -> Fault {
-    (line, format!("the suite is nested deeper than the limit of {DEEPEST_YAML}"))
+fn too_deep(line: usize) -> SyntaxError {
+    (line, format!("the suite is nested deeper than the limit of {MAX_YAML_DEPTH}"))
 }
 
 /// A list or mapping that is not yet closed.
@@ -116,14 +116,14 @@ struct Open {
     children: Vec<Node>,
 }
 
-pub(super) fn parse(text: &str) -> Result<Node, Fault> {
+pub(super) fn parse(text: &str) -> Result<Node, SyntaxError> {
     let (mut open, mut anchors, mut document) =
         (Vec::<Open>::new(), HashMap::<usize, (Node, Size)>::new(), None);
     // Counted as it is read, so that nothing too large is ever held.
     let mut total = Size::default();
     for event in Parser::new_from_str(text) {
         let (event, span) = event.map_err(|error| {
-            // The parser reads ahead, and so may reach its own, higher limit first.
+            // The parser reads ahead, and so may hit its own, higher limit first.
             if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) {
                 return too_deep(error.marker().line());
             }
@@ -154,7 +154,7 @@ pub(super) fn parse(text: &str) -> Result<Node, Fault> {
                 (node.clone(), 0)
             }
             Event::SequenceStart { .. } | Event::MappingStart { .. }
-                if open.len() > DEEPEST_YAML =>
+                if open.len() > MAX_YAML_DEPTH =>
             {
                 return Err(too_deep(line));
             }
@@ -169,7 +169,7 @@ pub(super) fn parse(text: &str) -> Result<Node, Fault> {
                 };
                 before = start;
                 let depth = children.iter().map(|child| child.depth + 1).max().unwrap_or(0);
-                if depth > DEEPEST_YAML {
+                if depth > MAX_YAML_DEPTH {
                     return Err(too_deep(line));
                 }
                 let content = if matches!(event, Event::SequenceEnd { .. }) {
@@ -201,7 +201,7 @@ pub(super) fn parse(text: &str) -> Result<Node, Fault> {
 }
 
 /// Pairs keys with values, taking in those of `<<` that the mapping does not have itself.
-fn mapping(children: &[Node]) -> Result<Content, Fault> {
+fn mapping(children: &[Node]) -> Result<Content, SyntaxError> {
     let (merges, own): (Vec<_>, Vec<_>) =
         children.as_chunks::<2>().0.iter().partition(|[key, _]| key.text() == Some("<<"));
     let mut keys = std::collections::HashSet::new();

@@ -6,7 +6,7 @@ use dq_analyzers::{Arg, Definition, Parameter, ParameterKind};
 use dq_core::names::excerpt;
 use dq_core::{Error, Result};
 
-use super::scan::{is_word_part, outer, pieces, wholly_quoted};
+use super::scan::{is_word_part, split_at_commas, top_level, wholly_quoted};
 
 /// With `columns_come_later`, as under `for_each`, the line gives no columns.
 pub(super) fn arguments(
@@ -15,7 +15,7 @@ pub(super) fn arguments(
     columns_come_later: bool,
 ) -> Result<BTreeMap<String, Arg>> {
     let (mut positional, mut given) = (VecDeque::new(), Vec::new());
-    for piece in pieces(text)? {
+    for piece in split_at_commas(text)? {
         match named(piece, definition, positional.is_empty() && given.is_empty()) {
             Some((name, value)) => given.push((name, argument(value, definition.parameter(name))?)),
             None => positional.push_back(piece),
@@ -28,7 +28,7 @@ pub(super) fn arguments(
     };
     for parameter in definition.parameters {
         let Some(first) = positional.front().copied() else { break };
-        let is_term = outer(first)?.iter().any(|(_, c)| "=<>![".contains(*c));
+        let is_term = top_level(first)?.iter().any(|(_, c)| "=<>![".contains(*c));
         let count = match parameter.kind {
             _ if is_given(&given, parameter) || parameter.name == "nulls" => continue,
             ParameterKind::Columns(..) if columns_come_later => continue,
@@ -74,7 +74,7 @@ pub(super) fn arguments(
     }
 }
 
-/// `name=value` or `name: value`. In SQL and in join terms, `a = b` is no such thing.
+/// `name=value` or `name: value`. In SQL and in join terms, `a = b` is a comparison instead.
 fn named<'a>(
     piece: &'a str,
     definition: &Definition,
@@ -108,15 +108,15 @@ fn argument(text: &str, parameter: Option<&Parameter>) -> Result<Arg> {
     }
 }
 
-/// Backticks are left, since they are part of the SQL or of the term.
+/// Backticks are kept, since they are part of the SQL or of the term.
 fn as_written(text: &str) -> Arg {
     wholly_quoted(text).filter(|_| !text.starts_with('`')).unwrap_or_else(|| text.to_owned()).into()
 }
 
-/// The pieces inside `text`, if all of it is one pair of brackets.
+/// The items inside `text`, if all of it is one pair of brackets.
 fn enclosed(text: &str, open: char, close: char) -> Result<Option<Vec<&str>>> {
     let inside = text.strip_prefix(open).and_then(|text| text.strip_suffix(close));
-    inside.map(pieces).transpose()
+    inside.map(split_at_commas).transpose()
 }
 
 pub(super) fn value(text: &str) -> Result<Arg> {
@@ -139,7 +139,7 @@ pub(super) fn value(text: &str) -> Result<Arg> {
 }
 
 fn entry(text: &str) -> Result<(String, Arg)> {
-    let mark = outer(text)?.into_iter().find(|(_, c)| matches!(c, ':' | '='));
+    let mark = top_level(text)?.into_iter().find(|(_, c)| matches!(c, ':' | '='));
     let (at, _) = mark.ok_or_else(|| {
         Error::Invalid(format!("expected name=value, but found `{}`", excerpt(text)))
     })?;

@@ -5,12 +5,19 @@ use dq_core::text::unambiguous_time;
 use dq_core::{Comparison, Error, Result};
 
 use super::scan::{after_word, is_word_part, quoted};
-use crate::Assertion;
-use crate::assertion::{Bound, Test, literal};
-use crate::baseline::Reducer;
-use crate::limits::{MOST_RUNS, MOST_TERMS};
+use crate::assertion::{Assertion, Bound, Test, literal};
+use crate::baseline::Aggregate;
+use crate::limits::{MAX_RUNS, MAX_TERMS};
 
-pub(crate) fn assertion(text: &str) -> Result<Assertion> {
+impl std::str::FromStr for Assertion {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        assertion(text)
+    }
+}
+
+pub(super) fn assertion(text: &str) -> Result<Assertion> {
     let text = text.trim();
     let (is_negated, after_not) =
         after_word(text, "not").map_or((false, text), |rest| (true, rest));
@@ -91,7 +98,7 @@ impl Parser<'_> {
         self.chain(&['+', '-'], |parser| parser.chain(&['*', '/'], Self::term))
     }
 
-    /// `avg(last(7))` and its kin, if a function comes next.
+    /// An aggregate of earlier runs, such as `avg(last(7))`, if a function comes next.
     fn past(&mut self) -> Result<Option<Bound>> {
         let (word, rest) = self
             .rest
@@ -99,45 +106,45 @@ impl Parser<'_> {
         if !word.starts_with(char::is_alphabetic) || !rest.trim_start().starts_with('(') {
             return Ok(None);
         }
-        let reducer = Reducer::ALL
+        let aggregate = Aggregate::ALL
             .iter()
             .find(|(name, _)| name.eq_ignore_ascii_case(word))
-            .map(|(_, reducer)| *reducer);
-        if reducer.is_some() {
+            .map(|(_, aggregate)| *aggregate);
+        if aggregate.is_some() {
             self.rest = rest.trim_start()[1..].trim_start();
         } else if !word.eq_ignore_ascii_case("last") {
             return Err(Error::unknown(
                 "function of history",
                 word,
-                Reducer::ALL.iter().map(|(name, _)| *name).chain(["last"]),
+                Aggregate::ALL.iter().map(|(name, _)| *name).chain(["last"]),
             ));
         }
         let call =
             after_word(self.rest, "last").and_then(|rest| rest.strip_prefix('(')?.split_once(')'));
         let (runs, rest) = call.ok_or_else(|| self.expected("earlier runs, as in avg(last(7))"))?;
-        let count = runs.trim().parse().ok().filter(|runs| (1..=MOST_RUNS).contains(runs));
+        let count = runs.trim().parse().ok().filter(|runs| (1..=MAX_RUNS).contains(runs));
         let count = count.ok_or_else(|| {
             Error::Invalid(format!(
                 "`last` needs a number of runs from 1 to the limit of {}, not `{}`",
-                grouped(MOST_RUNS as u64),
+                grouped(MAX_RUNS as u64),
                 excerpt(runs)
             ))
         })?;
         self.rest = rest;
-        match reducer {
+        match aggregate {
             None if count > 1 => Err(Error::Invalid(format!(
                 "last({count}) is several values; make one of them, as in avg(last({count}))"
             ))),
             Some(_) if self.take(&[')']).is_none() => Err(self.expected("`)`")),
-            _ => Ok(Some(Bound::Past(reducer, count))),
+            _ => Ok(Some(Bound::Past(aggregate, count))),
         }
     }
 
     fn term(&mut self) -> Result<Bound> {
         self.terms += 1;
-        if self.terms > MOST_TERMS {
+        if self.terms > MAX_TERMS {
             return Err(Error::Limit(format!(
-                "the assertion has more terms than the limit of {MOST_TERMS}"
+                "the assertion has more terms than the limit of {MAX_TERMS}"
             )));
         }
         match self.take(&['-', '−', '+', '(']) {

@@ -5,9 +5,18 @@ use dq_core::names::excerpt;
 use dq_core::{Error, Result};
 
 use super::arguments::{arguments, value};
-use super::scan::{is_word_part, outer, outer_words, pieces};
-use crate::Constraint;
-use crate::limits::LONGEST_LINE;
+use super::scan::{is_word_part, split_at_commas, top_level, top_level_words};
+use crate::constraint::Constraint;
+use crate::limits::MAX_LINE_BYTES;
+
+impl Constraint {
+    /// Reads a rule line: `name(arguments) [assertion] [where SQL] [by columns]`.
+    pub fn parse(line: &str, registry: &Registry) -> Result<Self> {
+        let mut constraint = rule_line(line, registry, false)?;
+        constraint.metric = registry.get(&constraint.metric.name)?.normalise(&constraint.metric)?;
+        Ok(constraint)
+    }
+}
 
 /// The metric is not yet normalised, since a mapping may add arguments to it.
 pub(crate) fn rule_line(
@@ -16,10 +25,10 @@ pub(crate) fn rule_line(
     columns_come_later: bool,
 ) -> Result<Constraint> {
     let line = line.trim();
-    if line.len() > LONGEST_LINE {
+    if line.len() > MAX_LINE_BYTES {
         return Err(Error::Limit(format!(
             "the rule line is longer than the limit of {} MB; keep so many values in a dataset, and use `referential_integrity`",
-            LONGEST_LINE >> 20
+            MAX_LINE_BYTES >> 20
         )));
     }
     let (name, rest) = line.split_at(line.find(|c| !is_word_part(c)).unwrap_or(line.len()));
@@ -31,14 +40,14 @@ pub(crate) fn rule_line(
     }
     let (definition, mut rest) = (registry.get(name)?, rest.trim_start());
     let mut metric = MetricSpec::new(definition.name);
-    if let [(0, '('), (close, _), ..] = outer(rest)?[..] {
+    if let [(0, '('), (close, _), ..] = top_level(rest)?[..] {
         metric.args = arguments(&rest[1..close], definition, columns_come_later)?;
         rest = rest[close + 1..].trim_start();
     }
 
     let mut clauses = [
-        outer_words(rest, "where")?.first().map(|at| (*at, "where")),
-        outer_words(rest, "by")?.last().map(|at| (*at, "by")),
+        top_level_words(rest, "where")?.first().map(|at| (*at, "where")),
+        top_level_words(rest, "by")?.last().map(|at| (*at, "by")),
     ];
     clauses.sort();
     for (at, word) in clauses.into_iter().flatten().rev() {
@@ -53,7 +62,11 @@ pub(crate) fn rule_line(
         }
     }
     let constraint = Constraint::new(metric);
-    Ok(if rest.is_empty() { constraint } else { constraint.assert(super::assertion(rest)?) })
+    Ok(if rest.is_empty() {
+        constraint
+    } else {
+        constraint.assert(super::bounds::assertion(rest)?)
+    })
 }
 
 fn group_columns(clause: &str) -> Result<Vec<String>> {
@@ -72,5 +85,5 @@ fn group_columns(clause: &str) -> Result<Vec<String>> {
             ))
         })
     };
-    pieces(list)?.into_iter().map(column).collect()
+    split_at_commas(list)?.into_iter().map(column).collect()
 }

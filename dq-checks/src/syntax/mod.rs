@@ -2,10 +2,11 @@
 
 mod arguments;
 mod bounds;
+mod fail_if;
 mod line;
 mod print;
 mod scan;
 
-pub(crate) use bounds::{assertion, bound};
+pub(crate) use bounds::bound;
 pub(crate) use line::rule_line;
-pub(crate) use print::{line as print_metric, print_line, print_yaml};
+pub(crate) use print::line as print_metric;

@@ -3,11 +3,23 @@
 use dq_analyzers::{Arg, MetricSpec, Parameter, ParameterKind, Registry, quote_name, quote_text};
 use serde_json::{Value as Json, json};
 
-use super::scan::{is_word_part, outer_words, pieces};
-use crate::constraint::Judgement;
-use crate::{Constraint, Expected, OnEmpty};
+use super::scan::{is_word_part, split_at_commas, top_level_words};
+use crate::constraint::{Constraint, Judgement, OnEmpty};
+use crate::fail_if::Expected;
 
-pub(crate) fn print_line(constraint: &Constraint, registry: &Registry) -> String {
+impl Constraint {
+    /// The metric and any assertion as a rule line.
+    pub fn rule_line(&self, registry: &Registry) -> String {
+        print_line(self, registry)
+    }
+
+    /// One line of YAML that loads as this constraint. Closures are left out.
+    pub fn to_yaml(&self, registry: &Registry) -> String {
+        print_yaml(self, registry)
+    }
+}
+
+fn print_line(constraint: &Constraint, registry: &Registry) -> String {
     let assertion = match &constraint.judgement {
         Some(Judgement::Assert(assertion)) => format!(" {assertion}"),
         _ => String::new(),
@@ -43,7 +55,7 @@ pub(crate) fn line(metric: &MetricSpec, assertion: &str, registry: &Registry) ->
     }
     line += assertion;
     if let Some(sql) = &metric.filter {
-        line += &if outer_words(sql, "by").is_ok_and(|found| found.is_empty()) {
+        line += &if top_level_words(sql, "by").is_ok_and(|found| found.is_empty()) {
             format!(" where {sql}")
         } else {
             format!(" where ({sql})")
@@ -64,7 +76,8 @@ fn positional(parameter: &Parameter, arg: &Arg) -> String {
         (ParameterKind::Columns(..), _) => names(arg.texts()),
         (ParameterKind::Terms, _) => arg.texts().join(", "),
         (ParameterKind::Predicate, Arg::Text(sql)) => {
-            let is_plain = pieces(sql).is_ok_and(|pieces| pieces == [sql])
+            let is_plain = split_at_commas(sql)
+                .is_ok_and(|split_at_commas| split_at_commas == [sql])
                 && !sql.starts_with(['\'', '"', '[', '{'])
                 && !sql.trim_start_matches(is_word_part).trim_start().starts_with(':');
             if is_plain { sql.clone() } else { quote_text(sql) }
@@ -84,7 +97,7 @@ fn named(parameter: &Parameter, arg: &Arg) -> String {
 }
 
 /// As JSON, which is YAML that needs no thought about quoting.
-pub(crate) fn print_yaml(constraint: &Constraint, registry: &Registry) -> String {
+fn print_yaml(constraint: &Constraint, registry: &Registry) -> String {
     let list = |names: &Vec<String>| (!names.is_empty()).then(|| json!(names));
     let on_empty = constraint.on_empty.map(|on_empty| match on_empty {
         OnEmpty::Pass => "pass",

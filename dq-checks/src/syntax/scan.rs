@@ -3,7 +3,7 @@
 use dq_core::names::excerpt;
 use dq_core::{Error, Result};
 
-use crate::limits::DEEPEST_BRACKETS;
+use crate::limits::MAX_BRACKET_DEPTH;
 
 const QUOTES: [char; 3] = ['\'', '"', '`'];
 
@@ -27,7 +27,7 @@ pub(super) fn wholly_quoted(text: &str) -> Option<String> {
 
 /// The characters of `text` that are outside all quotes and brackets, with their positions. The
 /// outermost brackets themselves are among them.
-pub(super) fn outer(text: &str) -> Result<Vec<(usize, char)>> {
+pub(super) fn top_level(text: &str) -> Result<Vec<(usize, char)>> {
     let unclosed = |at: usize| {
         Error::Invalid(format!(
             "the {} in `{}` is never closed",
@@ -60,9 +60,9 @@ pub(super) fn outer(text: &str) -> Result<Vec<(usize, char)>> {
         if matches!(next, '(' | '[' | '{') {
             open.push((at, next));
         }
-        if open.len() > DEEPEST_BRACKETS {
+        if open.len() > MAX_BRACKET_DEPTH {
             return Err(Error::Limit(format!(
-                "brackets are nested deeper than the limit of {DEEPEST_BRACKETS}"
+                "brackets are nested deeper than the limit of {MAX_BRACKET_DEPTH}"
             )));
         }
         at += next.len_utf8();
@@ -70,19 +70,19 @@ pub(super) fn outer(text: &str) -> Result<Vec<(usize, char)>> {
     open.first().map_or(Ok(found), |(at, _)| Err(unclosed(*at)))
 }
 
-/// `text` cut at its outer commas. Empty text has no pieces.
-pub(super) fn pieces(text: &str) -> Result<Vec<&str>> {
-    let commas = outer(text)?.into_iter().filter(|(_, found)| *found == ',').map(|(at, _)| at);
+/// `text` split at its top-level commas. Empty text has no items.
+pub(super) fn split_at_commas(text: &str) -> Result<Vec<&str>> {
+    let commas = top_level(text)?.into_iter().filter(|(_, found)| *found == ',').map(|(at, _)| at);
     let mut start = 0;
-    let mut pieces: Vec<_> = commas
+    let mut items: Vec<_> = commas
         .chain([text.len()])
         .map(|end| text[std::mem::replace(&mut start, end + 1)..end].trim())
         .collect();
-    pieces.pop_if(|last| last.is_empty());
-    if pieces.contains(&"") {
+    items.pop_if(|last| last.is_empty());
+    if items.contains(&"") {
         Err(Error::Invalid(format!("there is nothing between two commas in `{}`", excerpt(text))))
     } else {
-        Ok(pieces)
+        Ok(items)
     }
 }
 
@@ -97,10 +97,10 @@ pub(super) fn after_word<'a>(text: &'a str, word: &str) -> Option<&'a str> {
 }
 
 /// Where `word` stands on its own in `text`, outside quotes and brackets.
-pub(super) fn outer_words(text: &str, word: &str) -> Result<Vec<usize>> {
+pub(super) fn top_level_words(text: &str, word: &str) -> Result<Vec<usize>> {
     let stands_alone = |at: &usize| {
         !text[..*at].ends_with(|c| is_word_part(c) || c == '.')
             && after_word(&text[*at..], word).is_some()
     };
-    Ok(outer(text)?.into_iter().map(|(at, _)| at).filter(stands_alone).collect())
+    Ok(top_level(text)?.into_iter().map(|(at, _)| at).filter(stands_alone).collect())
 }

@@ -261,7 +261,7 @@ impl BoundSuite {
         match &constraint.judgement {
             Some(Judgement::Assert(assertion)) => {
                 let environment = &self.verification.settings.environment;
-                assertion.reach() > 0 || assertion.kind_of_bounds(environment).is_some()
+                assertion.lookback() > 0 || assertion.kind_of_bounds(environment).is_some()
             }
             Some(Judgement::FailIf(_) | Judgement::Anomaly(_)) => true,
             Some(Judgement::Satisfies(..)) | None => false,

@@ -71,6 +71,6 @@ fn misfit_bound(bound: &BoundSuite, item: &Item) -> Option<Error> {
         (value, _) => value,
     };
     // Text may hold values of any kind.
-    (assertion.reach() == 0 && !matches!(example, Value::Null | Value::Text(_)))
+    (assertion.lookback() == 0 && !matches!(example, Value::Null | Value::Text(_)))
         .then(|| assertion.resolve(&example, &[], &bound.plan.settings().environment).err())?
 }

@@ -8,7 +8,7 @@ use dq_repository::{Point, Window};
 
 use crate::anomaly::{Expectation, Sample};
 use crate::assertion::Test;
-use crate::baseline::Reducer;
+use crate::baseline::Aggregate;
 use crate::show::Shown;
 use crate::{Anomaly, Assertion, Expected, FailIf, Outcome, syntax};
 
@@ -100,8 +100,8 @@ impl Subject<'_> {
             return Ok(None);
         }
         let mut kind = assertion.kind_of_bounds(self.environment);
-        if kind.is_none() && assertion.reach() > 0 {
-            let past = (self.past)(Window::last(assertion.reach()))?;
+        if kind.is_none() && assertion.lookback() > 0 {
+            let past = (self.past)(Window::last(assertion.lookback()))?;
             let mut past = past.iter().map(|point| point.value.to_string());
             kind = TextKind::of(text).or_else(|| past.find_map(|text| TextKind::of(&text)));
         }
@@ -121,29 +121,29 @@ impl Subject<'_> {
         if let Some(value) = self.held_value(assertion)? {
             return Subject { value: &value, ..*self }.by_assertion(assertion);
         }
-        let (reach, is_whole) =
-            (assertion.reach(), matches!(self.value, Value::List(_) | Value::Record(_)));
-        if reach > 0 && is_whole {
+        let (lookback, is_whole) =
+            (assertion.lookback(), matches!(self.value, Value::List(_) | Value::Record(_)));
+        if lookback > 0 && is_whole {
             return Err(Error::Invalid(format!(
                 "the value is {}; use `pick` to judge one part of it",
                 self.value.kind()
             )));
         }
-        let past = self.values(Window::last(reach))?;
-        if past.len() < reach {
+        let past = self.values(Window::last(lookback))?;
+        if past.len() < lookback {
             if let Some(fixed) = assertion.fixed_half() {
                 let finding = self.by_assertion(&fixed)?;
                 if finding.outcome == Outcome::Failure {
                     return Ok(finding);
                 }
             }
-            return Ok(self.waits_for(reach, past.len()));
+            return Ok(self.waits_for(lookback, past.len()));
         }
         let test = assertion.resolve(self.value, &past, self.environment)?;
         let is_above_all =
             |bound: &&Value| bound.compare(&Value::Integer(1)).is_some_and(|order| order.is_gt());
         if let Some(bound) =
-            test.bounds().into_iter().find(is_above_all).filter(|_| self.is_share && reach == 0)
+            test.bounds().into_iter().find(is_above_all).filter(|_| self.is_share && lookback == 0)
         {
             return Err(Error::Invalid(format!(
                 "a share is at most 1, so it cannot be judged against {bound}; did you mean {bound}%?"
@@ -151,7 +151,11 @@ impl Subject<'_> {
         }
         // A bound that the user wrote is shown whole, and one from history is rounded.
         let wanted = test.describe(|bound| {
-            Shown::new(bound, self.is_share).beside(&[if reach > 0 { self.value } else { bound }])
+            Shown::new(bound, self.is_share).beside(&[if lookback > 0 {
+                self.value
+            } else {
+                bound
+            }])
         });
         let crossed = if test.is_crossed() { ", which no value is" } else { "" };
         let found = self.found(
@@ -169,7 +173,8 @@ impl Subject<'_> {
 
     /// `measured` is the expected value, where that is the rows in scope or another metric.
     pub(super) fn by_fail_if(&self, fail_if: &FailIf, measured: Value) -> Result<Finding> {
-        let has_baseline = fail_if.reach() > 0 || matches!(fail_if.expected, Expected::Average(_));
+        let has_baseline =
+            fail_if.lookback() > 0 || matches!(fail_if.expected, Expected::Average(_));
         if has_baseline && self.value.to_float().is_none() {
             return Err(Error::Invalid(format!(
                 "the actual value is {}, so `{}` cannot be worked out",
@@ -177,13 +182,13 @@ impl Subject<'_> {
                 fail_if.formula
             )));
         }
-        let past = self.values(Window::last(fail_if.reach()))?;
-        if past.len() < fail_if.reach() {
-            return Ok(self.waits_for(fail_if.reach(), past.len()));
+        let past = self.values(Window::last(fail_if.lookback()))?;
+        if past.len() < fail_if.lookback() {
+            return Ok(self.waits_for(fail_if.lookback(), past.len()));
         }
         let expected = match &fail_if.expected {
             Expected::Fixed(number) => {
-                syntax::bound(number)?.given(&past)?.number(self.environment)?
+                syntax::bound(number)?.with_history(&past)?.number(self.environment)?
             }
             Expected::Average(average) => match &self
                 .values(average.window(self.now, self.environment.timezone))?[..]
@@ -191,7 +196,7 @@ impl Subject<'_> {
                 [] => return Ok(self.waits(&format!(
                     "no baseline yet: `{average}` needs 1 earlier run in its window and has none"
                 ))),
-                values => Reducer::Mean.of(values)?,
+                values => Aggregate::Mean.of(values)?,
             },
             _ => measured,
         };
@@ -218,7 +223,7 @@ impl Subject<'_> {
         if now.value.is_nan() {
             return Ok(self.found(false, &[], ", expected a number"));
         }
-        let past = self.earlier(Window::last(anomaly.reach()))?;
+        let past = self.earlier(Window::last(anomaly.lookback()))?;
         let past: Vec<_> = past.iter().filter_map(|point| sample(point.at, &point.value)).collect();
         let (low, high, is_normal) = match anomaly.expect(&past, now) {
             Expectation::Needs(runs) => return Ok(self.waits_for(runs, past.len())),

@@ -7,7 +7,7 @@ use dq_core::{ColumnFinder, Error, Result};
 
 use super::Verification;
 use crate::Constraint;
-use crate::limits::{LARGEST_EXPANDED, MOST_CONSTRAINTS, too_many_constraints};
+use crate::limits::{MAX_CONSTRAINTS, MAX_EXPANDED_BYTES, too_many_constraints};
 
 /// The position of a check, one of its constraints, and why that could not be repeated.
 type Expanded = (usize, Constraint, Option<Error>);
@@ -29,10 +29,10 @@ pub(super) fn expanded(verification: &Verification, main: SchemaRef) -> Result<V
                     Ok(columns) => {
                         bytes += columns.len()
                             * constraint.rule_line(&verification.settings.registry).len();
-                        if bytes > LARGEST_EXPANDED {
+                        if bytes > MAX_EXPANDED_BYTES {
                             return Err(Error::Limit(format!(
                                 "`for_each` expands the suite to more than the limit of {} MB",
-                                LARGEST_EXPANDED >> 20
+                                MAX_EXPANDED_BYTES >> 20
                             )));
                         }
                         all.extend(
@@ -42,7 +42,7 @@ pub(super) fn expanded(verification: &Verification, main: SchemaRef) -> Result<V
                     Err(error) => all.push((index, constraint.clone(), Some(error))),
                 }
             }
-            if all.len() > MOST_CONSTRAINTS {
+            if all.len() > MAX_CONSTRAINTS {
                 return Err(too_many_constraints());
             }
         }

@@ -219,7 +219,7 @@ impl<'a> Judge<'a> {
             Some(Judgement::FailIf(fail_if)) if !is_empty || !is_explained => {
                 self.by_fail_if(&subject, fail_if, measurement)?
             }
-            Some(Judgement::Assert(assertion)) if !is_empty || assertion.reach() == 0 => {
+            Some(Judgement::Assert(assertion)) if !is_empty || assertion.lookback() == 0 => {
                 subject.by_assertion(assertion)?
             }
             Some(Judgement::Anomaly(anomaly)) if !is_empty => subject.by_anomaly(anomaly)?,

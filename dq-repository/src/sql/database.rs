@@ -1,10 +1,10 @@
-//! The little that the store needs of a database.
+//! What the store needs of a database.
 
 use chrono::{DateTime, Utc};
 use dq_core::{Error, Result};
 
-/// Rows in one `INSERT`: enough to spare a server round trips, within every limit on parameters.
-const ROWS_AT_ONCE: usize = 200;
+/// Rows in one `INSERT`: enough to save round trips, and within every limit on parameters.
+const INSERT_BATCH_ROWS: usize = 200;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Access {
@@ -14,8 +14,8 @@ pub(super) enum Access {
 }
 
 pub(super) trait Database: Send {
-    /// The words in the tables' definitions that differ between databases.
-    const WORDS: [(&str, &str); 4];
+    /// The placeholders in the tables' definitions, with this database's SQL for each.
+    const DIALECT: [(&str, &str); 4];
 
     /// Starts a transaction, unless it is only to read and there is no database yet.
     fn begin(&mut self, access: Access) -> Result<bool>;
@@ -23,7 +23,7 @@ pub(super) trait Database: Send {
     /// Runs statements that take no parameters.
     fn run(&mut self, statements: &str) -> Result<()>;
 
-    /// Hands each row to `visit`, which gives `None` if it is not as dq writes them.
+    /// Calls `visit` with each row, which gives `None` if it is not as dq writes them.
     fn query(
         &mut self,
         statement: &Statement,
@@ -52,7 +52,7 @@ pub(super) trait Database: Send {
     ) -> Result<()> {
         let mut rows = rows.peekable();
         while rows.peek().is_some() {
-            let some = rows.by_ref().take(ROWS_AT_ONCE).collect();
+            let some = rows.by_ref().take(INSERT_BATCH_ROWS).collect();
             self.query(&Statement::insert(table, columns, some), &mut |_| None)?;
         }
         Ok(())

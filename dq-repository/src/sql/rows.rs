@@ -11,8 +11,8 @@ use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::database::{Cell, Row};
-use crate::run::{group_key, json};
-use crate::{Point, Run, RunKey, Series, StoredMetric, Verdict};
+use crate::repository::Point;
+use crate::run::{Run, RunKey, Series, StoredMetric, Verdict, group_key, json};
 
 pub(super) const RUN: &str = "name, run_at, tags, status, row_count, seconds";
 pub(super) const METRIC: &str = "metric, scope, row_count, typed";

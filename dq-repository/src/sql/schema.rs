@@ -1,4 +1,4 @@
-//! The tables, and the way from each version of them to the next.
+//! The tables, and the migration from each version of them to the next.
 
 use dq_core::Result;
 
@@ -95,8 +95,9 @@ pub(super) fn prepare<D: Database>(database: &mut D, access: Access) -> Result<b
         )));
     };
     for (step, version) in steps.iter().zip(version + 1..) {
-        let step =
-            D::WORDS.iter().fold((*step).to_owned(), |step, (mark, word)| step.replace(mark, word));
+        let step = D::DIALECT
+            .iter()
+            .fold((*step).to_owned(), |step, (mark, word)| step.replace(mark, word));
         database.run(&format!("{step} UPDATE dq_format SET version = {version};"))?;
     }
     Ok(true)

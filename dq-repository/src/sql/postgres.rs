@@ -8,11 +8,11 @@ use dq_connect::{Address, Postgres};
 use dq_core::{Error, Result};
 use tokio_postgres::types::{FromSql, IsNull, ToSql, Type, to_sql_checked};
 
-use super::Store;
 use super::database::{Access, Cell, Database, Row, Statement};
-use crate::Repository;
+use super::store::Store;
+use crate::repository::Repository;
 
-type Refusal = Box<dyn std::error::Error + Sync + Send>;
+type BoxedError = Box<dyn std::error::Error + Sync + Send>;
 
 /// Writers take turns by an advisory lock, whose number spells `dq`. One that stalls is cut off.
 const BEGIN_WRITE: &str = "BEGIN ISOLATION LEVEL READ COMMITTED;
@@ -38,7 +38,7 @@ impl Server {
 }
 
 impl Database for Server {
-    const WORDS: [(&str, &str); 4] = [
+    const DIALECT: [(&str, &str); 4] = [
         ("{identity}", "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY"),
         ("{time}", "TIMESTAMPTZ"),
         ("{bytes}", "BYTEA"),
@@ -106,7 +106,7 @@ fn type_of(cell: &Cell) -> Type {
 }
 
 impl ToSql for Cell {
-    fn to_sql(&self, wanted: &Type, to: &mut BytesMut) -> Result<IsNull, Refusal> {
+    fn to_sql(&self, wanted: &Type, to: &mut BytesMut) -> Result<IsNull, BoxedError> {
         match self {
             Self::Null => Ok(IsNull::Yes),
             Self::Flag(flag) => flag.to_sql_checked(wanted, to),
@@ -126,7 +126,7 @@ impl ToSql for Cell {
 }
 
 impl FromSql<'_> for Cell {
-    fn from_sql(stored: &Type, raw: &[u8]) -> Result<Self, Refusal> {
+    fn from_sql(stored: &Type, raw: &[u8]) -> Result<Self, BoxedError> {
         Ok(match *stored {
             Type::BOOL => Self::Flag(FromSql::from_sql(stored, raw)?),
             Type::INT8 => Self::Integer(FromSql::from_sql(stored, raw)?),

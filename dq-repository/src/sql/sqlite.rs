@@ -8,14 +8,14 @@ use dq_core::{Error, Result};
 use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{Connection, ErrorCode, ToSql, params_from_iter};
 
-use super::Store;
 use super::database::{Access, Cell, Database, Row, Statement};
-use crate::Repository;
+use super::store::Store;
+use crate::repository::Repository;
 
 /// How long to wait for other writers.
-const PATIENCE: Duration = Duration::from_secs(60);
+const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
 /// Checking every page of a larger file would cost more than the run. Its damage is found when read.
-const LARGEST_VERIFIED: u64 = 4 << 20;
+const MAX_VERIFIED_BYTES: u64 = 4 << 20;
 
 /// The repository in the SQLite file at `path`. The file and its folder are made by the first write.
 pub fn sqlite(path: &Path) -> Result<impl Repository + use<>> {
@@ -33,7 +33,7 @@ impl Sqlite {
             Some(connection) => work(connection),
             // Behind `./`, names such as `:memory:` mean nothing special.
             None => Connection::open(Path::new(".").join(&self.path)).and_then(|connection| {
-                connection.busy_timeout(PATIENCE)?;
+                connection.busy_timeout(BUSY_TIMEOUT)?;
                 connection.pragma_update(None, "foreign_keys", true)?;
                 work(self.connection.insert(connection))
             }),
@@ -53,7 +53,7 @@ impl Sqlite {
 }
 
 impl Database for Sqlite {
-    const WORDS: [(&str, &str); 4] = [
+    const DIALECT: [(&str, &str); 4] = [
         ("{identity}", "INTEGER PRIMARY KEY"),
         ("{time}", "TEXT"),
         ("{bytes}", "BLOB"),
@@ -110,7 +110,7 @@ impl Database for Sqlite {
     }
 
     fn verify(&mut self) -> Result<()> {
-        if self.path.metadata().is_ok_and(|file| file.len() > LARGEST_VERIFIED) {
+        if self.path.metadata().is_ok_and(|file| file.len() > MAX_VERIFIED_BYTES) {
             return Ok(());
         }
         let finding: String = self.with(|connection| {

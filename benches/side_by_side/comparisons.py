@@ -46,7 +46,7 @@ FILES = {
     "duckdb": Case("Written by DuckDB", _rewritten("by-duckdb.parquet", writers.by_duckdb)),
     "polars": Case("Written by Polars", _rewritten("by-polars.parquet", writers.by_polars)),
     "spark": Case("Written by Spark", _rewritten("by-spark", writers.by_spark), needs="java"),
-    "zstd": Case("Packed with zstd", lambda t: Job(t.tpch("lineitem", zstd=True), suites.LINEITEM)),
+    "zstd": Case("Compressed with zstd", lambda t: Job(t.tpch("lineitem", zstd=True), suites.LINEITEM)),
     "one-group": Case("One row group", _rewritten("one-group.parquet", writers.one_row_group)),
     "plain": Case("No dictionaries", _rewritten("plain.parquet", writers.no_dictionaries)),
     "failing": Case("A tenth of the rows fail", _rewritten("failing.parquet", writers.a_tenth_failing, exit_code=1)),

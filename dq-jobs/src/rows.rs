@@ -82,7 +82,7 @@ impl Checked {
             .ok_or_else(|| Error::Invalid("a dry run reads no rows".into()))?;
         match verified.withheld_by().filter(|_| must_be_valid) {
             Some(rule) => Err(Error::Invalid(format!(
-                "there are no valid rows: nobody can vouch for them while `{rule}` does not hold"
+                "there are no valid rows: they cannot be trusted while `{rule}` does not hold"
             ))),
             None => Ok(verified),
         }

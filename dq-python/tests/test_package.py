@@ -128,7 +128,7 @@ def test_errors_are_typed_and_have_the_commands_messages():
     with pytest.raises(dq.CheckFailed, match="4, expected > 9") as raised:
         result.raise_for_status()
     assert raised.value.result is result and str(pickle.loads(pickle.dumps(raised.value))) == str(raised.value)
-    with pytest.raises(dq.UsageError, match="nobody can vouch"):
+    with pytest.raises(dq.UsageError, match="cannot be trusted"):
         result.valid_rows()
     assert not dq.check(TABLE, rules="size > 9", fail_on="never").passed
 

@@ -3,7 +3,7 @@
 use anstyle::{AnsiColor, Style};
 use dq_core::Value;
 use dq_core::names::{counted, grouped};
-use dq_profiler::{Diff, Distances, Finding};
+use dq_profiler::{Diff, Distances, Finding, FindingKind};
 
 use crate::columns::{Cell, lined_up};
 use crate::text::{fitted, printable};
@@ -39,7 +39,7 @@ pub fn diff_terminal(diff: &Diff, in_colour: bool) -> String {
         vec![
             Cell::left(mark).styled(style),
             column,
-            Cell::left(finding.kind.to_string()),
+            Cell::left(label(finding.kind)),
             Cell::left(&finding.message),
         ]
     };
@@ -96,4 +96,13 @@ pub fn diff_json(diff: &Diff) -> String {
 /// A test that compared nothing has no value.
 fn unless_nan(number: f64) -> Value {
     (!number.is_nan()).then_some(number).into()
+}
+
+/// A kind of finding for people. JSON has the kind's own name, which programs rely on.
+pub(crate) fn label(kind: FindingKind) -> String {
+    match kind {
+        FindingKind::Came => "values added".into(),
+        FindingKind::Went => "values removed".into(),
+        other => other.to_string(),
+    }
 }

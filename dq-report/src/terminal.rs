@@ -120,7 +120,7 @@ impl Page<'_> {
             file.as_ref().map(|file| format!("{} written to {file}", counted(rows, kind)))
         };
         let withheld = split.withheld_by.as_ref().map(|rule| {
-            format!("no valid rows written: nobody can vouch for them while `{rule}` does not hold")
+            format!("no valid rows written: they cannot be trusted while `{rule}` does not hold")
         });
         let lines = [
             written(split.failed_rows, "failed row", &split.failed_file),

@@ -12,7 +12,7 @@ use crate::{Binder, Definition, Kind, Measure, Nulls, Parameter, ParameterKind};
 
 pub(crate) const HISTOGRAM: Definition = Definition::new(
     "histogram",
-    "The count of each value, commonest first, with null as a value of its own; or, with `bins` \
+    "The count of each value, most frequent first, with null as a value of its own; or, with `bins` \
      or `edges`, of each range of numbers.",
     &[
         Parameter::COLUMN,

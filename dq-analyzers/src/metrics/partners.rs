@@ -76,7 +76,7 @@ pub(crate) const UNMATCHED_ROW_COUNT: Definition = Definition::new(
 .with_example("unmatched_row_count(customers, customer_id = id, ordered >= joined) = 0")
 .known_elsewhere_as(&["accuracy"])
 .with_nulls(
-    "For `=` and `!=` null is a value; a row whose compared columns are all null is passed over.",
+    "For `=` and `!=` null is a value; a row whose compared columns are all null is skipped.",
 )
 .in_dolphinscheduler(&["multi_table_accuracy"]);
 
@@ -208,7 +208,7 @@ impl Partners {
             .collect();
         let advice = is_paired.then(|| {
             format!(
-                "partners are sought in the same group of `{}`, unless the rule has `same_group=false`",
+                "matches are sought in the same group of `{}`, unless the rule has `same_group=false`",
                 join.target_name
             )
         });

@@ -158,7 +158,7 @@ fn commonest(table: &KeyTable, encoder: &Encoder, may_quote: bool) -> Result<Opt
             .collect();
         text += &format!(
             "{} {}",
-            if repeated > COMMONEST as u64 { ", commonest" } else { ":" },
+            if repeated > COMMONEST as u64 { ", most frequent" } else { ":" },
             keys.join(", ")
         );
     }

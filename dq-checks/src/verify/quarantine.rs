@@ -12,7 +12,7 @@ use crate::{CheckResult, ConstraintResult, Level, Outcome};
 /// Its value is filled in once the other constraints have been judged.
 pub(super) const FAILED_ROW_SHARE: Definition = Definition::new(
     "failed_row_share",
-    "The share of rows that the other constraints set aside, whether or not they are written \
+    "The share of rows that the other constraints quarantine, whether or not they are written \
      anywhere.",
     &[],
     |_| Ok(Measure::constant(Metric::new(Value::Null))),
@@ -83,7 +83,7 @@ pub(super) fn measure_failed_share(
     }
     let share = Metric::share(RowCount::new(failed, 0), RowCount::new(rows - failed, 0));
     let share = share.with_detail(Some(format!(
-        "{} of {} set aside",
+        "{} of {} quarantined",
         dq_core::names::grouped(failed),
         dq_core::names::counted(rows, "row")
     )));

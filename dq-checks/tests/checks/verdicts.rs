@@ -161,7 +161,7 @@ fn examples_of_many_repeated_keys_are_the_same_under_any_limit() {
     let case = Case::new(&format!("id\n{rows}")).examples(20_000);
     let [tight, roomy] = [100_000, 1_000_000_000].map(|limit| {
         let run = case.clone().memory_limit(limit).rules(&["is_unique(id)"]);
-        run.says(Failure, &["30,000 keys repeated, commonest 0 ×3, 1 ×3, 2 ×3"]);
+        run.says(Failure, &["30,000 keys repeated, most frequent 0 ×3, 1 ×3, 2 ×3"]);
         run.result(0).examples.clone()
     });
     assert_eq!(tight.len(), 20_000);

@@ -217,8 +217,8 @@ fn certificates_are_judged_as_libpq_judges_them() {
         let root = certificate(&format!("{root}.pem"));
         is_encrypted(&home(), &format!("{address}?{parameters}&sslrootcert={root}")).is_some()
     };
-    // Each with its authority, whether that vouches for it, and whether for the name too.
-    for (name, root, is_vouched_for, has_name) in [
+    // Each with its authority, whether that signed it, and whether it has the name too.
+    for (name, root, is_signed, has_name) in [
         ("self-signed", "self-signed", true, true),
         ("version-1", "ca", true, true),
         ("chained", "ca", true, true),
@@ -233,7 +233,7 @@ fn certificates_are_judged_as_libpq_judges_them() {
             let address = format!("{spare}?ssl_max_protocol_version={version}");
             assert_eq!(is_encrypted(&home(), &address), Some(true), "{name}");
         }
-        assert_eq!(accepts("127.0.0.1", "sslmode=verify-ca", root), is_vouched_for, "{name}");
+        assert_eq!(accepts("127.0.0.1", "sslmode=verify-ca", root), is_signed, "{name}");
         assert_eq!(accepts("localhost", "sslmode=verify-full", root), has_name, "{name}");
         assert!(!accepts("127.0.0.1", "sslmode=verify-full", root), "{name}");
         assert!(!accepts("localhost", "sslmode=require", "other-ca"), "{name}");

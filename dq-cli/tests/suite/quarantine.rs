@@ -32,7 +32,7 @@ fn rows_keep_their_order_their_text_and_their_line() {
 }
 
 #[test]
-fn levels_and_the_quarantine_key_decide_who_is_set_aside() {
+fn levels_and_the_quarantine_key_decide_who_is_quarantined() {
     for (constraint, level, fail_on, failed) in [
         ("is_unique(id)", "warning", "error", 0),
         ("is_unique(id)", "warning", "warning", 2),
@@ -53,7 +53,7 @@ fn levels_and_the_quarantine_key_decide_who_is_set_aside() {
 }
 
 #[test]
-fn nobody_vouches_for_rows_when_a_rule_about_the_table_fails_or_cannot_run() {
+fn no_rows_are_valid_when_a_rule_about_the_table_fails_or_cannot_run() {
     for (constraint, code) in [
         ("size > 9", 1),
         ("sum(x) < 0", 1),
@@ -74,18 +74,18 @@ fn nobody_vouches_for_rows_when_a_rule_about_the_table_fails_or_cannot_run() {
 }
 
 #[test]
-fn failed_row_share_bounds_what_is_set_aside() {
+fn failed_row_share_bounds_what_is_quarantined() {
     let tolerant = "{rule: is_unique(id) > 10%, quarantine: true}";
     with_suite(&format!("failed_row_share <= 50%, {tolerant}"), "error")
         .check(SPLIT)
         .says(0, &["2 valid rows"]);
     with_suite(&format!("failed_row_share < 50%, {tolerant}"), "error")
         .check(SPLIT)
-        .says(1, &["2 of 4 rows set aside", "no valid rows"]);
+        .says(1, &["2 of 4 rows quarantined", "no valid rows"]);
 }
 
 #[test]
-fn rows_that_cannot_be_read_are_set_aside_and_never_pass_in_silence() {
+fn rows_that_cannot_be_read_are_quarantined_and_never_pass_in_silence() {
     let scratch = with_suite("is_positive(x), size = 2", "error");
     scratch.write("t.csv", "id,x\n1,abc\n2,-2\n3\n4,4\n5,5,surplus\n");
     scratch

@@ -30,7 +30,7 @@ fn payments() -> Scratch {
 }
 
 #[test]
-fn a_stray_value_is_named_unless_cells_are_hidden() {
+fn an_invalid_value_is_named_unless_cells_are_hidden() {
     let scratch = payments();
     for file in FILES {
         for (flags, rule) in [
@@ -57,7 +57,7 @@ fn a_stray_value_is_named_unless_cells_are_hidden() {
 }
 
 #[test]
-fn a_stray_value_that_is_out_of_scope_is_no_error() {
+fn an_invalid_value_that_is_out_of_scope_is_no_error() {
     let scratch = payments();
     for file in FILES {
         let guarded = [

@@ -64,7 +64,7 @@ fn text_is_read_with_the_decimal_comma_of_its_table() {
     }
     check(given.0, given.1, &["custom_sql('select max(d) from data') < 1000"])
         .says(2, &["cast the column"]);
-    check(given.0, &[], &["size where d > 1000"]).says(2, &["1.200", "one reading"]);
+    check(given.0, &[], &["size where d > 1000"]).says(2, &["1.200", "unambiguous"]);
 }
 
 #[test]
@@ -88,7 +88,7 @@ fn text_keeps_its_spelling_through_a_subquery() {
     }
     let mixed = "select n from data union all select '1.5'";
     check(table, &flags, &[&format!("custom_sql(\"select count(*) from ({mixed}) where n > 9\")")])
-        .says(2, &["1.200", "one reading"]);
+        .says(2, &["1.200", "unambiguous"]);
 }
 
 #[test]
@@ -126,7 +126,7 @@ fn amounts_are_read_in_bounds_and_in_text() {
     let filters = ["r = '8%'", "m > '$50'", "d <> 'n/a' and d > 1000"];
     assert_eq!(counts(table, &[], &filters), json!([1, 1, 1]));
     assert_eq!(check(table, &[], &["is_between(r, 0%, 10%)"]).values(), json!([0.5]));
-    check(table, &[], &["size where m > '1,000'"]).says(2, &["one reading"]);
+    check(table, &[], &["size where m > '1,000'"]).says(2, &["unambiguous"]);
 }
 
 #[test]

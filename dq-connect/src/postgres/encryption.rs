@@ -46,7 +46,7 @@ pub(super) fn mode(parameters: &Parameters) -> Result<Mode> {
         (None | Some(Mode::VerifyFull), Some("system")) => Ok(Mode::VerifyFull),
         (_, Some("system")) => Err(parameters.refusal(
             "sslrootcert",
-            "is `system`, whose authorities vouch for anyone's server, so `sslmode` must be verify-full",
+            "is `system`, whose authorities sign certificates for anyone's server, so `sslmode` must be verify-full",
         )),
         (mode, _) => Ok(mode.unwrap_or(Mode::Prefer)),
     }

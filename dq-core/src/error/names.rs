@@ -3,7 +3,7 @@
 /// The most choices that are worth listing when none is near.
 const MAX_LISTED: usize = 12;
 
-/// A name without its letter case and the spaces round it.
+/// A name without its letter case and the spaces around it.
 pub fn folded(name: &str) -> String {
     name.trim().to_lowercase()
 }

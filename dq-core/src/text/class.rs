@@ -24,7 +24,7 @@ pub enum TextClass {
     String,
 }
 
-/// Types `text`, ignoring the spaces round it.
+/// Types `text`, ignoring the spaces around it.
 pub fn classify(text: &str) -> TextClass {
     let text = text.trim_ascii();
     // Most text is ruled out here. Even `September, 1` has a digit by then.

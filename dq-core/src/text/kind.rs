@@ -39,8 +39,8 @@ impl TextKind {
     /// For messages.
     pub fn description(self) -> &'static str {
         match self {
-            Self::Number => "a number with one reading",
-            Self::Time => "a date or time with one reading",
+            Self::Number => "an unambiguous number",
+            Self::Time => "an unambiguous date or time",
             Self::Month => "a month such as 2024-01",
             Self::Duration => "a duration",
         }

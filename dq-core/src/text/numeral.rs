@@ -236,7 +236,7 @@ impl<'a> Numeral<'a> {
     }
 }
 
-/// A number without the sign and the unit round it.
+/// A number without the sign and the unit around it.
 struct Amount<'a> {
     digits: &'a str,
     is_negative: bool,

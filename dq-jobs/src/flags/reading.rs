@@ -55,7 +55,7 @@ pub struct Reading {
     /// The character that starts a comment line, or `none`. Default: detected
     #[arg(long, value_name = "CHAR")]
     pub comment: Option<String>,
-    /// The character round quoted fields, or `none`. Default: "
+    /// The character around quoted fields, or `none`. Default: "
     #[arg(long, value_name = "CHAR")]
     pub quote: Option<String>,
     /// `backslash` if that escapes quotes and separators, as in files from Spark and MySQL; or `none`

@@ -63,7 +63,7 @@ class Verdict(_Viewed):
 
     @property
     def notes(self) -> list[str]:
-        """What to know about the reading, such as rows that were passed over."""
+        """What to know about the reading, such as rows that were skipped."""
         return self._native.notes
 
     @property
@@ -85,7 +85,7 @@ class Result(Verdict):
     """The result of :func:`dq.check`. Its rows are read again when they are asked for, and need pyarrow."""
 
     def failed_rows(self) -> pa.Table:
-        """The rows that a failed rule sets aside, with ``dq_failed_rules``, ``dq_file`` and ``dq_row``."""
+        """The rows that a failed rule quarantines, with ``dq_failed_rules``, ``dq_file`` and ``dq_row``."""
         return self._native.rows(valid=False)
 
     def valid_rows(self) -> pa.Table:

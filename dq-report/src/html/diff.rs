@@ -27,7 +27,7 @@ fn card(name: &str, sides: [Option<&ColumnProfile>; 2], findings: &[&Finding]) -
     let present: Vec<_> = sides.into_iter().flatten().collect();
     json!({
         "kind": kind, "word": word, "name": name, "type": present.last().map(|column| &column.stored_type),
-        "findings": findings.iter().map(|finding| [finding.kind.to_string(), finding.message.clone()]).collect::<Vec<_>>(),
+        "findings": findings.iter().map(|finding| [crate::diff::label(finding.kind), finding.message.clone()]).collect::<Vec<_>>(),
         "statistics": rows.filter(|[_, then, now]| !then.is_empty() || !now.is_empty()).collect::<Vec<_>>(),
         "distribution": distribution(&present),
     })

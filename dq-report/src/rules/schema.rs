@@ -77,7 +77,7 @@ fn common(registry: &Registry) -> Keys {
         "except": some("Columns to leave out of `for_each`."),
         "on_empty": choice("What it comes to with nothing to measure.", &["pass", "fail", "skip"]),
         "hint": one("Advice for whoever sees it fail."),
-        "quarantine": {"description": "Sets its offenders aside always, or never.", "type": "boolean"},
+        "quarantine": {"description": "Quarantines its offending rows always, or never.", "type": "boolean"},
     }))
 }
 

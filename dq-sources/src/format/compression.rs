@@ -39,7 +39,7 @@ pub(super) fn decompressed(input: &InputFile, start: &[u8]) -> Result<Option<Inp
     let limit = max_decompressed(input.len);
     match input.decoded(|copy| io::copy(&mut content.take(limit), copy).map(drop)) {
         Ok(copy) if copy.len == limit => Err(Error::Limit(format!(
-            "{} unpacks to more than the limit of {MAX_EXPANSION} times its size; unpack it first",
+            "{} decompresses to more than the limit of {MAX_EXPANSION} times its size; decompress it first",
             input.name
         ))),
         Err(Error::Io { source, .. }) if source.raw_os_error().is_none() => {

@@ -128,7 +128,7 @@ impl TableOptions {
         ),
         ("footer", "How many lines at the end, such as totals, are not rows."),
         ("comment", "The character that starts a comment line, or `none`."),
-        ("quote", "The character round quoted fields, or `none`."),
+        ("quote", "The character around quoted fields, or `none`."),
         ("escape", "`backslash` if that escapes quotes and separators, or `none`."),
         ("records", "In JSON, the path to the rows, such as result.rows."),
         ("sheet", "In a workbook, the sheet's name or number."),

@@ -33,7 +33,7 @@ pub(crate) fn exists(path: &Path) -> Result<bool> {
 
 pub(crate) fn unreadable(path: &Path, error: io::Error) -> Error {
     if error.kind() == ErrorKind::NotFound && path.is_symlink() {
-        return Error::input(path.display(), "is a link to nothing; mend or remove it");
+        return Error::input(path.display(), "is a broken link; fix or remove it");
     }
     cannot_read(&path.display().to_string(), error)
 }

@@ -29,7 +29,7 @@ fn a_broken_link_is_an_error_unless_it_is_hidden() {
         let folder = table();
         link(&folder, name, "unmounted");
         for location in LOCATIONS {
-            is_refused(&folder, location, &[name, "link to nothing"]);
+            is_refused(&folder, location, &[name, "broken link"]);
         }
     }
     let folder = table();

@@ -32,7 +32,7 @@ class Result(Verdict):
         super().__init__(native)
 
     def failed_rows(self) -> DataFrame:
-        """The rows that a failed rule sets aside, with ``dq_failed_rules``."""
+        """The rows that a failed rule quarantines, with ``dq_failed_rules``."""
         return self._driver.rows(self._native, valid=False)
 
     def valid_rows(self) -> DataFrame:

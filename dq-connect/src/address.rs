@@ -16,17 +16,17 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 /// Such as `postgres://user:password@host:5432/database?sslmode=require`.
 #[derive(Clone)]
 pub struct Address {
-    /// Only the scheme and the path count.
+    /// Only its scheme and its path are used.
     url: Url,
     /// As they were written, such as `one:5432,two:5433`.
     servers: String,
     user: Option<String>,
     password: Option<String>,
-    /// Of two with one name the last counts, as in libpq.
+    /// If a name is repeated, the last value is used, as in libpq.
     parameters: BTreeMap<String, String>,
 }
 
-/// An environment variable that stands in for part of an address, unless it is empty.
+/// The value of an environment variable, or `None` if it is unset or empty.
 pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
@@ -47,7 +47,7 @@ fn starts_parameters(text: &str, at: usize) -> bool {
     !may_be_in_password && after.trim_start_matches(is_of_name).starts_with('=')
 }
 
-/// Either may be empty.
+/// Splits `host:port`. Either part may be empty.
 fn host_and_port(server: &str) -> (&str, &str) {
     server.rsplit_once(':').filter(|_| !server.ends_with(']')).unwrap_or((server, ""))
 }
@@ -99,7 +99,7 @@ impl Address {
 
     /// Takes the password from an environment variable.
     pub fn password_from(&mut self, variable: &str) -> Result<()> {
-        // Someone who mistakes the option for `password` must not see theirs echoed.
+        // The variable's name is not shown, since a user may have put the password itself there.
         let unset = |_| self.error("the environment variable that `password_env` names is not set");
         self.password = Some(std::env::var(variable).map_err(unset)?);
         Ok(())
@@ -114,7 +114,7 @@ impl Address {
     pub fn allow_only(&self, known: &[&str]) -> Result<()> {
         let known = [known, &["connect_timeout", "timeout"]].concat();
         match self.parameters.keys().find(|name| !known.contains(&name.as_str())) {
-            // The name may be the tail of a password with a `&` in it.
+            // The name is not shown, since it may be the end of a password that contains `&`.
             Some(name) => Err(self.error(match dq_core::names::nearest(name, &known) {
                 Some(near) => {
                     format!("the address has an unknown parameter; did you mean `{near}`?")
@@ -138,7 +138,7 @@ impl Address {
         self.seconds("connect_timeout", CONNECT_TIMEOUT)
     }
 
-    /// How long the server may then be silent: `timeout`, or a minute.
+    /// How long to wait for the server after the login: `timeout`, or a minute.
     pub fn timeout(&self) -> Result<Duration> {
         self.seconds("timeout", TIMEOUT)
     }
@@ -187,7 +187,7 @@ impl Address {
         decoded(self.url.path().trim_matches('/'))
     }
 
-    /// The error for a server that was silent for the `timeout` that `parameter` sets.
+    /// The error for a server that did not answer within the `timeout` that `parameter` sets.
     pub fn timed_out(&self, parameter: &str, timeout: Duration) -> Error {
         let seconds = timeout.as_secs();
         self.error(format!("the server did not answer within {seconds} s; check it, or add ?{parameter}=SECONDS to the address"))
@@ -203,7 +203,7 @@ impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let user = self.user.as_ref().map(|user| format!("{user}@")).unwrap_or_default();
         write!(f, "{}://{user}{}{}", self.scheme(), self.servers, self.url.path())?;
-        // These parameters lead somewhere else than the rest says.
+        // These parameters override the host, the port or the database, so they are shown too.
         let overriding = [
             ("host", self.host().is_some()),
             ("port", self.port().is_some()),

@@ -1,4 +1,4 @@
-//! The one implementation of TLS's algorithms that all of dq's connections use.
+//! The crypto provider that all of dq's TLS connections use.
 
 use rustls::crypto::{CryptoProvider, ring};
 
@@ -10,8 +10,8 @@ pub(crate) fn provider() -> CryptoProvider {
     ring::default_provider()
 }
 
-/// Makes it the default of the process, for libraries that cannot be handed one. A default that
-/// the program has already chosen stays.
+/// Installs dq's crypto provider as the process's default, for libraries that cannot be given one.
+/// A default that the program has already installed is kept.
 pub fn install_cryptography() {
     _ = provider().install_default();
 }

@@ -1,8 +1,8 @@
-//! TLS to MySQL that trusts one file of authorities and no others.
+//! TLS to MySQL that trusts only the certificate authorities in one file.
 //!
 //! The driver always adds the public authorities to those that it is given. `verify_ca` checks no
-//! name, so anyone with a certificate for any web site would pass. The driver is therefore pointed at
-//! a private socket, from which this relays to the server over TLS of its own.
+//! host name, so any web site's certificate would pass. The driver therefore connects to a private
+//! socket, and this tunnel relays its packets to the server over its own TLS connection.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -23,15 +23,16 @@ use crate::tls::{self, Verification};
 
 /// The flag for TLS, which is in the second byte of the capabilities.
 const CLIENT_SSL: u8 = 0x08;
-/// A request for TLS is this much of the client's first packet.
+/// The length of the SSLRequest packet, which is a prefix of the client's first packet.
 const SSL_REQUEST_BYTES: usize = 32;
 const OK: u8 = 0x00;
 const ERROR: u8 = 0xFF;
-/// `caching_sha2_password` knew the password, and sends its verdict without waiting for an answer.
+/// `caching_sha2_password` sends this for a cached password, and then its result without waiting
+/// for the client.
 const FAST_AUTHENTICATION: [u8; 2] = [0x01, 0x03];
 const BUFFER_BYTES: usize = 64 << 10;
 
-/// Serves one connection. It can be dropped once that has logged in.
+/// A tunnel for one connection. It can be dropped once the connection has logged in.
 pub struct MysqlTunnel {
     folder: TempDir,
     failure: Receiver<io::Error>,
@@ -46,7 +47,7 @@ struct Relay {
 }
 
 impl MysqlTunnel {
-    /// Starts to listen. The server must prove that one of the `authorities` vouches for it.
+    /// Starts to listen. The server's certificate must be signed by one of the `authorities`.
     pub fn open(
         address: &Address,
         (host, port): (&str, u16),
@@ -97,7 +98,7 @@ impl Relay {
             return;
         };
         drop(listener);
-        // The caller has the same limit and reports it, so this one only has to free the thread.
+        // The caller has its own timeout and reports it. This one only frees the thread.
         match tokio::time::timeout(2 * self.timeout, self.log_in(&mut driver)).await {
             Ok(Ok(Some(mut server))) => {
                 // The driver sees any failure as a lost connection.
@@ -114,7 +115,8 @@ impl Relay {
         }
     }
 
-    /// Relays the login, into which a request for TLS is put. Gives `None` if the server will not talk.
+    /// Relays the login, and inserts a request for TLS. Returns `None` if the server greets with an
+    /// error.
     async fn log_in(&self, driver: &mut UnixStream) -> io::Result<Option<TlsStream<TcpStream>>> {
         let mut server = TcpStream::connect((self.host.as_str(), self.port)).await?;
         server.set_nodelay(true)?;
@@ -137,7 +139,7 @@ impl Relay {
         let mut server = self.connector.connect(name, server).await?;
         write_packet(&mut server, 2, &response).await?;
 
-        // Until the login ends, the server has counted one packet more than the driver.
+        // The inserted packet puts the server's sequence numbers one ahead until the login ends.
         loop {
             let (number, packet) = read_packet(&mut server).await?;
             write_packet(driver, number.wrapping_sub(1), &packet).await?;
@@ -158,7 +160,7 @@ fn offers_tls(greeting: &[u8]) -> bool {
     version_end.and_then(|end| greeting.get(end + 15)).is_some_and(|flags| flags & CLIENT_SSL != 0)
 }
 
-/// Gives its sequence number and its content.
+/// Returns the packet's sequence number and its content.
 async fn read_packet(from: &mut (impl AsyncRead + Unpin)) -> io::Result<(u8, Vec<u8>)> {
     let [low, middle, high, number] = from.read_u32().await?.to_be_bytes();
     let mut content = vec![0; u32::from_le_bytes([low, middle, high, 0]) as usize];

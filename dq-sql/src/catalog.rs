@@ -1,4 +1,5 @@
-//! All that SQL can name: functions, and the tables that it was given. There is no way to a file.
+//! Everything that SQL can name: functions, and the tables that it was given. It cannot reach a
+//! file.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -42,7 +43,7 @@ const EXCLUDED: [&str; 13] = [
 const NESTED_TYPE_FUNCTIONS: [&str; 7] =
     ["array", "array_repeat", "get_field", "named_struct", "row", "slice", "struct"];
 
-/// What does not depend on the run.
+/// The functions that do not depend on the run, built once for each engine.
 pub(crate) struct FunctionLibrary {
     scalars: HashMap<String, Arc<ScalarUDF>>,
     aggregates: HashMap<String, Arc<AggregateUDF>>,
@@ -50,7 +51,7 @@ pub(crate) struct FunctionLibrary {
     planners: Vec<Arc<dyn ExprPlanner>>,
 }
 
-/// Later functions take the names of earlier ones.
+/// Indexes functions by name and alias. A later function replaces an earlier one of the same name.
 fn by_name<F>(
     functions: Vec<Arc<F>>,
     names: fn(&F) -> (&str, &[String]),
@@ -138,7 +139,7 @@ impl<'a> Catalog<'a> {
         })
     }
 
-    /// The function itself, where the planner is given a [`Deferred`] one.
+    /// The real function called `name`. The planner is given a [`Deferred`] placeholder instead.
     pub(crate) fn function(&self, name: &str) -> Option<Arc<ScalarUDF>> {
         times::run_dependent(name, &self.environment)
             .or_else(|| self.library.scalars.get(name).cloned())

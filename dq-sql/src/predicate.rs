@@ -22,12 +22,12 @@ use crate::errors::{planning, running};
 use crate::guards::Guards;
 use crate::{syntax, written};
 
-/// Tells the text of a column from its values, since a predicate may read both.
+/// The suffix for a column's original text, since a predicate may read both that and its values.
 const AS_WRITTEN: &str = " (as written)";
 
 struct CompiledPredicate {
     columns: Vec<ColumnRef>,
-    /// Those columns alone.
+    /// The schema of just those columns.
     schema: SchemaRef,
     expr: Arc<dyn PhysicalExpr>,
     reads_clock: bool,
@@ -108,7 +108,7 @@ pub(crate) fn compile(
     Ok(Arc::new(CompiledPredicate { columns, schema, expr, reads_clock }))
 }
 
-/// Finds a name as rules do, so that it means the same in both.
+/// Resolves a column name in the same way as rules do.
 fn resolve(expr: &mut Expr, finder: &ColumnFinder, columns: &mut Vec<ColumnRef>) -> Result<()> {
     let name = match expr {
         Expr::Identifier(name)
@@ -138,7 +138,7 @@ fn resolve(expr: &mut Expr, finder: &ColumnFinder, columns: &mut Vec<ColumnRef>)
     Ok(())
 }
 
-/// Gives the name that the expression is to use for it.
+/// Adds `column` to `columns`, and returns the name that the expression must use for it.
 fn add_column(column: ColumnRef, columns: &mut Vec<ColumnRef>) -> Ident {
     let name = Ident::with_quote('`', name_of(&column));
     if !columns.contains(&column) {

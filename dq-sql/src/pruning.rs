@@ -1,7 +1,7 @@
-//! Finding the parts of a table that a filter cannot match.
+//! Pruning: finding the parts of a table that a filter cannot match.
 //!
-//! A term is compiled just as it is for rows, and evaluated on a part's one value or on its bounds.
-//! So skipping and filtering cannot disagree on what a comparison means.
+//! A term is compiled just as it is for rows, and evaluated on each part's constant value or on its
+//! minimum and maximum. So pruning and filtering cannot disagree on what a comparison means.
 
 use arrow::array::{Array, ArrayRef, AsArray, BooleanArray};
 use arrow::buffer::BooleanBuffer;
@@ -14,7 +14,7 @@ use crate::coercion::is_typed_bound;
 use crate::predicate::compile;
 use crate::syntax::text_of;
 
-/// Past this, `IN` is not worth a comparison for each value.
+/// A longer `IN` list is not used for pruning, since each value costs a comparison.
 const MAX_IN_LIST: usize = 100;
 
 pub(crate) struct Pruner<'a> {
@@ -50,10 +50,11 @@ impl Pruner<'_> {
             .filter(|_| !self.schema.field(index).data_type().is_nested())
     }
 
-    /// Any term, if each of its columns has one value in each part.
+    /// Evaluates any term, if each of its columns is constant in each part.
     fn by_value(&self, term: &Expr) -> Option<BooleanBuffer> {
         let predicate = compile(term.clone(), self.finder, self.catalog).ok()?;
-        // A quoted name may be a column that this schema lacks, and must be refused rather than judged.
+        // A term with no columns is not used, since its quoted text may name a column that this
+        // schema lacks.
         predicate.columns().first()?;
         let values = predicate.columns().iter().map(|column| match self.statistics_of(column)? {
             ColumnStatistics::Constant(values) => Some(values),
@@ -92,7 +93,7 @@ impl Pruner<'_> {
         self.finder.lookup(&name.value).ok()?
     }
 
-    /// `subject` is a column, and `value` names none.
+    /// Prunes by `subject op value`, if `subject` is a column and `value` is a constant.
     fn compared(&self, subject: &Expr, op: &Operator, value: &Expr) -> Option<BooleanBuffer> {
         let column = self.column(subject)?;
         let ColumnStatistics::MinMax { min, max, .. } = self.statistics_of(&column)? else {
@@ -105,7 +106,8 @@ impl Pruner<'_> {
         if !is_constant {
             return None;
         }
-        // Text that is converted for a comparison is not in the order of its bounds.
+        // Text statistics are in the order of characters, so they are no use if the text is parsed
+        // first.
         if *column.data_type() == DataType::Utf8 {
             let text = text_of(value)?;
             if *op == Operator::Eq {

@@ -21,7 +21,7 @@ pub(crate) const RENAMED_AGGREGATES: [(&str, &str); 9] = [
     ("count_if", "count"),
 ];
 
-/// The starts of the names of aggregates that compute in doubles.
+/// The name prefixes of the aggregates that compute in doubles.
 const DOUBLE_AGGREGATES: [&str; 9] = [
     "approx_median",
     "approx_percentile",
@@ -113,7 +113,7 @@ pub(crate) fn rewrite(expr: &mut Expr) -> Result<()> {
                 *expr = call("negative", vec![take(number)]);
             }
         }
-        // Other fractions are exact decimals.
+        // A literal with an exponent is a double. Other fractions are exact decimals.
         Expr::Value(literal) => {
             if let Value::Number(number, _) = &literal.value
                 && number.contains(['e', 'E'])
@@ -185,7 +185,7 @@ fn ambiguous_trim(function: &str, side: &str) -> Error {
     ))
 }
 
-/// Changes `function` in place, or gives what is to stand instead of it.
+/// Rewrites `function` in place, or returns the expression that replaces it.
 fn rewrite_call(function: &mut Function) -> Result<Option<Expr>> {
     let written = function.name.to_string().replace('`', "").to_lowercase();
     if written.starts_with("dq_") {

@@ -12,13 +12,15 @@ pub(crate) const FUNCTIONS: [&str; 25] = [
     "regexp_replace", "right", "rlike", "split_part", "starts_with", "startswith", "substr", "substring",
 ];
 
-/// Whether the field itself shows that it holds numbers which were read from other text than their own.
+/// Whether the field's metadata shows that its numbers print differently from their text in the
+/// file.
 pub(crate) fn is_known_to_differ(field: &Field) -> bool {
     has_inferred_scale(field)
         || (field.data_type().is_numeric() && field.metadata().contains_key(FORMATTED_NUMBERS))
 }
 
-/// Whether a column of a text file holds numbers that may be written otherwise than they print.
+/// Whether a text file's column holds numbers that may print differently from their text in the
+/// file.
 pub(crate) fn may_differ(field: &Field) -> bool {
     is_known_to_differ(field) || (field.data_type().is_numeric() && !field.data_type().is_integer())
 }

@@ -34,7 +34,8 @@ pub(super) fn mode(parameters: &Parameters) -> Result<Mode> {
         "verify-ca" => Mode::VerifyCa,
         _ => Mode::VerifyFull,
     });
-    // These older spellings of `require` give way only to an `sslmode` of higher precedence.
+    // These are older spellings of `require`. Only an `sslmode` of higher precedence overrides
+    // them.
     for (name, choices) in [("requiressl", ["1", "0"].as_slice()), ("ssl", &["true"])] {
         let is_overridden =
             mode.is_some() && parameters.origin("sslmode") < parameters.origin(name);
@@ -52,7 +53,7 @@ pub(super) fn mode(parameters: &Parameters) -> Result<Mode> {
     }
 }
 
-/// As in libpq, a file of authorities is checked in every mode.
+/// How to verify the server. As in libpq, a root certificate file is used in every mode.
 pub(super) fn verification(parameters: &Parameters, mode: Mode) -> Result<Verification> {
     let verification = match (parameters.file("sslrootcert", ".postgresql/root.crt"), mode) {
         (_, Mode::Disable) => Verification::Disabled,
@@ -94,7 +95,7 @@ pub(super) fn config(parameters: &Parameters, mode: Mode) -> Result<ClientConfig
             Some("disable") => false,
             _ => mode != Mode::Disable,
         };
-    // As in libpq, a certificate that is not there is left for the server to miss.
+    // As in libpq, a missing client certificate is not an error here; the server may refuse it.
     let certificate = parameters.file("sslcert", ".postgresql/postgresql.crt");
     let mut config = match certificate.filter(|file| sends_certificate && file.exists()) {
         Some(certificate) => {
@@ -139,7 +140,7 @@ fn identity(certificate: &Path, key: Option<PathBuf>) -> Result<CertifiedKey, St
     {
         use std::os::unix::fs::MetadataExt;
         let metadata = key.metadata().map_err(|error| unusable(&error))?;
-        // A key of root's may be read by its group.
+        // A key that root owns may be readable by its group.
         let forbidden = if metadata.uid() == 0 { 0o037 } else { 0o077 };
         if metadata.mode() & forbidden != 0 {
             return Err(unusable(&"others have access to it, which `chmod 600` ends"));

@@ -1,4 +1,4 @@
-//! The driver's errors in dq's words.
+//! Translating the driver's errors into dq's.
 
 use dq_core::Error;
 
@@ -11,8 +11,8 @@ pub(super) fn translated(address: &Address, error: &tokio_postgres::Error) -> Er
     }
 }
 
-/// Errors about the connection, the login, privileges, locks, resources or a place in the statement's
-/// own text quote no cell. Any other may.
+/// Whether the message may quote a cell. Errors about the connection, the login, privileges, locks,
+/// resources or a position in the statement never do.
 fn may_quote_data(refusal: &tokio_postgres::error::DbError) -> bool {
     const SAFE: [&str; 9] = ["08", "25", "28", "3D", "40", "42501", "53", "55", "57"];
     let is_in_statement =

@@ -1,4 +1,4 @@
-//! Trying an address's servers in turn, with and without TLS, until one will do.
+//! Trying an address's servers in turn, with and without TLS, until a login succeeds.
 
 use std::error::Error as _;
 use std::time::Duration;
@@ -76,8 +76,8 @@ impl Login<'_> {
         }
     }
 
-    /// `prefer` and `allow` try the other way if the first is what the server objects to. Unlike libpq,
-    /// this does not send a password that was refused under TLS again without it.
+    /// With `prefer` and `allow`, retries with the other TLS mode if the server rejects the first.
+    /// Unlike libpq, it never resends in plain text a password that was refused under TLS.
     async fn negotiate(&self, server: &Server) -> Result<Client, Failure> {
         let first = match server.mode {
             Mode::Disable | Mode::Allow => SslMode::Disable,
@@ -116,14 +116,14 @@ impl Login<'_> {
 }
 
 fn failure(error: &tokio_postgres::Error) -> Failure {
-    // The driver tells this only by its words.
+    // The driver has no error kind for this, so its message is matched.
     let is_unreachable = error.to_string().contains("error connecting");
     let is_starting = error.code() == Some(&SqlState::CANNOT_CONNECT_NOW);
     Failure { problem: described(error), is_final: !is_unreachable && !is_starting }
 }
 
-/// The driver tells a failed handshake only by its words. Under TLS 1.3 a server's objection to the
-/// client comes later, as an error in reading.
+/// Whether TLS caused the error. The driver has no error kind for a failed handshake, so its
+/// message is matched. Under TLS 1.3, a rejected client sees a read error instead.
 fn is_of_tls(error: &tokio_postgres::Error) -> bool {
     let of_reading = error.source().and_then(|cause| cause.downcast_ref::<std::io::Error>());
     error.to_string().contains("TLS handshake")

@@ -8,10 +8,10 @@ use dq_core::{Error, Result};
 use super::service_file;
 use crate::address::Address;
 
-/// Each parameter, with its variable if it has one.
+/// Each parameter, with its environment variable if it has one.
 ///
-/// Those that no code asks for make no difference here: the encoding is always UTF-8, TLS is never
-/// compressed or logged, encrypted keys are refused, and so is a server that wants GSSAPI or OAuth.
+/// Some are accepted and never read, because they make no difference here: the encoding is always
+/// UTF-8, TLS is never compressed or logged, and encrypted keys, GSSAPI and OAuth are refused.
 const PARAMETERS: [(&str, &str); 52] = [
     ("application_name", "PGAPPNAME"),
     ("channel_binding", "PGCHANNELBINDING"),
@@ -136,14 +136,14 @@ impl<'a> Parameters<'a> {
         Ok(parameters)
     }
 
-    /// The first value that is offered stays.
+    /// Origins are tried in order of precedence, so the first value wins.
     fn set_if_absent(&mut self, name: &'static str, value: Option<String>, origin: Origin) {
         if let Some(value) = value {
             self.values.entry(name).or_insert((value, origin));
         }
     }
 
-    /// An empty value asks for the default.
+    /// The value of a parameter. An empty one counts as unset.
     pub(super) fn get(&self, name: &str) -> Option<&str> {
         self.values.get(name).map(|(value, _)| value.as_str()).filter(|value| !value.is_empty())
     }
@@ -152,7 +152,7 @@ impl<'a> Parameters<'a> {
         self.values.get(name).map(|(_, origin)| *origin)
     }
 
-    /// The value, which must be one of `choices`. Here an empty one is a mistake.
+    /// The value, which must be one of `choices`. An empty value is an error.
     pub(super) fn choice(
         &self,
         name: &str,
@@ -164,7 +164,7 @@ impl<'a> Parameters<'a> {
         choice.map(|choice| Some(*choice)).ok_or_else(unknown)
     }
 
-    /// A whole number, unless it is zero or less.
+    /// The value as a whole number, or `None` if it is zero or less.
     pub(super) fn positive(&self, name: &str) -> Result<Option<u32>> {
         let number = self.get(name).map(|text| text.trim().parse::<i32>()).transpose();
         let number = number.map_err(|_| self.refusal(name, "needs a whole number"))?;
@@ -190,7 +190,7 @@ impl<'a> Parameters<'a> {
         })
     }
 
-    /// The error for a safeguard that dq lacks, and so must not pretend to have.
+    /// The error for a security setting that dq does not support, and so must not ignore.
     pub(super) fn unsupported(&self, name: &str, what: &str) -> Error {
         self.refusal(
             name,

@@ -12,7 +12,7 @@ use super::login::{Login, within};
 use super::settings::{Server, Settings};
 use crate::address::{Address, variable};
 
-/// How long a server that has been silent gets to hear that its answer is no longer wanted.
+/// How long to spend on cancelling a query that has timed out.
 const CANCEL_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// One session. What its address leaves out comes from libpq's files and `PG*` variables.
@@ -81,7 +81,7 @@ impl Postgres {
         self.wait_at_most(self.timeout, request)
     }
 
-    /// Runs `request` to its end, or for as long as `timeout`.
+    /// Runs `request` to its end, or until `timeout` has passed.
     pub fn wait_at_most<T>(
         &self,
         timeout: Duration,
@@ -89,7 +89,7 @@ impl Postgres {
     ) -> Result<T> {
         let Endpoint { address, settings, .. } = &self.endpoint;
         let Some(outcome) = within(&self.runtime, timeout, request) else {
-            // A busy server does not notice that a connection has closed, and would work on.
+            // A busy server does not notice a closed connection, so the query is cancelled.
             let token = self.client.cancel_token();
             _ = within(&self.runtime, CANCEL_TIMEOUT, token.cancel_query(settings.tls.clone()));
             return Err(address.timed_out("timeout", timeout));

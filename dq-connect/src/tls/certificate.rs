@@ -54,7 +54,7 @@ impl Certificate {
         }
     }
 
-    /// Whether `signature` was made of `message` with this certificate's key.
+    /// Whether `signature` is this certificate's signature of `message`.
     pub(super) fn has_signed(
         &self,
         algorithm: &dyn SignatureVerificationAlgorithm,

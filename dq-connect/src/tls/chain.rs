@@ -1,8 +1,8 @@
-//! The chain from a server's certificate to one of the user's own authorities.
+//! Verifying the chain from a server's certificate to one of the user's own authorities.
 //!
-//! The recipes in the manuals of PostgreSQL and MySQL make certificates that OpenSSL accepts but the
-//! rules of the web, which rustls follows, do not: of version 1, or self-signed and marked as an
-//! authority, and with the host only in the common name.
+//! The manuals of PostgreSQL and MySQL create certificates that OpenSSL accepts and rustls's Web
+//! PKI rules do not: version 1, or self-signed and marked as an authority, or with the host only in
+//! the common name.
 
 use rustls::CertificateError;
 use rustls::pki_types::{CertificateDer, SignatureVerificationAlgorithm, UnixTime};
@@ -31,7 +31,7 @@ pub(super) fn verify(
     let sent: Vec<_> = sent.iter().filter_map(|other| Certificate::parse(other).ok()).collect();
     let mut subject = server;
     for intermediates in 0..=MAX_INTERMEDIATES {
-        // A renewed authority may stand beside its expired self.
+        // A file may hold both an expired root and its renewal, so every match is tried.
         let mut refusal = CertificateError::UnknownIssuer;
         for root in roots.iter().filter(|root| root.has_issued(subject, algorithms)) {
             // A root of version 1 has no way to say that it is an authority.

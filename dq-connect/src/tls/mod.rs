@@ -23,17 +23,17 @@ use rustls::{
 
 use self::certificate::Certificate;
 
-/// What the server has to prove.
+/// How the server's certificate is verified.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[cfg_attr(not(feature = "postgres"), allow(dead_code))]
 pub(crate) enum Verification {
     Disabled,
-    /// That an authority in this file vouches for it, and perhaps for its name.
+    /// It must be signed by an authority in this file, and match the host if `checks_name`.
     Authority {
         file: std::path::PathBuf,
         checks_name: bool,
     },
-    /// That one of the system's authorities vouches for its name.
+    /// It must be signed by one of the system's authorities, and match the host.
     System,
 }
 

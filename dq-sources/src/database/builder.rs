@@ -13,7 +13,7 @@ use dq_core::{BATCH_ROWS, Error, Result};
 
 use super::driver::{FetchedBatch, SelectedColumn};
 
-/// A batch ends early past this, so that long values do not pile up.
+/// A batch ends early at this size, to bound the memory that long values take.
 const BATCH_BYTES: usize = 32 << 20;
 
 /// One column. A driver pushes on `values`, and then calls [`Builder::end_value`].
@@ -30,7 +30,7 @@ pub(super) enum Values {
     Floats(Vec<f64>),
     Decimals(Vec<i128>),
     WideDecimals(Vec<i256>),
-    /// With the length of each.
+    /// All the bytes, and the length of each value.
     Bytes(Vec<u8>, Vec<usize>),
     Lists(Box<Builder>, Vec<usize>),
 }

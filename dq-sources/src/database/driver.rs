@@ -7,13 +7,13 @@ use arrow::datatypes::{DataType, Field};
 use dq_core::schema::UNREADABLE;
 use dq_core::{Result, Source};
 
-/// How a column is fetched.
+/// A column's Arrow type, and the SQL that selects it.
 #[derive(Clone)]
 pub(super) struct SelectedColumn {
     pub(super) field: Field,
-    /// In the server's SQL.
+    /// The expression that selects it, in the server's SQL.
     pub(super) expression: String,
-    /// Whether a value may yet disprove the type.
+    /// Whether the type is a guess that a later value may not fit.
     pub(super) is_provisional: bool,
     /// What a user should know about the type.
     pub(super) note: Option<String>,
@@ -29,12 +29,12 @@ impl SelectedColumn {
         }
     }
 
-    /// Its values can be shown, but not checked.
+    /// Marks it as a column whose values can be shown, but not checked.
     pub(super) fn unreadable(self, problem: &str) -> Self {
         self.unchecked(format!("{problem}; cast it in a `query`"))
     }
 
-    /// Likewise, with a `problem` that brings its own remedy.
+    /// As [`unreadable`](Self::unreadable), for a `problem` that already says how to fix it.
     pub(super) fn unchecked(mut self, problem: String) -> Self {
         self.field = self.field.with_metadata([(UNREADABLE.to_owned(), problem)]);
         self
@@ -45,24 +45,25 @@ impl SelectedColumn {
 pub(super) struct FetchedBatch {
     pub(super) count: usize,
     pub(super) arrays: Vec<ArrayRef>,
-    /// For each array, whether a date that no calendar has was replaced.
+    /// For each array, whether an infinite or zero date was replaced by a substitute.
     pub(super) has_substitutes: Vec<bool>,
 }
 
 pub(super) type Stream<'a> = Box<dyn Iterator<Item = Result<FetchedBatch>> + 'a>;
 
-/// One snapshot of one table or query.
+/// A database's reader of one table or query, in one snapshot.
 pub(super) trait Driver: Send + Sync {
     fn parts(&self) -> usize;
 
-    /// The rows come in the same order whichever `columns` are asked for. A value that disproves a
-    /// guess gives [`Error::Provisional`](dq_core::Error::Provisional).
+    /// Reads one part. The rows must come in the same order whichever `columns` are asked for. A
+    /// value that does not fit a provisional type gives
+    /// [`Error::Provisional`](dq_core::Error::Provisional).
     fn read(&self, part: usize, columns: Vec<SelectedColumn>) -> Result<Stream<'_>>;
 
-    /// `columns` with each guess checked against all the rows.
+    /// Returns `columns` with each provisional type checked against all the rows.
     fn settle(&self, columns: &[SelectedColumn]) -> Result<Vec<SelectedColumn>>;
 
-    /// The end of a note on a column that had stand-ins.
+    /// What to say, after its name, about a column in which values were substituted.
     fn substitutes_note(&self) -> &'static str;
 
     /// What a user should know about the rows as a whole.
@@ -71,7 +72,7 @@ pub(super) trait Driver: Send + Sync {
     }
 }
 
-/// What a driver found.
+/// A table or a query that a driver has opened.
 pub(super) struct OpenedTable {
     pub(super) driver: Arc<dyn Driver>,
     pub(super) columns: Vec<SelectedColumn>,

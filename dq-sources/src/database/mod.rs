@@ -39,13 +39,13 @@ pub(crate) fn open(url: &LocationUrl, options: &TableOptions) -> Result<Arc<dyn 
     let hash = |text: &str| xxhash_rust::xxh3::xxh3_64(text.as_bytes());
     let (name, digest) = match target {
         Target::Table(_) => (format!("{address}?table={subject}"), None),
-        // A query's text may hold what its results do not.
+        // Only a hash of the query is shown, since its text may hold sensitive values.
         Target::Query(query) => {
             (format!("{address} (query {:016x})", hash(&query.template())), Some(hash(&subject)))
         }
     };
     let mut input = TableInput::new(name.clone(), name, 0..driver.parts());
-    // One query with other values is the same place with other content.
+    // The same query with other variables is the same input with different content.
     input.digest = digest;
     Ok(Arc::new(DatabaseTable::new(driver, columns, input, options)?))
 }

@@ -13,11 +13,11 @@ use super::driver::{FetchedBatch, Stream};
 
 type Batches = Box<dyn Iterator<Item = Result<FetchedBatch>> + Send>;
 
-/// An answer that keeps a session busy until its reader has taken the last batch.
+/// A query's result, which keeps a session busy until its reader has taken the last batch.
 pub(super) struct OpenResult(Weak<Mutex<Batches>>);
 
 impl OpenResult {
-    /// Also gives the stream for the reader.
+    /// Returns the handle, and the stream for the reader.
     pub(super) fn new(
         batches: impl Iterator<Item = Result<FetchedBatch>> + Send + 'static,
     ) -> (Self, Stream<'static>) {
@@ -31,7 +31,8 @@ impl OpenResult {
         self.0.strong_count() > 0
     }
 
-    /// Moves the rest to a file, where the reader finds it. If that fails, the reader gets the error.
+    /// Moves the remaining batches to a file, from which the reader goes on. If that fails, the
+    /// reader gets the error.
     pub(super) fn spill(self) {
         let Some(batches) = self.0.upgrade() else { return };
         let mut batches = batches.lock().unwrap_or_else(PoisonError::into_inner);

@@ -16,7 +16,7 @@ pub(super) struct DatabaseTable {
     columns: Vec<SelectedColumn>,
     schema: SchemaRef,
     input: TableInput,
-    /// Of each part that has been read to its end.
+    /// The row count of each part that has been read to its end.
     rows: Vec<OnceLock<u64>>,
     has_substitutes: Vec<AtomicBool>,
     options: TableOptions,

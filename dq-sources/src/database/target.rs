@@ -11,11 +11,11 @@ pub(super) enum Target {
     Query(Query),
 }
 
-/// SQL with places for values.
+/// SQL with placeholders for values.
 pub(super) struct Query {
-    /// One more than there are values.
+    /// The text between the placeholders, so there is one more piece than there are values.
     pieces: Vec<String>,
-    /// Each with whether the query has quotes round it.
+    /// Each value, and whether its placeholder is in quotes.
     values: Vec<(String, bool)>,
 }
 
@@ -89,8 +89,9 @@ impl Query {
 
     /// The query with its values as literals.
     ///
-    /// First the server prepares it with a `marker` for each, and says how many `parameters` it sees.
-    /// That proves it to be one whole statement, and each place to be outside quotes and comments.
+    /// The server first prepares it with a `marker` for each value, and reports how many
+    /// `parameters` it sees. That proves that it is one statement, and that no placeholder is
+    /// inside quotes or a comment.
     pub(super) fn sql(
         &self,
         marker: fn(usize) -> String,
@@ -116,7 +117,8 @@ impl Relation {
         format!("{}.{}", self.schema, self.name)
     }
 
-    /// The one that `wanted` names: as it is written, else without its SQL quotes, else in any letter case.
+    /// Finds the relation that `wanted` names: exactly, else without SQL quotes, else ignoring
+    /// case.
     pub(super) fn find(wanted: &str, known: Vec<Self>, address: &Address) -> Result<Self> {
         let unquoted = |quote: char| {
             let steps = wanted.split(quote).collect::<Vec<_>>();

@@ -6,7 +6,7 @@ use dq_core::{Error, Result};
 
 use crate::store::InputFile;
 
-/// A packed file may grow to this, or to [`MAX_EXPANSION`] times its size if that is more.
+/// A file may decompress to this size, or to [`MAX_EXPANSION`] times its own if that is more.
 const ALWAYS_ALLOWED_BYTES: u64 = 1 << 30;
 pub(super) const MAX_EXPANSION: u64 = 1000;
 
@@ -14,7 +14,7 @@ pub(super) fn max_decompressed(size: u64) -> u64 {
     ALWAYS_ALLOWED_BYTES.max(size.saturating_mul(MAX_EXPANSION))
 }
 
-/// What `compressed` unpacks to, and the packer's name, if its `start` shows one.
+/// The codec's name and a decoder of `compressed`, if `start` has a codec's magic bytes.
 pub(super) fn decompressor<'a>(
     start: &[u8],
     compressed: impl FnOnce() -> Result<Box<dyn BufRead + 'a>>,

@@ -10,7 +10,7 @@ use crate::parallel::try_each;
 use crate::snapshot::{DataFile, FileFormat, format_by_name};
 use crate::store::InputFile;
 
-/// How much of a file shows what it is.
+/// How many bytes are read to detect a file's format.
 pub(super) const START_BYTES: usize = 256;
 
 /// Each of `files`, decompressed, with its format if it holds a table.
@@ -20,7 +20,7 @@ pub(super) fn detect_all(files: &[DataFile]) -> Result<Vec<(Option<FileFormat>, 
     Ok(detected)
 }
 
-/// Whether a file's name alone decides that it is Parquet, which spares an object store a request.
+/// Whether a file is remote and named as Parquet. Its name is then trusted, which saves a request.
 pub(super) fn is_remote_parquet(input: &InputFile) -> bool {
     input.is_remote() && format_by_name(&input.name) == (Some(FileFormat::Parquet), false)
 }
@@ -37,7 +37,7 @@ fn detect(file: &DataFile) -> Result<(Option<FileFormat>, InputFile)> {
     Ok((format_of(file, &input, &start)?, input))
 }
 
-/// `start` is that of the unpacked content.
+/// The file's format, if it holds a table. `start` is the first bytes of its decompressed content.
 pub(super) fn format_of(
     file: &DataFile,
     input: &InputFile,
@@ -60,7 +60,7 @@ pub(super) fn format_of(
 
 fn format_by_content(input: &InputFile, start: &[u8]) -> Result<Option<FileFormat>> {
     Ok(match start {
-        // A page header follows the mark, so a file that has lost its end is still known.
+        // A page header follows the magic bytes, so a truncated file is still recognised.
         [b'P', b'A', b'R', b'1', 0x15, ..] => Some(FileFormat::Parquet),
         [b'P', b'A', b'R', b'1', ..] if input.bytes(input.len - 4, 4)? == b"PAR1" => {
             Some(FileFormat::Parquet)
@@ -77,7 +77,7 @@ fn format_by_content(input: &InputFile, start: &[u8]) -> Result<Option<FileForma
     })
 }
 
-/// Whether a file with no telling name starts as JSON rows do.
+/// Whether a file starts like JSON rows.
 fn starts_as_json(start: &[u8]) -> bool {
     let mut marks = start
         .strip_prefix("\u{feff}".as_bytes())
@@ -90,8 +90,8 @@ fn starts_as_json(start: &[u8]) -> bool {
     )
 }
 
-/// Whatever it is called, a file holds more of the table's rows if it has the header of one of its
-/// CSV files, or is JSON as the others are.
+/// Gives a format to each unrecognised file that has the same header as one of the table's CSV
+/// files, or that is JSON in a table of JSON files.
 fn detect_by_neighbours(found: &mut [(Option<FileFormat>, InputFile)]) -> Result<()> {
     const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
     if found.iter().all(|(format, _)| format.is_some()) {

@@ -20,7 +20,7 @@ use crate::store::{InputFile, describe_all};
 const FORMAT: &str = "Arrow";
 const PART_BYTES: u64 = 32 << 20;
 
-/// Without it, a stream that was cut between two batches would look whole.
+/// A stream must end with this. Otherwise one truncated between two batches would look complete.
 const END_OF_STREAM: [u8; 8] = [0xFF, 0xFF, 0xFF, 0xFF, 0, 0, 0, 0];
 
 pub(crate) struct ArrowTable {
@@ -33,7 +33,7 @@ pub(crate) struct ArrowTable {
 struct ArrowFile {
     input: InputFile,
     schema: SchemaRef,
-    /// A stream does not say.
+    /// The number of record batches, which is unknown in a stream.
     batches: Option<usize>,
 }
 
@@ -43,16 +43,16 @@ struct Part {
     rows: OnceLock<u64>,
 }
 
-/// Arrow's reader sets aside as much memory as a footer claims, before it reads anything.
+/// Checks the lengths in the footer, since Arrow's reader allocates whatever they claim.
 fn check_lengths(input: &InputFile) -> Result<()> {
-    /// The footer's length and the closing mark.
+    /// The footer's length and the closing magic bytes.
     const TAIL_BYTES: usize = 10;
     let end = input.len.saturating_sub(TAIL_BYTES as u64);
     let tail = input.bytes(end, TAIL_BYTES)?.try_into().unwrap_or_default();
     let length = input.guarded(FORMAT, || read_footer_length(tail))?;
     let too_long = || input.damaged(FORMAT, "a part of it runs past its end");
     let footer = input.bytes(end.checked_sub(length as u64).ok_or_else(too_long)?, length)?;
-    // The reader has its own words for a footer that makes no sense.
+    // Arrow's reader will report an invalid footer.
     let Ok(footer) = root_as_footer(&footer) else { return Ok(()) };
     let fits = |block: &Block| {
         let lengths = [block.bodyLength(), block.metaDataLength().into()];
@@ -62,7 +62,8 @@ fn check_lengths(input: &InputFile) -> Result<()> {
     if blocks.all(fits) { Ok(()) } else { Err(too_long()) }
 }
 
-/// The reader stops at the first end mark, though damage can forge one and streams can be joined.
+/// Reads a stream, and fails if bytes follow its end marker. Arrow's reader would stop there
+/// silently, in a damaged stream or in concatenated ones.
 fn to_the_end(
     mut stream: StreamReader<impl BufRead>,
 ) -> impl Iterator<Item = Result<RecordBatch, ArrowError>> {
@@ -97,7 +98,7 @@ impl ArrowFile {
         batches: Range<usize>,
         mut columns: Vec<usize>,
     ) -> Result<impl Iterator<Item = Result<RecordBatch>>> {
-        // Only a column can show that a batch's count of rows is damaged.
+        // At least one column is read, so that a damaged row count is detected.
         if columns.is_empty() && !self.schema.fields().is_empty() {
             columns.push(0);
         }

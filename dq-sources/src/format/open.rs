@@ -10,10 +10,10 @@ use crate::options::TableOptions;
 use crate::snapshot::{DataFile, FileFormat, NO_TABLE};
 use crate::store::InputFile;
 
-/// Files in an object store that are opened at once, since each is mostly waited for.
+/// How many remote files are opened at once. Opening one is mostly waiting.
 const MAX_IO_THREADS: usize = 32;
 
-/// The table has the `notes` that it is given, and then its own.
+/// Opens `files` as one table. Its notes start with the given `notes`.
 pub(crate) fn open(
     files: &[DataFile],
     mut notes: Vec<String>,
@@ -106,7 +106,7 @@ fn check_options(format: FileFormat, first: &InputFile, options: &TableOptions) 
     Ok(())
 }
 
-/// Runs `work` on as many threads as suit the opening of `files`.
+/// Runs `work`, on a larger thread pool if there are remote `files` to wait for.
 pub(crate) fn with_io_threads<T: Send>(
     files: &[DataFile],
     work: impl FnOnce() -> Result<T> + Send,

@@ -9,7 +9,7 @@ use super::detect::{START_BYTES, format_of, is_remote_parquet};
 use crate::snapshot::{DataFile, FileFormat};
 use crate::store::InputFile;
 
-/// The file's format if it holds a table, and its content, which is unpacked only as it is read.
+/// The file's format if it holds a table, and a reader that decompresses its content on demand.
 pub(crate) fn peek(file: &DataFile) -> Result<(Option<FileFormat>, Box<dyn Read + '_>)> {
     let input = &file.input;
     let mut stored = GrowingReader { input, position: 0, block: io::Cursor::default() };

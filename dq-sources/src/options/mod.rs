@@ -17,13 +17,13 @@ use self::partition_filter::PartitionFilter;
 
 const MAX_FOOTER_LINES: usize = 10_000;
 
-/// What is not worked out from the files themselves.
+/// How to read a table, where that is not inferred from its files.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct TableOptions {
-    /// The zone of times without one, in a text column where others have one.
+    /// The time zone for times that have none, in a text column where other times have one.
     pub timezone: Tz,
-    /// Whether a row with a value that does not fit its declared type is set aside as
+    /// Whether a row with an invalid value, which does not fit its declared type, is quarantined as
     /// [`Rejected`](dq_core::Rejected). Otherwise it is an error.
     #[doc(alias = "quarantine_invalid_values")]
     pub set_aside_misfits: bool,
@@ -63,7 +63,7 @@ pub struct TableOptions {
     pub(crate) partition_filter: Option<PartitionFilter>,
 }
 
-/// What becomes of a row with another number of fields than the header.
+/// What to do with a row whose number of fields differs from the header's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Ragged {
     Error,
@@ -75,7 +75,7 @@ pub(crate) enum Ragged {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Header {
     Detect,
-    /// There is one, whatever it looks like.
+    /// There is a header, even if it looks like a row.
     Present,
     Absent,
     /// The line of the names, and the last of any more lines such as units. Both count from 1.
@@ -202,7 +202,7 @@ impl TableOptions {
             }
             ("encoding", label) => {
                 let known = |label: &str| Encoding::for_label_no_replacement(label.as_bytes());
-                // The web takes ASCII for windows-1252, which would accept any byte.
+                // encoding_rs treats the label ASCII as windows-1252, which would accept any byte.
                 let label = if label.ends_with("ascii") { "utf-8" } else { label };
                 let encoding = known(label).or_else(|| known(&label.replace('-', "")));
                 self.encoding =
@@ -245,8 +245,8 @@ impl TableOptions {
         Ok(())
     }
 
-    /// Leaves unopened the files whose `key=value` folders rule out one of the SQL `filters`. The
-    /// rows of the other files are still the caller's to filter.
+    /// Skips the files whose `key=value` folders cannot match one of the SQL `filters`. The caller
+    /// must still filter the rows of the other files.
     #[doc(alias = "partition filter", alias = "partition pruning")]
     pub fn skip_files(
         &mut self,
@@ -270,7 +270,8 @@ impl TableOptions {
         self.null_values.is_some()
     }
 
-    /// Which partitions, each a row of `keys`, those filters leave. It is for a caller who opens them itself.
+    /// For each row of partition values in `keys`, whether it may match the filters given to
+    /// [`skip_files`](Self::skip_files). It is for a caller that opens the partitions itself.
     pub fn may_match(&self, keys: &RecordBatch) -> BooleanBuffer {
         let is_retyped = self
             .types
@@ -306,7 +307,7 @@ impl TableOptions {
         )
     }
 
-    /// How a message refers to a cell.
+    /// Quotes `cell` for a message, or redacts it if `quote_cells` is off.
     pub(crate) fn quote(&self, cell: &[u8]) -> Message {
         let cell = Message::cell(&String::from_utf8_lossy(cell));
         if self.quote_cells { cell } else { cell.redacted().into() }

@@ -23,7 +23,7 @@ impl NullValues {
         &self.words
     }
 
-    /// Whether `text` is one of the words, letter for letter.
+    /// Whether `text` is exactly one of the words.
     pub(crate) fn contains(&self, text: &[u8]) -> bool {
         self.words.iter().any(|word| word.as_bytes() == text)
     }
@@ -34,7 +34,8 @@ impl NullValues {
             || self.words.iter().any(|word| word.ends_with(|c: char| c.is_ascii_digit()))
     }
 
-    /// The `mark` is needed only for a number that has two readings, such as `-999.000`.
+    /// Whether `text` equals one of the numbers. `mark` is only needed if it is ambiguous, as
+    /// `-999.000` is.
     pub(crate) fn contains_number(&self, text: &[u8], mark: Option<DecimalMark>) -> bool {
         if self.numbers.is_empty() {
             return false;

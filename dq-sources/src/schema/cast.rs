@@ -13,13 +13,13 @@ use dq_core::{Column, Error, Message, Result, uuids};
 use crate::options::TableOptions;
 use crate::typing::{ColumnType, parse_cells};
 
-/// The columns that a file or a frame with this `stored` schema has.
+/// The canonical schema of a file or a data frame with this `stored` schema.
 pub(crate) fn file_schema(stored: &Schema) -> Schema {
     let fields: Vec<_> = stored.fields().iter().map(|field| uuids::as_text(field)).collect();
     canonical_schema(&Schema::new(fields))
 }
 
-/// A column as it was read, in the type that its `field` has in the [`file_schema`].
+/// Casts a column as it was read to the type of its `field` in the [`file_schema`].
 pub(crate) fn cast_to_file_type(column: Column, field: &Field) -> Result<Column> {
     if column.data_type() == field.data_type() {
         return Ok(column);
@@ -41,7 +41,7 @@ pub(crate) fn cast_or_nulls(
     }
 }
 
-/// `column` with null for each of the table's `null_values` that its type can hold.
+/// Replaces the table's `null_values` in `column` by nulls.
 fn with_listed_nulls(column: Column, options: &TableOptions) -> Result<Column> {
     let Some(listed) = &options.null_values else { return Ok(column) };
     let words = StringArray::from_iter_values(listed.words());
@@ -63,7 +63,7 @@ fn with_listed_nulls(column: Column, options: &TableOptions) -> Result<Column> {
     Column::from_array(&array)
 }
 
-/// A `column` from `place` in the type of `field`.
+/// Casts `column` to the type of `field`. Errors name `place`, the file or table that it came from.
 pub(crate) fn cast_to_table_type(
     column: Column,
     field: &Field,
@@ -94,7 +94,7 @@ pub(crate) fn cast_to_table_type(
             };
         }
         let converted = widen(array, wanted)?;
-        // A declared type may be narrower than the stored one, and a cast rounds in silence.
+        // A declared type may be narrower than the stored one, and a cast would round silently.
         let may_round = *wanted != DataType::Utf8
             && !wanted.is_floating()
             && !wanted.is_nested()

@@ -1,4 +1,4 @@
-//! Joining the columns of several files by name.
+//! Merging the columns of several files by name.
 
 use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
@@ -11,7 +11,7 @@ use crate::options::TableOptions;
 /// The columns of a table, in the order that its files first have them.
 pub(crate) struct MergedColumns {
     pub(crate) names: Vec<String>,
-    /// For each file, the position there of each of the table's columns.
+    /// For each file, the position of each of the table's columns in it.
     pub(crate) positions: Vec<Vec<Option<usize>>>,
 }
 
@@ -62,7 +62,7 @@ impl MergedColumns {
             .collect();
         let files =
             names::counted(self.positions.iter().filter(|file| lacks(file)).count() as u64, "file");
-        // Where a file has no header, the names of its columns are cells.
+        // In a file with no header, the column names are really cells, so they are redacted too.
         let missing = if quote_cells {
             names::list(&missing)
         } else {

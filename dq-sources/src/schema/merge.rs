@@ -11,16 +11,16 @@ use dq_core::{Result, TypeName, uuids};
 use super::columns::MergedColumns;
 use crate::options::TableOptions;
 
-/// The columns of all the files, each in the type that holds all its values or that was declared.
+/// The columns of all the files, each in its declared type or in one that holds all its values.
 pub(crate) struct MergedSchema {
     pub(crate) schema: SchemaRef,
-    /// For each file, the position there of each of the table's columns.
+    /// For each file, the position of each of the table's columns in it.
     pub(crate) positions: Vec<Vec<Option<usize>>>,
     pub(crate) notes: Vec<String>,
 }
 
 impl MergedSchema {
-    /// `files` are the name and the canonical schema of each.
+    /// `files` has the name and the canonical schema of each file.
     pub(crate) fn of(files: &[(&str, &Schema)], options: &TableOptions) -> Result<Self> {
         let names: Vec<Vec<&str>> = files
             .iter()

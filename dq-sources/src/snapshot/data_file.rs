@@ -14,8 +14,8 @@ pub(crate) struct DataFile {
 }
 
 impl DataFile {
-    /// `steps` are those of its path, of which the user wrote the first `fixed`. Among those, only
-    /// the `key=value` folders at the end count.
+    /// `steps` are the components of the file's path, and the user wrote the first `fixed` of them.
+    /// Of those, only the trailing `key=value` folders are partitions.
     pub(crate) fn new(
         input: InputFile,
         steps: &[impl AsRef<str>],
@@ -41,14 +41,14 @@ impl DataFile {
         }
     }
 
-    /// Whether it could hold rows, as far as its name and its place show.
+    /// Whether it could hold rows, judging by its name and its folders.
     pub(crate) fn may_be_table(&self) -> bool {
         let name = self.file_name();
         // Hive gives its files no extension.
         self.is_named || is_named_as_table(name) || !name.contains('.') || !self.folders.is_empty()
     }
 
-    /// The last step of its path.
+    /// The last component of its path.
     pub(crate) fn file_name(&self) -> &str {
         self.input.name.rsplit(['/', '\\']).next().unwrap_or_default()
     }

@@ -7,17 +7,18 @@ pub(crate) enum FileFormat {
     Json,
     Arrow,
     Workbook,
-    /// It holds a table, so passing over it would drop rows.
+    /// A table format or a codec that dq cannot read. It is an error, since skipping it would drop
+    /// rows.
     Unsupported,
 }
 
-/// What the ending of a name says, and whether a packer's ending follows it.
+/// The format that a name's extension gives, and whether a codec's extension follows it.
 pub(crate) fn format_by_name(name: &str) -> (Option<FileFormat>, bool) {
     let name = name.to_lowercase();
     let decompressed =
         [".gz", ".gzip", ".zst", ".zstd"].iter().find_map(|ending| name.strip_suffix(ending));
     let plain = decompressed.unwrap_or(&name);
-    // A file that was rotated or fetched twice has a number after its ending.
+    // A file that was rotated or downloaded twice has a number after its extension.
     let unnumbered = plain.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix('.');
     let format = match unnumbered.unwrap_or(plain).rsplit_once('.').unwrap_or_default().1 {
         "parquet" | "parq" | "pq" => Some(FileFormat::Parquet),

@@ -28,7 +28,8 @@ impl Snapshot {
     /// Lists files, folders, globs and prefixes, in the order of `locations`.
     pub(crate) fn list(locations: &[Location]) -> Result<Self> {
         let mut files = Vec::new();
-        // One file of a managed table may be checked by name, but a shell's glob names several.
+        // A single file of a Delta or similar table may be checked by name. Several are refused,
+        // since they may come from a shell's glob.
         let is_only_location = locations.len() == 1;
         let mut local = local::Lister::new(is_only_location);
         #[cfg(feature = "s3")]
@@ -81,7 +82,7 @@ fn standard_input() -> Result<DataFile> {
     Ok(DataFile { input, folders: Vec::new(), is_named: true })
 }
 
-/// The rest of the URL may hold a password, and is not shown.
+/// The error for a scheme that cannot be read. The URL is not shown, since it may hold a password.
 pub(crate) fn unsupported_scheme(scheme: &Scheme) -> Error {
     let name = scheme.name();
     Error::Invalid(match scheme {

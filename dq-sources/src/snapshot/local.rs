@@ -15,7 +15,7 @@ use crate::store::{InputFile, is_ignored, resolved};
 pub(super) struct Lister {
     /// Whether the table has just one location.
     is_only_location: bool,
-    /// The folders that are known not to be in a managed table, as they were written.
+    /// A cache of the folders that are known not to be inside a table with a log.
     plain_folders: HashSet<PathBuf>,
 }
 
@@ -25,7 +25,7 @@ impl Lister {
     }
 
     pub(super) fn list(&mut self, location: &Path) -> Result<Vec<DataFile>> {
-        // Each with whether it was named or matched itself.
+        // Each file, and whether it was named or matched directly.
         let mut files = BTreeMap::new();
         let mut last_folder: Option<PathBuf> = None;
         for path in matches(location)? {
@@ -39,7 +39,7 @@ impl Lister {
                 last_folder = Some(path);
             }
         }
-        // What is above a glob's first wildcard is not of the table's layout.
+        // Folders before a glob's first wildcard are treated as if the user had named them.
         let fixed = glob(location)?.map_or(usize::MAX, |pattern| pattern.fixed());
         let fixed = fixed.min(location.iter().count());
         let listed = files.into_iter().map(|(file, is_named)| {
@@ -68,7 +68,7 @@ impl Lister {
         Ok(files)
     }
 
-    /// A link counts both where it is and where it leads.
+    /// For a link, both its own folder and its target's are checked.
     fn refuse_file_with_log(&mut self, file: &Path) -> Result<()> {
         if file.is_symlink() {
             self.refuse_folder_with_log(parent(&resolved(file)))?;
@@ -94,7 +94,7 @@ impl Lister {
     }
 }
 
-/// The kind of table that `root` is, if it has a log. `below` is the folder that is wanted.
+/// The format of the table at `root`, if it has a log. `below` is the folder that is being read.
 fn table_format_at(root: &Path, below: &Path) -> Result<Option<TableFormat>> {
     for (name, kind) in LOG_FOLDERS {
         let log = root.join(name);
@@ -106,7 +106,7 @@ fn table_format_at(root: &Path, below: &Path) -> Result<Option<TableFormat>> {
     let entries = match log.read_dir() {
         Ok(entries) => entries,
         Err(error) if is_absent(&error) => return Ok(None),
-        // The name is a common one, and an Iceberg table keeps its files in `data`.
+        // `metadata` is a common name, so an unreadable one only matters if `data` is being read.
         Err(_) if !below.starts_with(root.join("data")) => return Ok(None),
         Err(error) => return Err(unreadable(&log, error)),
     };

@@ -1,4 +1,4 @@
-//! The `key=value` names of folders as typed columns.
+//! Partition columns: the `key=value` names of folders, as typed values.
 
 use std::sync::Arc;
 
@@ -20,7 +20,7 @@ use crate::typing::{
 /// What Hive, Spark and Arrow write for null.
 const DEFAULT_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
 
-/// One column, with an entry for each file.
+/// One partition key, with a value for each file.
 #[derive(Clone)]
 pub(crate) struct PartitionColumn {
     pub(crate) field: Field,
@@ -42,7 +42,8 @@ impl PartitionColumn {
         exact.or_else(|| names().position(|name| self.has_name(name)))
     }
 
-    /// The same key with values for just the files that `need` them, typed by those alone.
+    /// This column with values only for the files that `need` them, and its type inferred from
+    /// those.
     pub(crate) fn only_for(
         &self,
         need: &[bool],
@@ -84,7 +85,8 @@ impl PartitionColumn {
 
 fn for_folders(options: &TableOptions) -> TableOptions {
     let mut options = options.clone();
-    // A folder's name is written by a program. DuckDB writes null as NULL, and NA is a region.
+    // Folder names are written by programs, with a decimal point. DuckDB writes null as NULL, but
+    // NA is left as text because it is a region.
     options.decimal = Some(DecimalMark::Point);
     for word in ["NULL", "null", "\\N"] {
         options.null_values.get_or_insert_default().push(word);
@@ -92,7 +94,7 @@ fn for_folders(options: &TableOptions) -> TableOptions {
     options
 }
 
-/// In the order that the files first have them. A file outside a key's folders has null there.
+/// The partition columns, in order of first appearance. A file that lacks a key has null for it.
 pub(crate) fn partition_columns(
     files: &[DataFile],
     options: &TableOptions,

@@ -18,9 +18,9 @@ pub(super) struct Lister {
     /// Whether the table has just one location.
     is_only_location: bool,
     buckets: Buckets,
-    /// The addresses of the folders in which a log has been looked for.
+    /// The URLs of the folders that have been searched for a log.
     searched: HashSet<String>,
-    /// Those of them that may not be listed.
+    /// The searched folders that the credentials may not list.
     forbidden: Vec<String>,
 }
 
@@ -73,7 +73,7 @@ impl Lister {
             .collect())
     }
 
-    /// Refuses a managed table in any folder that holds `path`.
+    /// Refuses a table with a log in any folder that holds `path`.
     fn refuse_log_above(&mut self, bucket: &Bucket, address: &str, path: &[&str]) -> Result<()> {
         let root_of = |prefix: &str| format!("s3://{}/{prefix}", bucket.name);
         let prefixes = (0..path.len()).map(|depth| as_prefix(&path[..depth]));
@@ -84,7 +84,7 @@ impl Lister {
             match found {
                 Ok(None) => {}
                 Ok(Some(kind)) => return Err(kind.refusal(root_of(prefix).trim_end_matches('/'))),
-                // The right to list often ends at the table's own prefix.
+                // Permission to list often covers only the table's own prefix.
                 Err(Failure::Forbidden(_)) => self.forbidden.push(root_of(prefix)),
                 Err(failure) => return Err(Error::server(root_of(prefix), failure.into_problem())),
             }
@@ -93,8 +93,8 @@ impl Lister {
     }
 }
 
-/// The objects that `pattern` matches, or that are in a folder that it does, each with whether it
-/// was matched itself.
+/// The objects that `pattern` matches, and those in folders that it matches. The flag says whether
+/// the object itself matched.
 fn chosen<'a>(objects: &'a [Entry], pattern: &Pattern) -> Vec<(&'a Entry, bool)> {
     let is_glob = pattern.fixed() < pattern.steps().len();
     let mut chosen = Vec::new();
@@ -121,7 +121,7 @@ fn chosen<'a>(objects: &'a [Entry], pattern: &Pattern) -> Vec<(&'a Entry, bool)>
     chosen
 }
 
-/// Refuses a managed table whose log is among `objects`, unless only other objects were `chosen`.
+/// Refuses a table whose log is among `objects`, unless none of the `chosen` objects is inside it.
 fn refuse_log_among(bucket: &Bucket, objects: &[Entry], chosen: &[(&Entry, bool)]) -> Result<()> {
     let mut seen = HashSet::new();
     for object in objects {
@@ -139,7 +139,7 @@ fn refuse_log_among(bucket: &Bucket, objects: &[Entry], chosen: &[(&Entry, bool)
     Ok(())
 }
 
-/// The kind of table that the folder `prefix` is, if it has a log.
+/// The format of the table in the folder `prefix`, if it has a log.
 async fn log_in(bucket: &Bucket, prefix: &str) -> Result<Option<TableFormat>, Failure> {
     let by_name = LOG_FOLDERS.map(|(folder, kind)| async move {
         let page = bucket.page(&format!("{prefix}{folder}/"), None, 1).await?;
@@ -148,7 +148,7 @@ async fn log_in(bucket: &Bucket, prefix: &str) -> Result<Option<TableFormat>, Fa
     });
     let (mut found, iceberg) = futures::join!(join_all(by_name), iceberg_log_in(bucket, prefix));
     found.push(iceberg);
-    // A log that is found settles it, and a refusal must not hide a failure.
+    // A log that was found comes first, and a denied listing must not hide a real failure.
     let rank = |found: &Result<Option<TableFormat>, Failure>| match found {
         Ok(Some(_)) => 0,
         Err(Failure::Other(_) | Failure::Changed) => 1,
@@ -158,8 +158,8 @@ async fn log_in(bucket: &Bucket, prefix: &str) -> Result<Option<TableFormat>, Fa
     found.into_iter().min_by_key(rank).unwrap_or(Ok(None))
 }
 
-/// Each commit adds manifests whose names come before `v1.metadata.json`, so the search goes on for
-/// as long as it meets any.
+/// Looks for Iceberg metadata. Manifests sort before `v1.metadata.json` and grow with each commit,
+/// so the listing goes on while pages hold any.
 async fn iceberg_log_in(bucket: &Bucket, prefix: &str) -> Result<Option<TableFormat>, Failure> {
     let (log, mut token) = (format!("{prefix}{ICEBERG_LOG}/"), None);
     loop {

@@ -12,18 +12,18 @@ pub(crate) enum TableFormat {
     SparkStream,
 }
 
-/// The folders whose name alone shows that the one above them is a managed table.
+/// The log folders whose name alone identifies the table format.
 pub(crate) const LOG_FOLDERS: [(&str, TableFormat); 3] = [
     ("_delta_log", TableFormat::Delta),
     (".hoodie", TableFormat::Hudi),
     ("_spark_metadata", TableFormat::SparkStream),
 ];
 
-/// This name shows nothing by itself.
+/// Iceberg's log folder. The name is common, so the files in it are checked too.
 pub(crate) const ICEBERG_LOG: &str = "metadata";
 
 impl TableFormat {
-    /// The kind of a table that has `folder/file`.
+    /// The format of a table that contains `folder/file`.
     pub(crate) fn detect(folder: &str, file: &str) -> Option<Self> {
         if folder == ICEBERG_LOG {
             let is_log = file.contains(".metadata.json") || file == "version-hint.text";

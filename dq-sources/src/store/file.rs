@@ -1,4 +1,4 @@
-//! One input file, here or in an object store, which must stay as it is for the length of a run.
+//! One input file, local or in an object store, which must not change during a run.
 
 use std::fs::{File, Metadata};
 use std::io::{self, Read, Seek, SeekFrom};
@@ -21,7 +21,7 @@ use crate::parallel::try_each;
 
 #[derive(Clone)]
 pub(crate) struct InputFile {
-    /// As the user would write it.
+    /// Its name, as the user would write it.
     pub(crate) name: String,
     pub(crate) len: u64,
     backing: Backing,
@@ -41,12 +41,12 @@ enum Backing {
     Remote(Arc<dyn RemoteObject>),
 }
 
-/// What differs once a file has been written to or replaced.
+/// The metadata that changes when a file is written to or replaced.
 #[derive(Debug, Clone, PartialEq, Eq)]
 struct FileVersion {
     len: u64,
     modified: Option<SystemTime>,
-    /// A program can set a file's time of modification back, as `cp -p` does, but not this.
+    /// The ctime. A program can set the modification time back, as `cp -p` does, but not this.
     #[cfg(unix)]
     changed: (i64, i64),
     #[cfg(not(unix))]
@@ -94,7 +94,7 @@ impl InputFile {
         Self { name, len: object.size(), backing: Backing::Remote(object), origin }
     }
 
-    /// A temporary file that `write` fills, and that goes by `name`.
+    /// A temporary file that `write` fills. Messages call it `name`.
     pub(crate) fn spooled(
         name: String,
         write: impl FnOnce(&mut File) -> io::Result<()>,
@@ -126,7 +126,8 @@ impl InputFile {
         Self { name, len: metadata.len(), backing, origin: None }
     }
 
-    /// A temporary file that `write` fills with what this input decodes to, and that takes its place.
+    /// A temporary file that `write` fills with this file's decoded content. It keeps this file's
+    /// name and origin.
     pub(crate) fn decoded(&self, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<Self> {
         let copy = Self::spooled(self.name.clone(), write);
         self.verify()?;
@@ -137,7 +138,7 @@ impl InputFile {
         !matches!(self.backing, Backing::Local { .. })
     }
 
-    /// The same however the user wrote it.
+    /// Its canonical location, which is the same however the user wrote it.
     pub(crate) fn location(&self) -> String {
         match &self.origin {
             Some((path, _)) if !Location::parse(path).is_url() => {
@@ -147,9 +148,10 @@ impl InputFile {
         }
     }
 
-    /// `fingerprint` says all that decides what its bytes mean.
+    /// `fingerprint` covers every option and inferred type that affects how the bytes are read.
     fn describe(&self, parts: Range<usize>, fingerprint: &str) -> Result<TableInput> {
-        /// What is hashed at each end. A Parquet file's footer has statistics of all the rest.
+        /// The bytes that are hashed at each end. In Parquet they include statistics of the whole
+        /// file.
         const END_BYTES: usize = 16 << 10;
         let identifying = match &self.origin {
             Some((_, tag)) if self.is_remote() => tag.as_bytes().to_vec(),
@@ -166,8 +168,8 @@ impl InputFile {
         Ok(input)
     }
 
-    /// Files are opened for each unit of work, so that a table may have more of them than can be
-    /// open. An object store is asked at once for all the ranges that are `wanted`.
+    /// Opens the file for one unit of work, so that a table may have more files than can be open at
+    /// once. From an object store, all the `wanted` ranges are requested together.
     pub(crate) fn open(&self, wanted: &[Range<u64>]) -> Result<Handle> {
         self.verify()?;
         match &self.backing {
@@ -178,7 +180,7 @@ impl InputFile {
         }
     }
 
-    /// For a library that reads a file in its own way.
+    /// A `Read` and `Seek` over the whole file, for libraries that need one.
     pub(crate) fn reader(&self) -> Result<io::BufReader<Reader>> {
         let handle = self.open(std::slice::from_ref(&(0..self.len)))?;
         Ok(io::BufReader::with_capacity(64 << 10, Reader { handle, position: 0, len: self.len }))
@@ -206,12 +208,13 @@ impl InputFile {
         Error::input(&self.name, problem)
     }
 
-    /// A read failed, perhaps because the file changed under it.
+    /// The error for a failed read. If the file has changed, it reports that instead.
     pub(crate) fn failed(&self, error: io::Error) -> Error {
         self.verify().err().unwrap_or_else(|| cannot_read(&self.name, error))
     }
 
-    /// A library refused the content, unless it was the read that failed.
+    /// The error for content that a library rejected. If the file has changed or a request has
+    /// failed, it reports that instead.
     pub(crate) fn damaged(&self, format: &str, cause: impl std::fmt::Display) -> Error {
         let problem = format!(
             "cannot be read as {format} ({cause}); it may be truncated or damaged, so write or copy it again"
@@ -236,7 +239,7 @@ impl InputFile {
 }
 
 impl Handle {
-    /// Appends exactly `length` bytes from `start`, without first filling their place with zeros.
+    /// Appends exactly `length` bytes from `start`, without zeroing the buffer first.
     pub(crate) fn append(&self, start: u64, length: usize, to: &mut Vec<u8>) -> io::Result<()> {
         to.try_reserve(length).map_err(io::Error::other)?;
         match self {
@@ -289,7 +292,8 @@ impl Seek for Reader {
     }
 }
 
-/// Each of `inputs` with its parts. `files` has the input of each part, in rising order.
+/// Describes each of `inputs`, with its parts. `files` has each part's input index, in ascending
+/// order.
 pub(crate) fn describe_all<'a>(
     inputs: impl IndexedParallelIterator<Item = &'a InputFile>,
     files: impl Iterator<Item = usize>,

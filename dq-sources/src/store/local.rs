@@ -22,7 +22,7 @@ pub(crate) fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
-/// A broken link exists, so that reading it is an error.
+/// Whether `path` exists. A broken link counts, so that reading it gives an error.
 pub(crate) fn exists(path: &Path) -> Result<bool> {
     match path.symlink_metadata() {
         Ok(_) => Ok(true),
@@ -53,7 +53,7 @@ pub(crate) fn walk(root: &Path) -> impl Iterator<Item = Result<walkdir::DirEntry
             Err(error) => error,
         };
         let path = error.path().unwrap_or(root).to_owned();
-        // Some editors' locks are links to nothing.
+        // Some editors' lock files are broken links.
         if path != root && is_hidden(&path, path.is_dir()) {
             return None;
         }
@@ -64,7 +64,7 @@ pub(crate) fn walk(root: &Path) -> impl Iterator<Item = Result<walkdir::DirEntry
     })
 }
 
-/// A name that exists is no glob, whatever its characters.
+/// Parses `location` as a glob. An existing path is never a glob, whatever characters it has.
 pub(crate) fn glob(location: &Path) -> Result<Option<Pattern>> {
     let Some(text) = location.to_str().filter(|text| has_wildcard(text) && !location.exists())
     else {
@@ -74,8 +74,8 @@ pub(crate) fn glob(location: &Path) -> Result<Option<Pattern>> {
     Pattern::new(&steps).map(Some).map_err(|error| Error::input(text, error))
 }
 
-/// The files and folders that a location names. The glob crate's own search is not used, since it
-/// takes a folder that it cannot enter, or a broken link, for no match.
+/// The files and folders that a location names. The glob crate's own search is not used, because it
+/// silently skips unreadable folders and broken links.
 pub(crate) fn matches(location: &Path) -> Result<BTreeSet<PathBuf>> {
     let Some(pattern) = glob(location)? else {
         return if exists(location)? {

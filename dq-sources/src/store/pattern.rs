@@ -18,12 +18,13 @@ pub(crate) fn has_wildcard(text: &str) -> bool {
 pub(crate) enum Step {
     Name(String),
     Wildcard(glob::Pattern),
-    /// `**`, which may also stand for none.
+    /// `**`: any number of folders, or none.
     AnyFolders,
 }
 
 impl Step {
-    /// A wildcard matches a hidden name or a marker only if it is spelt as one, as `_*` is.
+    /// A wildcard matches a hidden name or a marker only if the pattern looks like one too, as `_*`
+    /// does.
     pub(crate) fn matches(&self, name: &str, is_folder: bool) -> bool {
         match self {
             Self::Name(own) => own == name,
@@ -57,9 +58,10 @@ impl Pattern {
         self.0.iter().take_while(|step| matches!(step, Step::Name(_))).count()
     }
 
-    /// Whether it matches the whole of `path`, which is that of a folder or of a file.
+    /// Whether it matches the whole of `path`. `is_folder` says whether the last component is a
+    /// folder.
     pub(crate) fn matches(&self, path: &[&str], is_folder: bool) -> bool {
-        // For each number of the path's steps, whether the pattern so far matches just those.
+        // `reached[n]` says whether the pattern so far matches exactly the first n components.
         let mut reached = vec![false; path.len() + 1];
         reached[0] = true;
         for step in &self.0 {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use bytes::Bytes;
 use dq_core::Result;
 
-/// The most that is held of each range that a unit of work wants.
+/// The maximum number of bytes that are buffered for each range.
 const WINDOW_BYTES: u64 = 8 << 20;
 
 /// One version of one object.
@@ -26,10 +26,10 @@ pub(crate) trait RemoteObject: Send + Sync {
     fn fetch(&self, ranges: &[Range<u64>]) -> Result<Vec<Bytes>>;
 }
 
-/// For each range of an object that is being read through, the stretch that is at hand.
+/// A buffered window for each range of an object that is being read.
 pub(crate) struct ReadAhead {
     object: Arc<dyn RemoteObject>,
-    /// In the order of their ranges.
+    /// Sorted by the start of their ranges.
     windows: Mutex<Vec<Window>>,
 }
 

@@ -1,4 +1,4 @@
-//! Arrow batches that the caller has, as a table that takes declared types as any other does.
+//! The caller's Arrow batches as a table, with declared types and `null_values` applied.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -15,10 +15,10 @@ const NAME: &str = "the table";
 
 struct BatchTable {
     batches: MemorySource,
-    /// That of the batches, before any type is declared.
+    /// The batches' own schema, before any declared type is applied.
     own: Schema,
     schema: SchemaRef,
-    /// The position in the batches of each column that they have.
+    /// For each of the table's columns, its position in the batches if they have it.
     positions: Vec<Option<usize>>,
     options: TableOptions,
 }
@@ -47,7 +47,8 @@ pub fn from_batches(
     Ok(Arc::new(BatchTable { batches, own, schema: joined, positions, options: options.clone() }))
 }
 
-/// Rows of a table of `schema`, from `batches` that start with just these of its `columns`.
+/// A table with this `schema`, from `batches` that hold only some of its columns. The batches'
+/// first columns are the table's `columns`, in that order. All others are read as null.
 pub fn from_projected_batches(
     schema: SchemaRef,
     columns: &[usize],

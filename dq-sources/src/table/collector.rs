@@ -15,7 +15,8 @@ use crate::options::TableOptions;
 use crate::schema::{cast_to_file_type, file_schema};
 use crate::store::InputFile;
 
-/// Gathers a stream that can be read only once. Past a limit, it goes to the temporary folder.
+/// Collects a stream of batches that can be read only once, and makes a table of it. Past a memory
+/// limit, the batches spill to the temporary folder.
 pub struct Collector {
     schema: SchemaRef,
     held: Vec<RecordBatch>,
@@ -40,7 +41,7 @@ impl Collector {
         if self.room > 0 {
             return Ok(());
         }
-        // A file cannot change its dictionaries, so it has none.
+        // An IPC file cannot replace a dictionary between batches, so dictionaries are decoded.
         let plain = Arc::new(file_schema(&self.schema));
         let spool = match &mut self.spool {
             Some(spool) => spool,

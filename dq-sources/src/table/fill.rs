@@ -1,4 +1,4 @@
-//! Which files take a key's value from their folders, and in which type.
+//! Deciding which files take a partition column's value from their folders, and in which type.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use dq_core::{Result, Source};
 use crate::options::TableOptions;
 use crate::snapshot::{DataFile, PartitionColumn};
 
-/// A key in the type of its column in the table.
+/// A partition column, in the type that it has in the table.
 pub(super) struct Fill {
     pub(super) key: PartitionColumn,
     /// For each file, whether it is read and lacks the column.
@@ -21,13 +21,13 @@ pub(super) struct Fill {
 
 pub(super) struct FillPlan {
     pub(super) fills: Vec<Fill>,
-    /// By a file's name, its entry in each of the fills.
+    /// For each file's name, its index in the fills' arrays.
     pub(super) entries: HashMap<String, usize>,
 }
 
 impl FillPlan {
-    /// Also gives the table to fill. That is `table` unless it has to be opened again, by `reopen`,
-    /// with some columns as text.
+    /// Returns the table to fill, and the plan. The table is `table`, unless some columns have to
+    /// be read as text and it is opened again with `reopen`.
     pub(super) fn of(
         mut table: Arc<dyn Source>,
         files: &[DataFile],
@@ -77,7 +77,7 @@ impl FillPlan {
     }
 }
 
-/// `key` in a type that also holds the column that some files have `stored`.
+/// Converts `key` to a type that also holds the column as some files have `stored` it.
 fn in_common_type(
     key: &PartitionColumn,
     stored: &Field,
@@ -90,7 +90,7 @@ fn in_common_type(
         return with(stored.clone(), new_null_array(in_files, key.texts.len()));
     }
     if *in_files == DataType::Utf8 {
-        // A folder's name need not be a UUID, as the stored values may all be.
+        // The stored values may all be UUIDs while a folder's value is not.
         let mut field = stored.clone();
         field.metadata_mut().remove(UUID_TEXT);
         return with(field, Arc::new(key.texts.clone()));
@@ -98,7 +98,7 @@ fn in_common_type(
     if in_files.is_null() {
         return with(key.field.clone().with_name(stored.name()), key.values.clone());
     }
-    // Among the cells of a text file, `007` would be no number and `1` no boolean.
+    // In a text file's column, `007` would not be inferred as a number, nor `1` as a boolean.
     let is_declared = options.types.iter().any(|(name, _)| key.has_name(name));
     let is_other_kind = (*in_folders == DataType::Utf8 && in_files.is_numeric())
         || (*in_files == DataType::Boolean && in_folders != in_files);
@@ -117,7 +117,8 @@ fn in_common_type(
     with(field.with_data_type(common), values)
 }
 
-/// A column that no rule can use until its type is declared, as when two files disagree.
+/// Marks a column whose files and folders disagree on its type. No rule can use it until its type
+/// is declared.
 fn conflicting(key: PartitionColumn, stored: Field) -> PartitionColumn {
     let problem = format!(
         "is {} in some files but {} in the folders of others; declare its type under `types`",

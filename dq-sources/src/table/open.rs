@@ -1,7 +1,7 @@
-//! Files in Hive-style `key=value` folders, as a table with a column for each key.
+//! Opening a snapshot as a table, with a column for each key of its Hive-style `key=value` folders.
 //!
-//! A file that stores a column of a key's name keeps its own values, since its folder's name may be
-//! wrong. So a filter on a key skips files only if none of the table's files stores that key.
+//! A file that stores a column with a key's name keeps its own values, since its folder's name may
+//! be wrong. So a filter on a key prunes files only if none of the table's files stores that key.
 
 use std::sync::Arc;
 
@@ -22,7 +22,8 @@ pub(crate) fn open(snapshot: Snapshot, options: &TableOptions) -> Result<Arc<dyn
     if keys.is_empty() {
         return format::open(&snapshot.files, snapshot.notes, options);
     }
-    // These are the keys that no file is known to store. Each turn that finds one starts again.
+    // The keys that no file is known to store. If a file turns out to store one, the loop runs
+    // again.
     let mut in_folders_only: Vec<&PartitionColumn> = keys.iter().collect();
     let mut pruned = PrunedFiles::new(&snapshot.files, &keys, options);
     loop {
@@ -76,7 +77,7 @@ fn kept_by_filters(
     };
     let mut is_kept: Vec<bool> =
         partition_filter.may_match(&Schema::new(fields), &values, files.len()).iter().collect();
-    // One file tells the columns of the empty table.
+    // If every file is pruned, one is still opened for its schema.
     if !files.iter().zip(&is_kept).any(|(file, is_kept)| *is_kept && file.may_be_table())
         && let Some(last) = files.iter().rposition(DataFile::may_be_table)
     {

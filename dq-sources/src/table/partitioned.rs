@@ -1,5 +1,5 @@
-//! A table of files with the keys of their folders filled in. A key that no file stores comes after
-//! the files' own columns.
+//! A table of files with their partition columns filled in. A partition column that no file stores
+//! comes after the files' own columns.
 
 use std::sync::Arc;
 
@@ -22,7 +22,7 @@ const MISSING_COLUMNS: &str = "columns are missing from";
 pub(super) struct Partitioned {
     files: Arc<dyn Source>,
     plan: Arc<FillPlan>,
-    /// The column of each of the plan's fills.
+    /// For each of the plan's fills, the index of its column in the table.
     filled: Vec<usize>,
     /// How many of the columns are stored in some file.
     width: usize,
@@ -89,7 +89,7 @@ impl Partitioned {
             Form::Written | Form::Verbatim => Arc::new(key.texts.slice(entry, 1)),
             _ => key.values.slice(entry, 1),
         };
-        // Code 0 is the one value or, in an empty dictionary, null.
+        // Code 0 means the dictionary's one value, or null if the dictionary is empty.
         Ok(Origin::Folder(Dictionary::new(value.slice(0, 1 - value.logical_null_count()))?))
     }
 
@@ -197,7 +197,8 @@ impl Source for Partitioned {
 
     fn inputs(&self) -> Result<Vec<TableInput>> {
         let mut inputs = self.files.inputs()?;
-        // The same bytes in another folder are other rows.
+        // The folders' values are part of the digest, since the same file elsewhere gives different
+        // rows.
         for input in &mut inputs {
             let texts = self.texts(self.entry(Some(&input.name)));
             let texts: Vec<_> = texts.map(|(_, text)| text).collect();
@@ -213,7 +214,8 @@ impl Source for Partitioned {
 
     fn notes(&self) -> Vec<String> {
         let mut notes = [self.notes.clone(), self.files.notes()].concat();
-        // The reader does not know which of the columns that its files lack are filled in.
+        // The reader's note on missing columns is rebuilt, since it does not know which are filled
+        // in.
         if self.filled.iter().any(|column| *column < self.width) {
             notes.retain(|note| !note.starts_with(MISSING_COLUMNS));
             let files = self.file_schemas();

@@ -1,4 +1,4 @@
-//! Finding out, at the least cost, whether files that their folders rule out store a key themselves.
+//! Checking, as cheaply as possible, whether the pruned files store a partition column themselves.
 
 use std::collections::BTreeSet;
 use std::io::Read;
@@ -22,7 +22,7 @@ pub(super) struct PrunedFiles<'a> {
     is_seen: Vec<bool>,
     /// The names of the keys that some file stores.
     stored: BTreeSet<&'a String>,
-    /// Such as those that are still being written.
+    /// The files that cannot be read, such as those that are still being written.
     unreadable: Vec<&'a str>,
 }
 
@@ -49,7 +49,7 @@ impl<'a> PrunedFiles<'a> {
         })
     }
 
-    /// Looks into each file that is not kept.
+    /// Inspects each pruned file that has not been inspected yet.
     pub(super) fn inspect(&mut self, is_kept: &[bool]) -> Result<()> {
         let files = self.files;
         let new = (0..files.len()).filter(|file| !is_kept[*file] && !self.is_seen[*file]);
@@ -87,7 +87,8 @@ impl<'a> PrunedFiles<'a> {
         };
         let is_text = matches!(format, None | Some(FileFormat::Csv | FileFormat::Json));
         if let Some(mention) = mention.filter(|_| is_text) {
-            // Any row of JSON may bring a new column.
+            // Only CSV has a header. In JSON any row may add a column, so the whole file is
+            // searched.
             let has_header = format == Some(FileFormat::Csv);
             match self.is_mentioned(content, mention, has_header) {
                 Ok(true) => {}
@@ -102,7 +103,7 @@ impl<'a> PrunedFiles<'a> {
                 let stored = self.keys.iter().filter(|key| key.column_in(&schema).is_some());
                 Ok(Some(stored.map(|key| key.field.name()).collect()))
             }
-            // Its other rows may well match.
+            // A text file may have valid rows that match, so its error is not ignored.
             Err(error) if is_text && format.is_some() => Err(error),
             Err(error) => unless_io_error(error),
         }
@@ -142,8 +143,8 @@ impl<'a> PrunedFiles<'a> {
     }
 }
 
-/// Matches all text that could name one of `keys`: the name itself, an escape of JSON, or UTF-16.
-/// There is none for a name whose bytes depend on the file's encoding or quoting.
+/// A pattern for text that could name one of `keys`: the name itself, a JSON escape, or UTF-16. It
+/// is `None` if some name's bytes depend on the file's encoding or quoting.
 fn mention_of(keys: &[PartitionColumn]) -> Option<Regex> {
     let names: Vec<&str> = keys.iter().map(|key| key.field.name().as_str()).collect();
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_-. ".contains(&byte);

@@ -56,7 +56,7 @@ impl<'a> TypedBuilder<'a> {
         Self { column, options, values, null_rows: Vec::new() }
     }
 
-    /// Gives the rows of `cells` whose values are invalid.
+    /// Parses and appends `cells`. Returns the rows whose values are invalid.
     pub(crate) fn append<C: Cells + ?Sized>(&mut self, cells: &C) -> Vec<usize> {
         let (column, options) = (self.column, self.options);
         let mut parser = Parser { cells, column, options, null_rows: &mut self.null_rows };
@@ -157,7 +157,7 @@ impl<'a> TypedBuilder<'a> {
     }
 }
 
-/// The precision and the scale of a decimal, or of one that holds any integer.
+/// The precision and the scale of a decimal type. For other types, those that hold any integer.
 fn digits_of(data_type: &DataType) -> (u8, i8) {
     match *data_type {
         DataType::Decimal128(precision, scale) | DataType::Decimal256(precision, scale) => {

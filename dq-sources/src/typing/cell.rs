@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use arrow::array::{Array, StringArray};
 use dq_core::text::{DecimalMark, Numeral};
 
-/// One value as a file has it, without the spaces round it.
+/// One value as it is in the file, without surrounding spaces.
 #[derive(Clone)]
 pub(crate) struct Cell<'a> {
     pub(crate) text: Cow<'a, [u8]>,
@@ -38,7 +38,7 @@ impl<'a> Cell<'a> {
         Self::new(text.as_bytes().into(), kind)
     }
 
-    /// With no `mark`, only a number that is the same under both.
+    /// Parses the cell as a number. With no `mark`, it must mean the same with both decimal marks.
     pub(super) fn numeral(&self, mark: Option<DecimalMark>) -> Option<Numeral<'_>> {
         match mark {
             _ if self.kind == CellKind::Native => Numeral::of_plain(Cow::Borrowed(&self.text)),
@@ -59,8 +59,8 @@ pub(crate) trait Cells {
     /// `None` if the row has nothing there.
     fn get(&self, row: usize) -> Option<Cell<'_>>;
 
-    /// For the quick parsers: the bytes from the start of a cell to the end of a padded buffer, and
-    /// the cell's length. With no bytes, the general parsers read the cell.
+    /// For the fast parsers: the bytes from the start of a cell to the end of a padded buffer, and
+    /// the cell's length. If there are no bytes, the general parsers read the cell.
     fn padded(&self, _row: usize) -> (&[u8], usize) {
         (&[], 0)
     }

@@ -11,7 +11,7 @@ use super::nulls::NullWords;
 use super::times::{self, DateStyle};
 use crate::options::TableOptions;
 
-/// Field metadata: the value of an ambiguous column that has two readings.
+/// Field metadata: why a column is ambiguous, with an example value.
 pub(super) const WHY_AMBIGUOUS: &str = "dq.why_ambiguous";
 
 /// How to read one column. Its parsers accept no cell for which inference would have chosen another
@@ -20,7 +20,7 @@ pub(super) const WHY_AMBIGUOUS: &str = "dq.why_ambiguous";
 pub(crate) struct ColumnType {
     pub(crate) field: Field,
     pub(crate) is_declared: bool,
-    /// With none, a number must mean the same under both.
+    /// The decimal mark. If it is `None`, a number must mean the same with both.
     pub(crate) mark: Option<DecimalMark>,
     /// The words that are null although the column is text.
     pub(crate) null_words: NullWords,
@@ -49,7 +49,7 @@ impl ColumnType {
         }
     }
 
-    /// For text whose type was declared, and of which there are no statistics.
+    /// The type of a text column that was declared, and has no statistics.
     pub(crate) fn declared(data_type: DataType, options: &TableOptions) -> Self {
         let mark = options.decimal.or(Some(DecimalMark::Point));
         Self { mark, ..Self::new(Field::new("", data_type, true), true) }
@@ -59,18 +59,17 @@ impl ColumnType {
         self.field.data_type()
     }
 
-    /// Whether its cells have two readings, and so are kept as text.
+    /// Whether its cells could be parsed in two ways, and so are kept as text.
     pub(crate) fn is_ambiguous(&self) -> bool {
         self.field.metadata().contains_key(UNREADABLE)
     }
 
-    /// Whether it is text only because of stray values.
+    /// Whether it is text only because of a few invalid values.
     pub(crate) fn is_mostly_typed(&self) -> bool {
         self.field.metadata().contains_key(MOSTLY_TYPED)
     }
 
-    /// The same, but ordinary text if it is ambiguous. That is for a source that cannot give the
-    /// column as it was written.
+    /// Turns an ambiguous column into ordinary text, for a source that cannot give it as written.
     pub(crate) fn or_text(mut self) -> Self {
         if self.is_ambiguous() {
             let why = Message::from_metadata(&self.field, WHY_AMBIGUOUS);
@@ -81,7 +80,8 @@ impl ColumnType {
         self
     }
 
-    /// All but the field, as text that differs whenever a cell could be read differently.
+    /// Text that differs whenever a cell could be parsed differently, apart from changes to the
+    /// field.
     pub(crate) fn fingerprint(&self) -> String {
         format!("{:?}", (self.mark, self.date_style, self.unit, self.null_words, self.is_truncated))
     }
@@ -106,7 +106,7 @@ impl ColumnType {
         (fits_type && !is_code && !lacks_percent_sign).then_some(numeral)
     }
 
-    /// For the types that Arrow stores as an integer of up to 64 bits.
+    /// Parses a cell of a type that Arrow stores as an integer of up to 64 bits.
     pub(super) fn integer(&self, cell: &Cell, options: &TableOptions) -> Option<i64> {
         match self.data_type() {
             DataType::Null => None,
@@ -165,7 +165,8 @@ impl ColumnType {
         (*self.data_type() == DataType::Float64 || (float as f32).is_finite()).then_some(float)
     }
 
-    /// For a decimal, or an integer with a `scale` of 0, whose values lie strictly `between` two.
+    /// Parses a decimal, or an integer if `scale` is 0. Its unscaled value must be strictly
+    /// `between` the bounds.
     pub(super) fn unscaled<T: ArrowNativeTypeOp>(
         &self,
         cell: &Cell,

@@ -1,4 +1,4 @@
-//! Columns that stay text, with the value that is the cause and what to do about it.
+//! Explaining why a column stays text: the value that caused it, and how to fix it.
 
 use arrow::datatypes::{DataType, Field};
 use dq_core::schema::{MARKED_TEXT, MOSTLY_TYPED, UNREADABLE, WHY_TEXT};
@@ -79,7 +79,7 @@ impl Explainer<'_> {
         marks: &[usize],
         styles: &[usize],
     ) -> Result<Field> {
-        // Some of them may have spaces, and so be no numbers at all.
+        // This is checked first, because phone numbers with spaces do not parse as numbers at all.
         if let Some(phone_number) = statistics.numbers[0].requirements.phone_number() {
             return self.obstacle(name, phone_number, Obstacle::PhoneNumber);
         }

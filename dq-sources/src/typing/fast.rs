@@ -1,7 +1,8 @@
-//! Parsers for the plainest cells, which are nearly all of them. They work on a word at a time and
-//! give `None` for anything else, which then goes to the general parsers.
+//! Fast parsers for the simplest cells, which are nearly all of them. They read eight bytes at a
+//! time, and return `None` for anything else, which then goes to the general parsers.
 //!
-//! Each takes the bytes from the start of a cell to the end of its padded block, and its length.
+//! Each takes the bytes from the start of a cell to the end of its padded block, and the cell's
+//! length.
 
 const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
 const POWERS: [u64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
@@ -88,7 +89,7 @@ pub(super) fn float(bytes: &[u8], length: usize) -> Option<f64> {
 
 /// Gives a [`decimal`] the scale of its column.
 pub(super) struct Rescaler {
-    /// By the number's own scale, as far as the column's.
+    /// The factor for each scale that a number may have, up to the column's.
     factors: Vec<i128>,
     limit: u128,
 }

@@ -22,25 +22,26 @@ const DECIMAL_DIGITS: u32 = 38;
 const POINT: usize = 0;
 const COMMA: usize = 1;
 
-/// What is known of the whole table, which settles a column that could be read in two ways.
+/// What is known of the whole table, which decides columns that are ambiguous on their own.
 pub(crate) struct Inference<'a> {
     options: &'a TableOptions,
     explainer: Explainer<'a>,
-    /// Whether the files are written as they are where people use decimal commas.
+    /// Whether the separator is a semicolon, which is usual where people write decimal commas.
     pub(crate) has_semicolons: bool,
     /// Whether the statistics are of the first rows only.
     pub(crate) is_sample: bool,
-    /// The decimal mark that is given, or that the columns with only one reading agree on.
+    /// The decimal mark that was given, or that all unambiguous columns agree on, as an index in
+    /// [`MARKS`].
     mark: Option<usize>,
-    /// Likewise, a position in [`TypeStatistics::times`].
+    /// Likewise the date style, as an index in [`TypeStatistics::times`].
     date_style: Option<usize>,
     /// Whether some column is in the table's `date_format`.
     uses_date_format: bool,
-    /// Those that the table uses for null.
+    /// The words that the table uses for null.
     null_words: NullWords,
 }
 
-/// The one of two readings that some column needs, if no column needs the other.
+/// Which of two candidates some column needs, if no column needs the other.
 fn agreed(is_needed: impl Fn(usize) -> bool) -> Option<usize> {
     match (is_needed(0), is_needed(1)) {
         (true, false) => Some(0),
@@ -49,8 +50,8 @@ fn agreed(is_needed: impl Fn(usize) -> bool) -> Option<usize> {
     }
 }
 
-/// Those of the `allowed` readings that fit a column. A declared column has invalid values rather
-/// than no reading, so it gets those that fit most of it.
+/// The `allowed` candidates that fit a column. A declared column may have invalid values, so it
+/// gets the candidates that fit most of its values.
 fn fitting<Requirements>(
     candidates: &[Candidate<Requirements>; 2],
     allowed: &[usize],
@@ -64,7 +65,7 @@ fn fitting<Requirements>(
 }
 
 impl<'a> Inference<'a> {
-    /// `locate` words a position, as in `orders.csv, line 7`.
+    /// `locate` describes a position, as in `orders.csv, line 7`.
     pub(crate) fn new(
         columns: &[&TypeStatistics],
         options: &'a TableOptions,
@@ -177,7 +178,7 @@ impl<'a> Inference<'a> {
     /// The decimal marks that a column could be written with.
     fn marks(&self, statistics: &TypeStatistics, is_declared: bool) -> Vec<usize> {
         let marks = fitting(&statistics.numbers, self.allowed_marks(), is_declared);
-        // Points alone mark thousands only where decimal commas are likely.
+        // A point is read as a thousands separator only if the table probably has decimal commas.
         let may_be_comma = self.mark == Some(COMMA)
             || self.has_semicolons
             || statistics.numbers[COMMA].requirements.size.has_comma;
@@ -232,9 +233,11 @@ impl<'a> Inference<'a> {
     }
 
     fn number_field(&self, name: &str, size: NumberSize) -> Field {
-        /// Fractions this long were printed from floats, and a later row will have a longer one.
+        /// Fractions this long were printed from floats, so a later row will probably have a longer
+        /// one.
         const PRINTED_SCALE: u32 = 10;
-        /// Spare places on each side of the point, so that such a table is still read only once.
+        /// Spare digits on each side of the point, so that a longer value does not force a second
+        /// read.
         const SPARE_PLACES: u32 = 6;
         let field = |data_type| Field::new(name, data_type, true);
         let decimal = |scale: u32| field(DataType::Decimal128(DECIMAL_DIGITS as u8, scale as i8));
@@ -284,7 +287,8 @@ impl<'a> Inference<'a> {
     }
 }
 
-/// The words that stand where no word can be a value, or in two columns.
+/// The words that the table uses for null: those in a column of numbers, dates or codes, and those
+/// that occur in two columns.
 fn null_words_of(columns: &[&TypeStatistics]) -> NullWords {
     let (mut null_words, mut seen) = (NullWords::default(), NullWords::default());
     for column in columns {
@@ -301,7 +305,8 @@ fn null_words_of(columns: &[&TypeStatistics]) -> NullWords {
     null_words
 }
 
-/// Among other codes of places, NA is Namibia or North America.
+/// The null words that are text in this column. Among country or region codes, NA is Namibia or
+/// North America.
 fn text_words_of(column: &TypeStatistics) -> NullWords {
     if column.place_codes * 2 > column.sampled { NullWords::NA } else { NullWords::default() }
 }

@@ -76,7 +76,8 @@ pub(crate) fn is_null_word(text: &[u8]) -> bool {
         || is_spreadsheet_error(text)
 }
 
-/// A quick test that passes every one of the [`NullWords`] and spreadsheet errors, and little else.
+/// A cheap test on two bytes that accepts all [`NullWords`] and spreadsheet errors, and little
+/// else.
 #[inline(always)]
 pub(crate) fn may_be_null_word(first: u8, second: u8) -> bool {
     let starts_with_n = (first | 0x20 == b'n') & ((second | 0x20 == b'u') | (second == b'A'));
@@ -94,7 +95,7 @@ impl NullWords {
     pub(crate) const NA: Self = Self(2);
     pub(crate) const ALL: Self = Self((1 << Self::SPELLINGS.len()) - 1);
 
-    /// The set of just `text`, which is empty if that is no such word.
+    /// The set that holds only `text`, or the empty set if it is not one of the words.
     pub(crate) fn of(text: &[u8]) -> Self {
         let index = Self::SPELLINGS.iter().position(|word| word.as_bytes() == text);
         Self(index.map_or(0, |index| 1 << index))

@@ -1,4 +1,4 @@
-//! What the cells of a column have in common, from which its type is inferred.
+//! Type statistics: what the cells of a column have in common, from which its type is inferred.
 
 use dq_core::text::{self, DecimalMark, Numeral, Time, Unit};
 
@@ -8,14 +8,14 @@ use super::nulls::{NullWords, is_null, may_be_null_word};
 use super::times::{self, DateStyle};
 use crate::options::TableOptions;
 
-/// The cells of a part that are tried as every type, to tell a column of numbers with a stray value
-/// from one of text. After them, a type is given up at its first invalid value.
+/// How many cells of a part are tried as every type, to tell a column of numbers with an invalid
+/// value from one of text. After that, a type is dropped at its first invalid value.
 const SAMPLE_CELLS: u64 = 200;
 
 /// The order of [`TypeStatistics::numbers`].
 pub(crate) const MARKS: [DecimalMark; 2] = [DecimalMark::Point, DecimalMark::Comma];
 
-/// Where a cell is, in terms that its reader can turn into words.
+/// Where a cell is. Its reader can describe that for a message.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Position {
     pub(crate) file: usize,
@@ -31,10 +31,10 @@ pub(super) struct Example {
     pub(super) kind: CellKind,
 }
 
-/// How well one way of reading fits a column, and what its type must hold if so.
+/// How well one way of parsing fits a column, and what its type must hold if it is chosen.
 #[derive(Clone, Default)]
 pub(super) struct Candidate<Requirements> {
-    /// Among the sampled cells.
+    /// The number of sampled cells that it parses.
     pub(super) valid: u64,
     pub(super) first_invalid: Option<Example>,
     pub(super) requirements: Requirements,
@@ -56,11 +56,11 @@ pub(super) struct NumberSize {
     pub(super) whole_digits: u32,
     pub(super) scale: u32,
     pub(super) written_scale: u32,
-    /// Some value is surely a number, which a word such as `Nan` or `Inf` need not be.
+    /// Whether some value is certainly a number, and not only a word such as `Nan` or `Inf`.
     pub(super) is_certain: bool,
     pub(super) has_fraction: bool,
     pub(super) has_negative: bool,
-    /// Some value has a comma, which an address such as 10.100.100.100 does not.
+    /// Whether some value has a comma. Without one, 10.100.100.100 is more likely an IP address.
     pub(super) has_comma: bool,
     pub(super) has_non_finite: bool,
     pub(super) is_past_64_bits: bool,
@@ -77,7 +77,7 @@ pub(super) struct TimeRequirements {
 
 #[derive(Clone, Default)]
 pub(crate) struct TypeStatistics {
-    /// Whether any cell has anything in it, be it only a null word.
+    /// Whether any cell is not empty, even if it only holds a null word.
     pub(crate) is_used: bool,
     /// The cells, other than nulls, that were tried as every type.
     pub(super) sampled: u64,
@@ -98,7 +98,7 @@ pub(crate) struct TypeStatistics {
     pub(super) has_marked_numbers: bool,
 }
 
-/// What one cell is under each way of reading.
+/// One cell, parsed in every candidate way.
 #[derive(Default)]
 struct Parsed {
     numbers: [Option<Number>; 2],
@@ -159,7 +159,7 @@ impl TypeStatistics {
             && !options.null_values.as_ref().is_some_and(|listed| listed.may_look_typed());
         for row in 0..cells.count() {
             if self.is_final(is_declared) {
-                // Only its null words still say anything, of the other columns too.
+                // The column is text, but its null words still affect the other columns.
                 let (bytes, length) = cells.padded(row);
                 if let Some(word @ [first, second, ..]) = bytes.get(..length)
                     && may_be_null_word(*first, *second)
@@ -225,7 +225,8 @@ impl TypeStatistics {
         self.record(&parsed, cell, position, is_declared);
     }
 
-    /// What [`observe`](Self::observe) would find in one of the plainest cells, and its text.
+    /// The fast path of [`observe`](Self::observe), for the simplest cells. Also returns the cell's
+    /// text.
     fn parse_fast<'c>(
         &self,
         cells: &'c (impl Cells + ?Sized),
@@ -340,7 +341,8 @@ impl Number {
         })
     }
 
-    /// A number of up to 15 digits. Its trailing zeros count as needed, which they always fit.
+    /// A number of up to 15 digits. Trailing zeros count towards its scale, which always has room
+    /// for them.
     fn of_short(unscaled: i64, scale: usize) -> Self {
         let digits = unscaled.unsigned_abs().checked_ilog10().map_or(0, |log| log + 1);
         let size = NumberSize {

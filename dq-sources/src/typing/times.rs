@@ -26,7 +26,8 @@ impl DateStyle {
     }
 }
 
-/// With no `style`, only a time in the `date_format`, or else one that is the same in both orders.
+/// Parses a date or a time. With no `style`, it must be in the `date_format` or, if there is none,
+/// mean the same with the day first and with the month first.
 pub(super) fn parse(cell: &Cell, style: Option<DateStyle>, options: &TableOptions) -> Option<Time> {
     let text = str::from_utf8(&cell.text).ok()?;
     match (style, &options.date_format) {

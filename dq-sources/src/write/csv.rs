@@ -1,4 +1,4 @@
-//! Arrow's own CSV writer makes the same of null and of empty text, so rows are written here.
+//! Writing CSV. Arrow's own writer is not used, because it writes null and empty text alike.
 
 use std::io::{self, Write};
 
@@ -34,7 +34,7 @@ fn is_number(unsigned: &str) -> bool {
         || unsigned.chars().all(|c| c.is_ascii_digit() || ".,' \u{a0}".contains(c))
 }
 
-/// A leading zero marks a code without any quotes.
+/// Whether `text` would be read back as a number. One with a leading zero is read as a code.
 fn is_unmarked_number(text: &str) -> bool {
     number_shape(text.as_bytes()).is_some_and(|shape| !shape.has_leading_zero)
 }
@@ -89,7 +89,7 @@ impl<W: Write> CsvWriter<W> {
         }
         let Some(text) = text else { return Ok(()) };
         let guard = if self.guard_formulas && is_text && is_formula(text) { "'" } else { "" };
-        // Any of the usual separators is quoted, since a spreadsheet may split at another than ours.
+        // All the usual separators are quoted, since a spreadsheet may split on a different one.
         if !guard.is_empty()
             || (self.is_marked_text[position] && is_unmarked_number(text))
             || text.trim().is_empty()

@@ -34,7 +34,7 @@ pub struct RowWriter {
 }
 
 enum Encoder {
-    /// With the schema that it stores, which has UUIDs in the place of their text.
+    /// The writer and the stored schema, in which UUID text has the UUID type.
     Parquet(Box<ArrowWriter<File>>, SchemaRef),
     Csv(CsvWriter<BufWriter<File>>),
     JsonLines(arrow::json::LineDelimitedWriter<BufWriter<File>>),
@@ -71,7 +71,7 @@ pub fn csv_text(batch: &RecordBatch) -> Result<String> {
     Ok(String::from_utf8_lossy(&bytes.map_err(|error| Error::io("write CSV", error))?).into_owned())
 }
 
-/// The system's own words, such as that the disk is full, without a library's round them.
+/// The operating system's error inside a library's, such as a full disk, or else the library's own.
 fn io_cause(error: impl std::error::Error + Send + Sync + 'static) -> io::Error {
     let code = error.source().and_then(|cause| cause.downcast_ref::<io::Error>()?.raw_os_error());
     code.map_or_else(|| io::Error::other(error), io::Error::from_raw_os_error)

@@ -45,7 +45,7 @@ impl StagedFile {
             ));
         }
         let folder = destination.parent().unwrap_or(Path::new("."));
-        // Made as any other file is, rather than for its owner alone as temporary files are.
+        // The file gets the usual permissions, not the owner-only ones of a temporary file.
         let temporary = tempfile::Builder::new()
             .prefix(".dq-")
             .suffix(".tmp")
@@ -89,7 +89,7 @@ impl StagedFile {
         self.temporary
             .persist(&self.destination)
             .map_err(|error| cannot_write(&self.destination, error.error))?;
-        // So that the name outlasts a power cut. Not every system can sync a folder.
+        // Syncing the folder makes the rename durable. Not every system can do it.
         _ = self.destination.parent().map(|folder| File::open(folder)?.sync_all());
         Ok(())
     }

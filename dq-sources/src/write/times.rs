@@ -1,5 +1,5 @@
-//! Databases store `infinity` as a date beyond any calendar, and midnight as 24:00. For those,
-//! Arrow's JSON writer would write the text of its error.
+//! Refusing times that cannot be written as text. Databases store `infinity` as an out-of-range
+//! date, and midnight as 24:00. Arrow's JSON writer would write its error message in their place.
 
 use arrow::array::{Array, AsArray, RecordBatch, make_array};
 use arrow::datatypes::{ArrowNativeType, DataType};
@@ -43,7 +43,7 @@ fn extremes_can_be_formatted<T: ArrowNativeType + Ord>(times: &dyn Array) -> boo
     let data = times.to_data();
     let (ticks, rows) = (data.buffer::<T>(0), (0..times.len()).filter(|row| times.is_valid(*row)));
     let extremes = [rows.clone().min_by_key(|row| ticks[*row]), rows.max_by_key(|row| ticks[*row])];
-    // The writer has its own words for a zone that it does not know.
+    // The writer itself reports an unknown time zone.
     let Ok(formatter) = ArrayFormatter::try_new(times, &FormatOptions::new()) else { return true };
     extremes.into_iter().flatten().all(|row| formatter.value(row).try_to_string().is_ok())
 }

@@ -42,7 +42,7 @@ impl TypeCoercion<'_> {
         params.order_by.iter().try_for_each(|key| self.refuse_mostly_typed_text(&key.expr))
     }
 
-    /// A function such as `first` or `lag` gives the field of its argument.
+    /// Keeps the spelling of text arguments, which functions such as `first` and `lag` pass on.
     fn keep_spellings(&self, args: &mut [Expr]) -> Result<()> {
         for arg in args {
             *arg = self.keep_spelling(std::mem::take(arg))?;
@@ -50,7 +50,7 @@ impl TypeCoercion<'_> {
         Ok(())
     }
 
-    /// What stands for `min` or `max` of text, unless the user cast it to text.
+    /// The aggregate that replaces `min` or `max` of text, unless the user cast it to text.
     fn extreme_of_text(&self, name: &str, args: &mut [Expr]) -> Result<Option<AggregateUDF>> {
         let ("min" | "max", [value]) = (name, args) else { return Ok(None) };
         let operand = self.operand(value.clone())?;

@@ -12,7 +12,7 @@ use crate::convert::Purpose;
 use crate::decimal::{Digits, MAX_DIGITS_128};
 use crate::functions::{numbers, times};
 
-/// Lengths of time are computed in this type.
+/// The type in which durations are computed.
 pub(super) const DURATION: DataType = DataType::Duration(TimeUnit::Microsecond);
 const MICROSECONDS_IN_DAY: i64 = 86_400_000_000;
 
@@ -26,7 +26,7 @@ impl TypeCoercion<'_> {
         use Operator::{Divide, Minus, Multiply, Plus};
         use TypeFamily::{Date, Exact, Float, Interval, Null, Text, Time, Timestamp};
         let to = |operand, data_type: &DataType| self.convert(operand, data_type, Purpose::Operand);
-        // A quoted number is one here too, as in `day + '1'`.
+        // A quoted number counts as a number here too, as in `day + '1'`.
         let (left, right) = (with_number_read(left), with_number_read(right));
         let microseconds = |length| {
             to(self.operand(cast(to(length, &DURATION)?, DataType::Int64))?, &DataType::Float64)
@@ -139,7 +139,7 @@ impl TypeCoercion<'_> {
         let (common, zero) =
             if is_float { (DataType::Float64, lit(0.0)) } else { (DataType::Int64, lit(0_i64)) };
         let left = self.convert(left, &common, Purpose::Operand)?;
-        // As for a comparison, so that −0.0 is a zero divisor too.
+        // A divisor is converted as for a comparison, so that −0.0 counts as zero.
         let divides = !matches!(operator, Operator::Plus | Operator::Minus | Operator::Multiply);
         let purpose = if divides { Purpose::Comparison } else { Purpose::Operand };
         let right = self.convert(right, &common, purpose)?;
@@ -154,7 +154,8 @@ impl TypeCoercion<'_> {
         })
     }
 
-    /// A division as a multiplication, if the divisor is a literal whose quotients always end.
+    /// Rewrites a division as a multiplication, if the divisor is a literal with an exact
+    /// reciprocal.
     fn exact_quotient(&self, dividend: &Operand, divisor: &Operand) -> Result<Option<Expr>> {
         let is_exact = matches!(dividend.kind(), TypeFamily::Exact | TypeFamily::Text);
         let Some(reciprocal) = divisor.literal().and_then(reciprocal).filter(|_| is_exact) else {
@@ -175,7 +176,7 @@ impl TypeCoercion<'_> {
         Ok(Some(numbers::quotient(exact.data_type()).call(vec![dividend, lit(reciprocal)])))
     }
 
-    /// The difference of two dates is a number of days, which is a length of time beside an interval.
+    /// Converts a difference of dates, which is a number of days, for use with an interval.
     pub(super) fn days_as_interval(&self, operand: Operand) -> Result<Operand> {
         match &operand.expr {
             Expr::ScalarFunction(call) if call.func == times::days_between() => {

@@ -60,7 +60,7 @@ impl TypeCoercion<'_> {
             }
             ("greatest" | "least", [_, ..]) => {
                 let mut values = unified(args, Usage::Extreme)?;
-                // Floats need one NaN to be ordered.
+                // NaNs are made canonical, so that they are ordered consistently.
                 for value in &mut values {
                     let operand = self.take_operand(value)?;
                     let own_type = operand.data_type.clone();
@@ -106,7 +106,8 @@ impl TypeCoercion<'_> {
             ("date_part" | "datepart", [part, time]) => self.date_part(part, time)?,
             ("to_date" | "date", [day]) => self.cast(day.clone(), &DataType::Date32)?,
             ("to_timestamp", [time]) => self.cast(time.clone(), &self.timestamp_type())?,
-            // DataFusion's own give the clock of UTC, which would then be taken for that of the run's zone.
+            // DataFusion's versions return UTC with no zone, which would be mistaken for local
+            // time.
             ("to_timestamp_seconds", [count]) => self.since_1970(count, 0)?,
             ("to_timestamp_millis", [count]) => self.since_1970(count, 3)?,
             ("to_timestamp_micros", [count]) => self.since_1970(count, 6)?,

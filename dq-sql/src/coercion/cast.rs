@@ -44,7 +44,8 @@ impl TypeCoercion<'_> {
             return Err(plan_error(format!("{from} cannot be cast to {to}; {advice}")));
         }
         let converted = self.convert(operand, &to, Purpose::Cast)?;
-        // The cast that does nothing is kept, since it says that the user wants text to be text.
+        // A no-op cast to text is kept, since it tells later rules to order the text by its
+        // characters.
         let is_text = to.is_string() && converted.as_literal().is_none();
         Ok(if is_text { cast(converted, to) } else { converted })
     }

@@ -25,8 +25,9 @@ impl TypeCoercion<'_> {
         let Some(first) = operands.next() else { return Ok(Expr::default()) };
         let mut chain = Builder::starting_with(first);
         for (position, (operator, right)) in operators.iter().zip(operands).enumerate() {
-            // How a value is read can depend on its expression: on whether it is a literal or a
-            // column, and on where text comes from. Such an operator gets the expression itself.
+            // An operand's coercion can depend on its expression: whether it is a literal or a
+            // column, and where its text comes from. Such an operator is given the real expression,
+            // not a placeholder.
             let is_text = TypeFamily::of(&chain.data_type) == TypeFamily::Text;
             let needs_expression = position == 0
                 || chain.data_type.is_null()
@@ -86,7 +87,7 @@ struct Builder {
     args: Vec<Expr>,
     steps: Vec<Step>,
     spelling: String,
-    /// Of the value so far.
+    /// The type of the accumulated value.
     data_type: DataType,
 }
 
@@ -109,7 +110,7 @@ impl Builder {
     }
 }
 
-/// Stands for the value so far while a step is typed.
+/// A placeholder for the accumulated value while a step is coerced.
 #[derive(Debug, PartialEq, Eq, Hash)]
 struct Accumulated {
     data_type: DataType,
@@ -154,7 +155,7 @@ struct Step {
 /// A run of operators as a function of their operands.
 #[derive(Debug)]
 struct Chain {
-    /// Spells out the steps, and so tells one chain from another.
+    /// A description of the steps, which also tells one chain from another.
     name: String,
     signature: Signature,
     returns: DataType,

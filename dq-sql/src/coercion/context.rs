@@ -19,7 +19,7 @@ pub(super) fn plan_error(message: impl Into<String>) -> DataFusionError {
     external(Error::Sql(message.into()))
 }
 
-/// The pass, for expressions over one schema.
+/// The coercion pass, for expressions over one schema.
 #[derive(Clone, Copy)]
 pub(crate) struct TypeCoercion<'a> {
     pub(super) catalog: &'a Catalog<'a>,
@@ -59,7 +59,7 @@ impl<'a> TypeCoercion<'a> {
         to: &DataType,
         purpose: Purpose,
     ) -> Result<Expr> {
-        // Converting floats also gives them one zero and one NaN.
+        // Converting floats also makes −0.0 and NaN canonical, which a comparison needs.
         if operand.data_type == *to && !(to.is_floating() && purpose == Purpose::Comparison) {
             return Ok(operand.expr);
         }
@@ -73,8 +73,7 @@ impl<'a> TypeCoercion<'a> {
         Ok(if is_padded { unpadded().call(vec![converted]) } else { converted })
     }
 
-    /// Whether a decimal owes its places to the longest fraction in a file or to a division, and not to a
-    /// declared type.
+    /// Whether a decimal's scale comes from inference or a division, and not from a declared type.
     fn is_padded(&self, expr: &Expr) -> bool {
         let mut fields =
             expr.column_refs().into_iter().flat_map(|column| self.schema.field_from_column(column));
@@ -91,14 +90,14 @@ impl<'a> TypeCoercion<'a> {
     }
 
     pub(super) fn read_as_condition(&self, expr: &mut Expr) -> Result<()> {
-        // Asking for the type of each link in a long chain would take time for nothing.
+        // Binary expressions are skipped, since asking for each type in a long chain is slow.
         if !matches!(expr, Expr::BinaryExpr(_)) && expr.get_type(self.schema)?.is_string() {
             *expr = self.convert(self.take_operand(expr)?, &DataType::Boolean, Purpose::Operand)?;
         }
         Ok(())
     }
 
-    /// Numbers or dates that are text because of a stray value must not be put in the order of their characters.
+    /// Refuses to order a column by its characters if it is only text because of invalid values.
     pub(super) fn refuse_mostly_typed_text(&self, expr: &Expr) -> Result<()> {
         let field = expr.try_as_col().and_then(|column| self.schema.field_from_column(column).ok());
         let Some(field) = field.filter(|field| field.metadata().contains_key(MOSTLY_TYPED)) else {

@@ -19,7 +19,7 @@ impl TypeCoercion<'_> {
         Ok(typed.data)
     }
 
-    /// Types one node, whose children are done.
+    /// Coerces one node, whose children have been coerced.
     fn node(&self, mut expr: Expr) -> Result<Expr> {
         match &mut expr {
             Expr::ScalarFunction(call) => {

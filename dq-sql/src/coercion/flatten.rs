@@ -11,7 +11,7 @@ use crate::functions::deferred::Deferred;
 
 /// A run of fewer operators is left as it is, for DataFusion to optimize.
 const MIN_RUN: usize = 8;
-/// The terms of `AND` or `OR` are less deep than this once they are paired up.
+/// A balanced tree of `AND` or `OR` is always less deep than this.
 const MAX_BALANCED_DEPTH: usize = 12;
 
 /// Makes `expr` shallow if it is the end of a long run. Its operands have not been typed yet.
@@ -22,7 +22,7 @@ pub(super) fn flatten(mut expr: Expr) -> Expr {
         return balanced(split_binary_owned(expr, operator), operator);
     }
     let run = std::iter::successors(computation(&expr), |(_, left)| computation(left));
-    // The last operator stays apart, since what surrounds it may look at it.
+    // The last operator is left out of the call, since the enclosing expression may inspect it.
     if run.take(MIN_RUN).count() == MIN_RUN
         && let Expr::ScalarFunction(last) = &mut expr
     {
@@ -64,7 +64,7 @@ fn logic_operator(expr: &Expr) -> Option<Operator> {
     }
 }
 
-/// How often `operator` is on the left of itself.
+/// The length of the run of `operator` down the left side of `expr`.
 fn left_depth(mut expr: &Expr, operator: Operator) -> usize {
     let mut depth = 0;
     while let Expr::BinaryExpr(binary) = expr

@@ -1,8 +1,9 @@
-//! Giving SQL its meaning once types are known.
+//! Type coercion by dq's rules.
 //!
-//! DataFusion plans the syntax tree with a [deferred](crate::functions::deferred) call in the place of each operator and function.
-//! This pass then goes up from the columns and replaces each by the real thing, with its operands
-//! converted, so that DataFusion is left with nothing to convert by its own rules.
+//! DataFusion plans the syntax tree with a [deferred](crate::functions::deferred) placeholder for
+//! each operator and function. This pass works up from the columns, and replaces each placeholder
+//! by the real call with its operands converted, so that DataFusion's own coercion has nothing to
+//! do.
 
 mod aggregates;
 mod arithmetic;

@@ -27,8 +27,8 @@ impl TypeCoercion<'_> {
         }
     }
 
-    /// `abs` or `negative`. The least integer of a type is a common stand-in for a missing value. If it
-    /// wrapped, `abs(x) < 100` would be true of it.
+    /// `abs` or `negative`. A type's minimum is a common marker for a missing value. If it wrapped,
+    /// `abs(x) < 100` would be true of it.
     pub(super) fn signed(&self, name: &str, value: &Operand) -> Result<Expr> {
         let value = match value.kind() {
             TypeFamily::Interval => value.clone(),
@@ -81,7 +81,8 @@ impl TypeCoercion<'_> {
         Ok(rounded)
     }
 
-    /// What `sum` adds up: a type with ten digits to spare, so that the sum cannot wrap.
+    /// Converts an argument of `sum` to a type with ten spare digits, so that the sum cannot
+    /// overflow.
     pub(super) fn summand(&self, term: &Operand) -> Result<Expr> {
         if term.kind() == TypeFamily::Interval {
             return self.convert(term.clone(), &DURATION, Purpose::Operand);
@@ -102,7 +103,7 @@ impl TypeCoercion<'_> {
         self.convert(term, &to, Purpose::Operand)
     }
 
-    /// What `median` takes: a type that holds the point halfway between any two values.
+    /// Converts an argument of `median` to a type that holds the midpoint of any two values.
     pub(super) fn median_operand(&self, value: &Operand) -> Result<Expr> {
         let value = self.number("dq_halvable", value)?;
         let Digits { whole, scale } = value.digits();

@@ -7,7 +7,7 @@ use dq_core::schema::describe;
 
 use crate::decimal::Digits;
 
-/// The families of types whose members meet without any reading of text.
+/// Families of types. Members of one family convert to each other without parsing text.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum TypeFamily {
     Null,

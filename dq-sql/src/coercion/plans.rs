@@ -1,4 +1,4 @@
-//! Typing a query, from its tables upwards.
+//! Coercing a query plan, from its tables upwards.
 
 use std::sync::Arc;
 
@@ -18,7 +18,7 @@ use super::spelling::with_spelling;
 use super::unify::Usage;
 
 impl TypeCoercion<'_> {
-    /// Types a query that is nested in this pass's schema.
+    /// Coerces a query that is nested in this pass's schema.
     pub(crate) fn plan(&self, plan: LogicalPlan) -> Result<LogicalPlan> {
         let outer = [self.outer, &[self.schema]].concat();
         let plan = match plan {
@@ -43,7 +43,7 @@ impl TypeCoercion<'_> {
         self.plan(Arc::unwrap_or_clone(plan)).map(Arc::new)
     }
 
-    /// Types one node, whose inputs are done and make up this pass's schema.
+    /// Coerces one node, whose inputs have been coerced and make up this pass's schema.
     fn plan_node(&self, plan: LogicalPlan) -> Result<LogicalPlan> {
         if let LogicalPlan::Values(values) = plan {
             return self.values(values.values);
@@ -127,7 +127,7 @@ impl TypeCoercion<'_> {
         LogicalPlanBuilder::values(rows)?.build()
     }
 
-    /// Types an expression that holds a query, or that refers to an enclosing one.
+    /// Coerces an expression that holds a query, or that refers to an enclosing one.
     pub(super) fn subquery_expression(&self, expr: &mut Expr) -> Result<()> {
         match expr {
             Expr::OuterReferenceColumn(field, column) => {

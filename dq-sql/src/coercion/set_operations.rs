@@ -9,7 +9,7 @@ use datafusion::logical_expr::{
     Expr, ExprFunctionExt, Join, LogicalPlan, LogicalPlanBuilder, Projection,
 };
 
-/// No join that a user writes takes nulls for equal in its keys before it is optimized.
+/// Before optimization, only set operations have joins in which null keys are equal.
 pub(super) fn is_set_operation_with_all(join: &Join) -> bool {
     matches!(join.join_type, JoinType::LeftSemi | JoinType::LeftAnti)
         && join.null_equality == NullEquality::NullEqualsNull

@@ -1,4 +1,4 @@
-//! Handing the spelling of computed text on to the queries that read it as a column.
+//! Passing the spelling of computed text (its decimal mark and date format) to outer queries.
 
 use std::sync::Arc;
 

@@ -10,12 +10,13 @@ use super::unify::{Usage, is_typed_bound};
 use crate::convert::{OrderOutput, TextOrder, text_parser};
 use crate::written;
 
-/// The functions that give one of their arguments, or all of it that matters.
+/// The functions whose result has the spelling of their arguments.
 const KEEP_SPELLING: [&str; 10] =
     ["btrim", "coalesce", "greatest", "least", "lower", "ltrim", "rtrim", "texts", "trim", "upper"];
 
 impl TypeCoercion<'_> {
-    /// That of the column whose text `expr` gives. Text that was taken apart has none of its own.
+    /// The spelling of the column that `expr` takes its text from. A substring has the default
+    /// spelling.
     pub(super) fn spelling(&self, expr: &Expr) -> Spelling {
         let sources: Vec<&Expr> = match expr {
             Expr::Column(column) => {
@@ -39,8 +40,8 @@ impl TypeCoercion<'_> {
         spellings.find(|spelling| *spelling != Spelling::default()).unwrap_or_default()
     }
 
-    /// Whether `operands` are texts whose order only each row's own values can settle. A bound that
-    /// holds a value settles it for all rows, and so does a cast to text.
+    /// Whether `operands` are texts that must be ordered by the values in each row. They need not
+    /// be if a literal bound gives them a type, or if one is cast to text.
     pub(super) fn need_order_by_value(&self, operands: &[Operand]) -> bool {
         let is_text = |one: &Operand| {
             matches!(one.kind(), TypeFamily::Text | TypeFamily::Null)
@@ -99,7 +100,8 @@ impl TypeCoercion<'_> {
         Ok(Expr::Between(Between::new(value, between.negated, low, high)))
     }
 
-    /// Where a column cannot be had as it was written, a pattern must not see other text instead.
+    /// Refuses a text function on a number column whose original text is not available, since it
+    /// would see different characters.
     pub(super) fn refuse_reformatted_number(&self, expr: &Expr) -> Result<()> {
         let field = expr.try_as_col().and_then(|column| self.schema.field_from_column(column).ok());
         match field.filter(|field| written::is_known_to_differ(field)) {

@@ -13,7 +13,8 @@ use super::operand::{Operand, TypeFamily};
 use crate::convert::{Purpose, timestamp};
 use crate::decimal::{Digits, MAX_DIGITS_128, MAX_DIGITS_256};
 
-/// The places that text is read with for a comparison. Two texts compare exactly up to here.
+/// The scale at which text is parsed for a comparison. Texts compare exactly up to this many
+/// places.
 const COMPARED_PLACES: i32 = 30;
 
 /// What is done with the operands.
@@ -33,9 +34,9 @@ impl Usage {
     }
 }
 
-/// What a quoted bound reads as. Text that is ordered against it is read in the same way.
+/// The kind of value in a quoted bound. Text that is compared with it is parsed as that kind.
 fn bound_kind(text: &str) -> Option<TextKind> {
-    // The characters put `2024-01` in order among months and dates alike.
+    // A month such as `2024-01` already sorts correctly as text, among both months and dates.
     TextKind::of(text).filter(|kind| *kind != TextKind::Month)
 }
 
@@ -112,7 +113,8 @@ impl TypeCoercion<'_> {
         Ok(Some(tuples.into_iter().map(Expr::ScalarFunction).collect()))
     }
 
-    /// A constant such as `date_format(now(), 'yyyy-MM-dd')` as its value, so that it is a bound like any other.
+    /// Evaluates a constant such as `date_format(now(), 'yyyy-MM-dd')`, so that it counts as a
+    /// literal.
     pub(super) fn constant_folded(&self, operand: Operand) -> Operand {
         if operand.literal().is_some() || operand.expr.any_column_refs() {
             return operand;
@@ -127,7 +129,7 @@ impl TypeCoercion<'_> {
         }
     }
 
-    /// None if the operands are best left as they are.
+    /// The type to convert all the operands to, or `None` to leave them as they are.
     fn common_type(&self, operands: &[Operand], usage: Usage) -> Result<Option<DataType>> {
         let typed: Vec<_> = operands
             .iter()
@@ -182,7 +184,8 @@ impl TypeCoercion<'_> {
     fn common_to_text(&self, operands: &[Operand], usage: Usage) -> Result<Option<DataType>> {
         if matches!(usage, Usage::Order | Usage::Extreme) {
             match operands.iter().find_map(|operand| bound_kind(operand.text_literal()?)) {
-                // One that could be read is a number by now, so converting this one says what is wrong.
+                // Any valid bound is already a number, so this conversion only serves to report the
+                // error.
                 Some(TextKind::Number) => return Ok(Some(DataType::Float64)),
                 Some(TextKind::Duration) => {
                     return Ok(Some(DataType::Duration(TimeUnit::Microsecond)));
@@ -268,7 +271,7 @@ fn common_to_numbers(operands: &[Operand], usage: Usage) -> Option<DataType> {
         let scale = COMPARED_PLACES.max(digits.scale + 1).min(MAX_DIGITS_256);
         return Some(DataType::Decimal256(MAX_DIGITS_256 as u8, scale as i8));
     }
-    // A value that overflows still sorts rightly against those that do not, so one side may.
+    // One side may overflow, since an overflowed value still sorts correctly against one that fits.
     let too_long = operands.iter().filter(|one| one.digits().whole + digits.scale > MAX_DIGITS_128);
     Some(match digits.precision() {
         ..=MAX_DIGITS_128 => digits.data_type(),
@@ -279,7 +282,7 @@ fn common_to_numbers(operands: &[Operand], usage: Usage) -> Option<DataType> {
     })
 }
 
-/// A quoted number as the number, so that it has no more digits than were written.
+/// Parses a quoted number into a literal, with no more digits than were written.
 pub(super) fn with_number_read(operand: Operand) -> Operand {
     let exact = |value: &Value| {
         let decimal = value.to_decimal().filter(|_| !matches!(value, Value::Float(_)))?;

@@ -50,7 +50,7 @@ pub(crate) fn convert(
         (_, DataType::Float64) if from.is_decimal() => Arc::new(array_to_f64(array)?),
         (_, DataType::Float32 | DataType::Boolean) if from.is_decimal() => via(DataType::Float64)?,
         (DataType::Boolean, _) if to.is_decimal() => via(DataType::Int64)?,
-        // A float stands for the digits that it prints as.
+        // A float is converted through its shortest printed form.
         _ if from.is_floating() && to.is_decimal() => via(DataType::Utf8)?,
         _ if to.is_decimal() && (from.is_decimal() || from.is_integer()) => {
             rescaled(array, to, purpose)?
@@ -59,7 +59,7 @@ pub(crate) fn convert(
     })
 }
 
-/// Floats with one zero and one NaN, so that they compare by value.
+/// Makes −0.0 and NaN canonical, so that floats compare by value.
 pub(crate) fn canonical(array: ArrayRef) -> ArrayRef {
     match array.data_type() {
         DataType::Float64 => Arc::new(

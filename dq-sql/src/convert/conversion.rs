@@ -26,7 +26,7 @@ pub(crate) struct Conversion {
     zone: Tz,
     /// The column that is converted, for messages.
     column: Option<String>,
-    /// Whether it reads text and does not take null for an answer.
+    /// Whether it parses text, and fails where a cast would give null.
     pub(super) parses_text: bool,
     /// How the numbers and dates in that text are written.
     spelling: Spelling,
@@ -68,7 +68,7 @@ impl Conversion {
         let Some(literal) = expr.as_literal() else {
             return Ok(ScalarUDF::from(conversion).call(vec![expr]));
         };
-        // A literal is no cell, so its message need not be hidden.
+        // A literal is not a cell, so its error need not be redacted.
         let converted = conversion
             .evaluate(&literal.to_array()?)
             .map_err(|error| external(Error::Sql(error.to_string())))?;
@@ -93,7 +93,8 @@ impl Conversion {
         }
         if self.to.is_numeric() {
             if self.spelling.rule_for_numbers().is_none() {
-                // Few columns hold amounts such as $5, and a cast takes none of them, as in Spark.
+                // The plain parser is tried first, since few columns hold amounts such as $5. As in
+                // Spark, a cast never accepts those.
                 let converted = directly(array)?;
                 if self.purpose == Purpose::Cast || converted.null_count() == array.null_count() {
                     return Ok(converted);

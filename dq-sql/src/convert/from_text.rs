@@ -65,7 +65,7 @@ pub(super) fn convert(
     })
 }
 
-/// The numbers in `texts` with a decimal point and nothing round them. Any other text is null.
+/// Rewrites the numbers in `texts` with a decimal point and no unit. Any other text becomes null.
 pub(super) fn plain_numbers(texts: &StringArray, spelling: &Spelling) -> ArrayRef {
     Arc::new(texts.iter().map(|text| spelling.plain_number(text?)).collect::<StringArray>())
 }

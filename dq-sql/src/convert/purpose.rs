@@ -1,6 +1,6 @@
 //! What becomes of a value that does not fit the type that it is converted to.
 
-/// Why a value is converted, which settles what becomes of one that does not fit.
+/// Why a value is converted, which decides what happens to one that does not fit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Purpose {
     /// The user asked for it. A value is rounded to fit, or else becomes null.

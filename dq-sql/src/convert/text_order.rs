@@ -19,7 +19,7 @@ use crate::udf::function;
 /// What is asked about the texts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum OrderOutput {
-    /// −1, 0 or 1, as the first of two is below, level with or above the second.
+    /// −1, 0 or 1, as the first of two texts is less than, equal to or greater than the second.
     Sign,
     Greatest,
     Least,

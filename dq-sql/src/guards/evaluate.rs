@@ -1,6 +1,6 @@
-//! Evaluating an expression while noting, row by row, which conversions failed.
+//! Evaluating an expression while recording, row by row, which conversions failed.
 //!
-//! A failure spreads upwards like a null. It is dropped where the rest of the row settles the outcome:
+//! A failure propagates like a null. It is dropped where the rest of the row decides the result:
 //! `false and x` is false, and `true or x` is true, in either order.
 
 use std::sync::Arc;
@@ -27,7 +27,7 @@ pub(super) enum Node {
     /// An expression that converts no text.
     Plain(Arc<dyn PhysicalExpr>),
     Convert(Box<Node>, Box<dyn Fallible>),
-    /// `OR` if the value that settles it is true, and `AND` if that is false.
+    /// `OR` if `short_circuit` is true, and `AND` if it is false.
     Logic {
         sides: Box<[Node; 2]>,
         short_circuit: bool,
@@ -111,7 +111,8 @@ impl Node {
             }
             _ => {
                 let mut operands = Vec::new();
-                // Some functions insist on literals, and a list of them is searched as a set.
+                // Literals stay in place, since some functions require them and `IN` turns them
+                // into a set.
                 let operation = expr.clone().map_children(|operand| {
                     if operand.as_literal().is_some() {
                         return Ok(Transformed::no(operand));
@@ -143,8 +144,8 @@ impl Node {
         }
     }
 
-    /// Evaluates `rows`; the values of the others mean nothing. If a truth value is `wanted`, the caller
-    /// does not tell null from its opposite.
+    /// Evaluates the selected `rows`; the values of other rows are undefined. If `wanted` is set,
+    /// the caller only tests for that truth value, and treats null like its opposite.
     fn evaluate(
         &self,
         batch: &RecordBatch,
@@ -219,7 +220,7 @@ impl Node {
     }
 }
 
-/// The value that a test such as `x is true` tells from all others, null among them.
+/// The truth value that a test such as `x is true` looks for.
 fn truth_value_asked_for(expr: &Expr) -> Option<bool> {
     match expr {
         Expr::IsTrue(_) | Expr::IsNotTrue(_) => Some(true),

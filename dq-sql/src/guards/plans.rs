@@ -15,8 +15,8 @@ use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
 use super::rewrite::Guards;
 use crate::convert::parses_text;
 
-/// For a query that converts text, leaves out the rules that would move a conversion to rows that
-/// the query does not ask it of.
+/// If the query parses text, removes the optimizer rules that could move a conversion onto rows
+/// that the query's own conditions exclude.
 pub(crate) fn restrict_optimizer(
     state: SessionStateBuilder,
     plan: &LogicalPlan,

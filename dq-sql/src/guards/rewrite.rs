@@ -24,8 +24,7 @@ pub(crate) struct Guards<'a> {
 }
 
 impl Guards<'_> {
-    /// Rewrites an expression that DataFusion has finished optimizing. Of a filter, it only matters
-    /// whether it is true.
+    /// Adds guards to an optimized expression. For a filter, only whether it is true matters.
     pub(crate) fn apply(&self, expr: Expr, schema: &DFSchema, is_filter: bool) -> Result<Expr> {
         let mut is_filter = is_filter;
         let guarded = self.with_own_conversions(expr, schema)?.transform_down(|expr| {
@@ -45,7 +44,8 @@ impl Guards<'_> {
         Ok(guarded.data)
     }
 
-    /// DataFusion still casts the arguments of functions that have no signature of ours.
+    /// Replaces the casts that DataFusion added, for functions with no signature of ours, by
+    /// conversions.
     fn with_own_conversions(&self, expr: Expr, schema: &DFSchema) -> Result<Expr> {
         let replaced = expr.transform_up(|expr| {
             let Expr::Cast(cast) = &expr else { return Ok(Transformed::no(expr)) };

@@ -1,4 +1,5 @@
-//! Double quotes mean text here and a column in other dialects, so a misspelt name must not pass for text.
+//! Refusing ambiguous double quotes. They mean text here and a column in other dialects, so a
+//! misspelt column name must not be taken for text.
 
 use std::collections::HashSet;
 use std::ops::ControlFlow;
@@ -10,7 +11,7 @@ use datafusion::sql::sqlparser::ast::{
 use dq_core::names::excerpt;
 use dq_core::{Error, Result};
 
-/// Refuses double-quoted text unless it is set against something that reads a column.
+/// Refuses double-quoted text unless another operand of its expression reads a column.
 pub(super) fn check(sql: &impl Visit) -> Result<()> {
     let mut allowed: HashSet<*const Expr> = HashSet::new();
     // An expression is visited before its operands.
@@ -57,7 +58,7 @@ fn reads_column(expr: &Expr) -> bool {
     visited.is_break()
 }
 
-/// The operands that `expr` sets against each other.
+/// The operands that `expr` compares or combines.
 fn operands(expr: &Expr) -> Vec<&Expr> {
     match expr {
         Expr::BinaryOp { left, right, .. }

@@ -13,7 +13,7 @@ use dq_core::{Error, Result};
 
 /// Any SQL may expand to this many terms.
 const MAX_TERMS: u64 = 20_000;
-/// Longer SQL may expand to this many times its own.
+/// Longer SQL may expand to this many times its written size.
 const MAX_GROWTH: u64 = 10;
 /// Tables and subqueries, with those of a `WITH` counted at each use.
 const MAX_TABLES: u64 = 1000;
@@ -109,7 +109,7 @@ impl Visitor for Terms {
 
 #[derive(Default)]
 struct Tables {
-    /// For each open query, itself and what it has read so far.
+    /// For each open query, the number of tables that it has read so far, plus one for itself.
     open: Vec<u64>,
     /// The name that a `WITH` gives each of its queries.
     names: HashMap<*const Query, String>,

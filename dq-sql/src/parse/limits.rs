@@ -8,7 +8,7 @@ use dq_core::{Error, Result};
 const MAX_OPERATORS: usize = 500;
 /// Parsing recurses too.
 pub(super) const MAX_DEPTH: usize = 50;
-/// In bytes. A syntax tree takes a hundred times the room of its text.
+/// A syntax tree takes about a hundred times as much memory as its text.
 const MAX_SQL_BYTES: usize = 2 << 20;
 
 pub(super) fn check_length(sql: &str) -> Result<()> {
@@ -90,7 +90,7 @@ fn operators(tokens: &[Token]) -> usize {
         }
         _ => false,
     };
-    // Comparisons that are joined by AND or OR add no depth, so they only count in bulk.
+    // Comparisons joined by AND or OR add no depth of their own, so they are counted separately.
     tokens
         .windows(2)
         .filter(is_operator)

@@ -6,7 +6,8 @@ use datafusion::sql::sqlparser::tokenizer::Token;
 use dq_core::text::{expand, number_shape};
 use dq_core::{Environment, Result};
 
-/// Variables stand in the text as marker words until it is tokenised, so that no value is ever read as SQL.
+/// Variables are replaced by marker words until the SQL is tokenised, so that no value is ever read
+/// as SQL.
 pub(super) struct Variables<'a> {
     prefix: String,
     values: Vec<&'a str>,
@@ -14,7 +15,7 @@ pub(super) struct Variables<'a> {
 
 impl<'a> Variables<'a> {
     pub(super) fn mark(sql: &str, environment: &'a Environment) -> Result<(String, Self)> {
-        // Text cannot hold its own hash, so no word of it is taken for a marker.
+        // The marker includes a hash of the SQL, so the SQL itself cannot contain it.
         let prefix =
             format!("dq_variable_{:x}_", BuildHasherDefault::<DefaultHasher>::new().hash_one(sql));
         let mut values = Vec::new();

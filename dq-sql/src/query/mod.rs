@@ -64,7 +64,8 @@ pub(crate) fn plan(
     }))
 }
 
-/// The caller's thread may be inside an async runtime, or have too little stack for a long expression.
+/// Runs `work` on a new thread, since the caller's may be inside an async runtime or have too
+/// little stack for a long expression.
 pub(crate) fn on_own_thread<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new()

@@ -83,7 +83,7 @@ impl VisitorMut for Names {
 }
 
 struct Rewriter {
-    /// Each with whether it is a struct's field.
+    /// Each name with capitals, and whether it is a struct's field.
     capitalised: Vec<(String, bool)>,
     /// Every name that could be a column, in lower case.
     columns: HashSet<String>,

@@ -43,8 +43,8 @@ impl SourceTable {
     }
 }
 
-/// Names ignore case because both they and the query are put in lower case. Of names that differ in
-/// nothing else each keeps its own, and of equal ones only the first can be used.
+/// Puts names in lower case, as the query's are, so that case is ignored. Names that differ only in
+/// case are left alone, and of identical names only the first can be used.
 fn in_lower_case(fields: &Fields) -> Fields {
     let mut counts = std::collections::HashMap::<String, usize>::new();
     fields.iter().for_each(|field| *counts.entry(field.name().to_lowercase()).or_default() += 1);

@@ -17,18 +17,18 @@ use crate::address::Address;
 
 const DEFAULT_PORT: u16 = 5432;
 const SOCKET_FOLDER: &str = if cfg!(target_os = "linux") { "/var/run/postgresql" } else { "/tmp" };
-/// Stands for no limit.
+/// Used where libpq would wait for ever.
 const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
 
-/// It has no `Debug`, so that the passwords stay unseen.
+/// It does not implement `Debug`, because it holds passwords.
 pub(super) struct Settings {
     /// In the order in which they are tried.
     pub(super) servers: Vec<Server>,
     pub(super) tls: MakeRustlsConnect,
     pub(super) connect_timeout: Duration,
-    /// `target_session_attrs`.
+    /// The kind of server that is wanted, such as `primary`.
     pub(super) target_session_attrs: &'static str,
-    /// Why the password file was passed over.
+    /// Why the password file was not used.
     pub(super) password_note: Option<String>,
 }
 
@@ -38,7 +38,8 @@ pub(super) struct Server {
     pub(super) name: String,
     pub(super) config: Config,
     pub(super) mode: Mode,
-    /// Whether the next is tried even if this one refuses the login.
+    /// Whether the user named no host, so that the next one is tried even if this refuses the
+    /// login.
     pub(super) is_implicit: bool,
 }
 
@@ -118,7 +119,7 @@ fn refuse_unsupported(parameters: &Parameters) -> Result<()> {
     if parameters.choice("gssencmode", &["disable", "prefer", "require"])? == Some("require") {
         return Err(parameters.unsupported("gssencmode", "GSSAPI encryption"));
     }
-    // Each with the values that ask for nothing.
+    // Each parameter, its harmless values, and what any other value asks for.
     let unsupported: [(&str, &[&str], &str); 5] = [
         ("require_auth", &[], "a check of the method of authentication"),
         ("scram_client_key", &[], "a login with SCRAM keys"),

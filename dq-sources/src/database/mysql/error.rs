@@ -1,4 +1,4 @@
-//! The driver's errors in dq's words.
+//! Translating the driver's errors into dq's.
 
 use std::io::ErrorKind;
 
@@ -6,8 +6,8 @@ use dq_connect::Address;
 use dq_core::Error;
 use mysql::DriverError;
 
-/// The errors about connections, logins, privileges, names, syntax and timeouts. Any other may quote
-/// a cell.
+/// The codes of errors about connections, logins, privileges, names, syntax and timeouts. The
+/// message of any other error may quote a cell.
 const SAFE_TO_SHOW: [u16; 14] =
     [1040, 1044, 1045, 1049, 1054, 1064, 1142, 1143, 1146, 1205, 1227, 1317, 1792, 3024];
 

@@ -42,7 +42,7 @@ pub(super) fn log_in(address: &Address) -> Result<Conn> {
         .with_danger_skip_domain_validation(true);
     match (mode, address.parameter("ssl_ca")) {
         _ if mode == "disabled" || socket.is_some() => with_timeout(address, || Conn::new(options)),
-        // Naming an authority is asking for it to be checked.
+        // `ssl_ca` turns verification on, whatever the mode.
         (_, Some(file)) => {
             connect_with_ca(Path::new(file), mode == "verify_identity", address, (&host, port), options)
         }
@@ -58,7 +58,7 @@ pub(super) fn log_in(address: &Address) -> Result<Conn> {
     }
 }
 
-/// The driver's own limit ends once the server has accepted the connection.
+/// Limits the whole login. The driver's own timeout covers only the TCP connection.
 fn with_timeout(
     address: &Address,
     connect: impl FnOnce() -> mysql::Result<Conn> + Send + 'static,

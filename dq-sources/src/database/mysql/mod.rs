@@ -22,8 +22,8 @@ use super::target::{Relation, Target};
 const RELATIONS: &str = "SELECT table_schema, table_name, table_schema <=> DATABASE(), table_type LIKE '%VIEW' \
     FROM information_schema.tables WHERE table_schema = DATABASE() OR LOCATE(LOWER(table_schema), LOWER(?)) IN (1, 2)";
 
-/// Whether the `TIMESTAMP`s of a view or a query may lose their instants. MySQL, unlike MariaDB, passes
-/// them on in local time, where the hour in which clocks go back is ambiguous.
+/// Whether a view or a query may have ambiguous `TIMESTAMP`s. MySQL, unlike MariaDB, passes them
+/// through in local time, where the hour in which clocks go back occurs twice.
 const HAS_AMBIGUOUS_TIMES: &str = "SELECT VERSION() NOT LIKE '%MariaDB%' AND LEFT(@@time_zone, 1) NOT IN ('+', '-') \
     AND IF(@@time_zone = 'SYSTEM', @@system_time_zone, @@time_zone) NOT LIKE '%UTC'";
 

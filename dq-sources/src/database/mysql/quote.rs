@@ -4,7 +4,8 @@ pub(super) fn quoted(name: &str) -> String {
     format!("`{}`", name.replace('`', "``"))
 }
 
-/// A backslash means what the server's `sql_mode` says, so it is not written as one.
+/// Quotes `text`. The meaning of a backslash depends on `sql_mode`, so text with one is sent in
+/// hex.
 pub(super) fn literal(text: &str) -> String {
     let hex = || {
         format!(

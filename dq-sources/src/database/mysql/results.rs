@@ -1,4 +1,4 @@
-//! The answers of the one session that has the snapshot, which MySQL cannot share with another.
+//! Running statements on the one session that has the snapshot, which MySQL cannot share.
 
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -23,7 +23,7 @@ pub(super) struct Results {
 
 enum State {
     Idle(Box<Session>),
-    /// The thread gives the session back once the server has sent the last of the answer.
+    /// The thread returns the session once the server has sent the whole result.
     Fetching {
         thread: JoinHandle<Result<Session>>,
         result: OpenResult,
@@ -44,7 +44,8 @@ impl Results {
         Self { address: session.address.clone(), state: Mutex::new(State::Idle(session.into())) }
     }
 
-    /// Takes the session out of `state`. The rest of an answer that is still wanted is put in a file.
+    /// Takes the session out of `state`. A result that is still being read is spilled to a file
+    /// first.
     fn take_session(&self, state: &mut State) -> Result<Session> {
         let session = match std::mem::replace(state, State::Failed(unreadable(&self.address))) {
             State::Idle(session) => Ok(*session),
@@ -57,7 +58,7 @@ impl Results {
         session.inspect_err(|error| *state = State::Failed(error.clone()))
     }
 
-    /// For a request whose answer is small.
+    /// Runs a request whose result is small.
     pub(super) fn ask<T>(&self, request: impl FnOnce(&mut Conn) -> mysql::Result<T>) -> Result<T> {
         let mut state = locked(&self.state);
         let mut session = self.take_session(&mut state)?;
@@ -69,7 +70,7 @@ impl Results {
         result
     }
 
-    /// The rows of `sql`, which a thread of their own decodes.
+    /// Streams the rows of `sql`, which are decoded on a separate thread.
     pub(super) fn fetch(&self, sql: String, columns: Vec<SelectedColumn>) -> Result<Stream<'_>> {
         let mut state = locked(&self.state);
         let mut session = self.take_session(&mut state)?;
@@ -84,7 +85,7 @@ impl Results {
         });
         let thread = thread.map_err(|error| Error::io("start a thread", error))?;
 
-        // An answer is whole only if the thread says that it has ended.
+        // A result is complete only if the thread sends `None`. A closed channel is an error.
         let (address, mut receiver) = (self.address.clone(), Some(receiver));
         let received = std::iter::from_fn(move || {
             let next = receiver.as_ref()?.recv().unwrap_or_else(|_| Err(unreadable(&address)));

@@ -9,8 +9,8 @@ use super::error::translated;
 use super::login::log_in;
 use super::quote::literal;
 
-/// A server's own `sql_select_limit` would cut an answer short in silence, and its
-/// `net_write_timeout` end one that dq is slow to take.
+/// A server's `sql_select_limit` would silently truncate a result, and its `net_write_timeout`
+/// would abort one that dq reads slowly.
 const SETTINGS: [&str; 4] = [
     "SET NAMES utf8mb4",
     "SET sql_select_limit = 18446744073709551615, net_write_timeout = 3600",
@@ -34,7 +34,8 @@ impl Session {
             if let Some(zone) = address.parameter("time_zone") {
                 connection.query_drop(format!("SET time_zone = {}", literal(zone)))?;
             }
-            // MySQL keeps this to administrators. `refuse_if_truncated` notices if the list is too short.
+            // In MySQL only administrators may set this. `refuse_if_truncated` notices lost
+            // warnings.
             match connection.query_drop("SET max_error_count = 65535") {
                 Err(mysql::Error::MySqlError(refusal)) if refusal.code == ACCESS_DENIED => Ok(()),
                 outcome => outcome,
@@ -44,13 +45,13 @@ impl Session {
         Ok(session)
     }
 
-    /// The snapshot is left for the first read to take, which it does once it has locked its tables.
-    /// One that was taken here could miss a load that the read then waits for.
+    /// The first read takes the snapshot, after it has locked its tables. A snapshot taken here
+    /// could miss a load that the read then waits for.
     pub(super) fn start_transaction(&mut self) -> Result<()> {
         self.attempt(|connection| connection.query_drop("START TRANSACTION"))
     }
 
-    /// A server that cuts an answer or a value short at one of its limits says so only in a warning.
+    /// Fails if the server truncated a result or a value, which it reports only as a warning.
     pub(super) fn refuse_if_truncated(&mut self) -> Result<()> {
         /// `group_concat_max_len`, `max_allowed_packet`, and MariaDB's limits on rows and on recursion.
         const TRUNCATIONS: [u16; 3] = [1260, 1301, 1931];

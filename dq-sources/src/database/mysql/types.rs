@@ -1,4 +1,4 @@
-//! The Arrow type of each of MySQL's, and the values in it.
+//! Mapping MySQL's types and values to Arrow's.
 
 use arrow::compute::kernels::cast_utils::parse_decimal;
 use arrow::datatypes::{DataType, Decimal128Type, Decimal256Type, TimeUnit};
@@ -77,8 +77,8 @@ pub(super) fn selected(
     SelectedColumn::new(&name, data_type, reference)
 }
 
-/// SQL for the microseconds since 1970 of a `TIMESTAMP`, which the server would send in local time.
-/// They are 0 for a zero date, and are negated if the time is blurred and stands for two instants.
+/// SQL for a `TIMESTAMP` as microseconds since 1970, since the server would send local time. A zero
+/// date gives 0, and an ambiguous local time gives a negative number.
 fn instant(reference: &str, is_ambiguous: bool) -> String {
     let seconds = format!("UNIX_TIMESTAMP({reference})");
     let scale = if is_ambiguous {
@@ -91,7 +91,8 @@ fn instant(reference: &str, is_ambiguous: bool) -> String {
     format!("IF({reference} IS NULL, NULL, CAST(COALESCE({seconds}, 0) * {scale} AS SIGNED))")
 }
 
-/// SQL for whether a row disproves the guess, which is about a TINYINT(1) or a blurred `TIMESTAMP`.
+/// SQL that is true of a row that does not fit the provisional type of a TINYINT(1) or of a
+/// `TIMESTAMP` that may be ambiguous.
 pub(super) fn counterexample(column: &SelectedColumn) -> String {
     match column.field.data_type() {
         DataType::Boolean => format!("{} NOT IN (0, 1)", column.expression),
@@ -117,7 +118,7 @@ pub(super) fn settle(column: &mut SelectedColumn, is_disproved: bool) {
     }
 }
 
-/// Gives the bytes that it takes up, or `None` if `value` does not fit.
+/// Appends `value`. Returns its size in bytes, or `None` if it does not fit the column's type.
 pub(super) fn push(value: &Value, builder: &mut Builder) -> Option<usize> {
     let mut size = 8;
     match (value, &mut builder.values, &builder.data_type) {

@@ -6,18 +6,19 @@ use tokio_postgres::Statement;
 
 use crate::database::target::{Relation, Target};
 
-/// Each part has a session while it is read.
+/// Each part needs its own session while it is read, so their number is limited.
 const MAX_PARTS: i64 = 8;
 
-/// 32 MB in the usual size of page.
+/// 32 MB at the default page size.
 const MIN_PAGES_PER_PART: i64 = 4096;
 
-/// The function gives null for a table that was dropped since the snapshot.
+/// Lists tables and views. `pg_table_is_visible` is null for one that was dropped since the
+/// snapshot.
 const RELATIONS: &str = "SELECT nspname::text, relname::text, coalesce(pg_table_is_visible(c.oid), nspname = ANY(current_schemas(true))) \
     FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace \
     WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND (nspname NOT IN ('pg_catalog', 'information_schema') OR strpos($1, relname) > 0)";
 
-/// Whether the rows are stored, and on how many pages if they can be fetched by ranges of those.
+/// Whether the relation stores rows, and its number of pages if it can be read in page ranges.
 const STORAGE: &str = "SELECT relkind IN ('r', 'p', 'm'), CASE WHEN relkind IN ('r', 'm') AND NOT relhassubclass AND amname = 'heap' \
     AND has_table_privilege(c.oid, 'SELECT') AND current_setting('server_version_num')::int >= 140000 \
     THEN pg_relation_size(c.oid) / current_setting('block_size')::int8 ELSE 0 END \
@@ -31,7 +32,7 @@ const ROW_SECURITY: &str = "SELECT row_security_active($1::text::regclass), EXIS
 pub(super) enum Rowset {
     /// Rows in the order in which they are stored. The names are quoted.
     Table { name: String, columns: Vec<String>, pages: i64 },
-    /// Computed whole, since its order could otherwise depend on the columns that are asked for.
+    /// Materialised on the server, since its order could otherwise depend on the selected columns.
     Query { sql: String, width: usize },
 }
 
@@ -44,7 +45,8 @@ pub(super) fn literal(text: &str) -> String {
 }
 
 impl Rowset {
-    /// Also gives what to call it, and a statement that has its columns.
+    /// Finds the target. Also returns its name, and a prepared statement that describes its
+    /// columns.
     pub(super) fn find(
         session: &Postgres,
         address: &Address,
@@ -91,7 +93,8 @@ impl Rowset {
         let (is_stored, pages) = session.wait(async {
             match client.query_opt(STORAGE, &[&name]).await? {
                 Some(row) => Ok((row.try_get(0)?, row.try_get(1)?)),
-                // The table is newer than the snapshot, which the caller notices and takes again.
+                // The table is newer than the snapshot. The caller notices that, and takes a new
+                // snapshot.
                 None => Ok((false, 0)),
             }
         })?;
@@ -148,7 +151,7 @@ impl Rowset {
         }
     }
 
-    /// An index would give a table's rows in its own order.
+    /// Turns index scans off for a table, since they would change the order of its rows.
     pub(super) fn settings(&self) -> &'static str {
         match self {
             Self::Table { .. } => {

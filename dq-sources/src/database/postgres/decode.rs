@@ -9,7 +9,7 @@ use crate::database::driver::SelectedColumn;
 /// The signature, the flags and the length of an extension that no server sends.
 const HEADER_BYTES: usize = 19;
 
-/// From 1970 to 2000, where PostgreSQL counts from.
+/// The days from 1970 to 2000, which is PostgreSQL's epoch.
 const EPOCH_DAYS: i64 = 10_957;
 const DAY_MICROSECONDS: i64 = 86_400_000_000;
 
@@ -110,7 +110,8 @@ fn field(rest: &mut &[u8], builder: &mut Builder) -> Option<()> {
     Some(())
 }
 
-/// Also gives whether it stands in for an infinity.
+/// Decodes an integer, a date or a timestamp. Also returns whether it is a substitute for an
+/// infinity.
 fn integer(mut bytes: &[u8], data_type: &DataType) -> Option<(i64, bool)> {
     let value = match bytes.len() {
         1 => bytes[0].into(),

@@ -15,8 +15,8 @@ const MAX_ATTEMPTS: usize = 10;
 
 const BEGIN: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
 
-/// A scan that is shared or split would give its rows in another order each time. The others fix
-/// how values that are fetched as text are spelt.
+/// Synchronised and parallel scans would return rows in a different order each time. The other
+/// settings fix the format of values that are fetched as text.
 const SETTINGS: &str = "SET LOCAL synchronize_seqscans = off; SET LOCAL max_parallel_workers_per_gather = 0; \
     SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL DateStyle = ISO; SET LOCAL extra_float_digits = 3";
 
@@ -27,7 +27,8 @@ const LOCKED: &str = "SELECT relation::regclass::text FROM pg_locks LEFT JOIN pg
 const MAY_LOCK: &str = "relkind IN ('r', 'p', 'v') AND has_table_privilege(c.oid, 'SELECT') \
     AND has_schema_privilege(relnamespace, 'USAGE')";
 
-/// These functions see the present, where `pg_class` shows the snapshot. An index holds no rows of its own.
+/// Whether a table's storage differs from the snapshot's. These functions see the present, while
+/// `pg_class` shows the snapshot. Indexes are ignored.
 const IS_REPLACED: &str = "pg_get_indexdef(relation) IS NULL \
     AND relfilenode IS DISTINCT FROM coalesce(pg_relation_filenode(relation), 0)";
 
@@ -83,7 +84,7 @@ pub(super) fn refuse_replaced(session: &Postgres, address: &Address) -> Result<(
     if replaced.is_empty() { Ok(()) } else { Err(refusal(address, &replaced)) }
 }
 
-/// The quoted names of those that meet `condition`.
+/// The quoted names of the locked relations that meet `condition`.
 fn locked(session: &Postgres, condition: &str) -> Result<Vec<String>> {
     let sql = format!("{LOCKED} AND {condition} ORDER BY relation");
     session.wait(async {

@@ -19,7 +19,7 @@ use super::driver::{Driver, OpenedTable, SelectedColumn, Stream};
 use super::spool::OpenResult;
 use super::target::Target;
 
-/// The rows that a `numeric` with no stated digits gets its first type from.
+/// The number of rows sampled to type a `numeric` that has no declared precision.
 const SAMPLE_ROWS: usize = 1000;
 
 /// The most rows that are taken from the driver at a time.

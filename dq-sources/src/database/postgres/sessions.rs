@@ -16,8 +16,8 @@ use crate::database::spool::OpenResult;
 /// too. The server cannot see that deadlock.
 const LOCK_TIMEOUT: &str = "1s";
 
-/// Readers that take no batch for this long may be waiting for the one that has no session, as the two
-/// sides of a join do.
+/// If no reader takes a batch for this long, they may be waiting for a reader that has no session,
+/// as the two sides of a join do. One result is then spilled to free its session.
 const STALL: Duration = Duration::from_secs(1);
 
 pub(super) struct Sessions {
@@ -32,19 +32,20 @@ pub(super) struct Sessions {
 }
 
 struct Pool {
-    /// The snapshot and the locks last as long as this one's transaction. It cannot be closed to end
-    /// an answer that is no longer wanted, so it reads only if no other can.
+    /// The session whose transaction holds the snapshot and the locks. It cannot be closed to
+    /// abandon a result, so it reads only if no other session can.
     leader: Option<Postgres>,
     idle: Vec<Postgres>,
-    /// Until one fails to, for want of a lock, a connection or a place in a pooler.
+    /// Whether to open more sessions. It is false once one has failed to get a lock or a
+    /// connection.
     may_join: bool,
-    /// The latest is last.
+    /// The results that may still be open, oldest first.
     results: Vec<OpenResult>,
 }
 
 /// A session that is in use.
 pub(super) struct Lease {
-    /// It is taken out only on the way back.
+    /// `None` only while the lease is being dropped.
     session: Option<Postgres>,
     sessions: Arc<Sessions>,
     is_leader: bool,
@@ -133,7 +134,7 @@ impl Sessions {
         Ok(session)
     }
 
-    /// Lets `result` be set aside if its session is needed.
+    /// Registers `result`, so that it can be spilled if its session is needed.
     pub(super) fn watch(&self, result: OpenResult) {
         let mut pool = self.pool();
         pool.results.retain(OpenResult::has_reader);
@@ -150,7 +151,8 @@ impl Sessions {
 }
 
 impl Lease {
-    /// Lets the session be used again. One that is left in the middle of an answer is closed.
+    /// Returns the session to the pool. Without this call it is closed, since it may be in the
+    /// middle of a result.
     pub(super) fn give_back(mut self) {
         self.is_finished = true;
     }

@@ -1,4 +1,4 @@
-//! The Arrow type of each of PostgreSQL's.
+//! Mapping PostgreSQL's types to Arrow's.
 
 use arrow::datatypes::{DataType, TimeUnit};
 use tokio_postgres::Column;
@@ -7,13 +7,13 @@ use tokio_postgres::types::{Kind, Type};
 use crate::database::builder::decimal;
 use crate::database::driver::SelectedColumn;
 
-/// Types whose text says all, and sorts as well as text can. `char(n)` loses its padding.
+/// Types that are read as text without losing anything. `char(n)` loses only its padding.
 const AS_TEXT: [&str; 16] = [
     "bpchar", "char", "name", "citext", "uuid", "json", "jsonb", "xml", "inet", "cidr", "macaddr",
     "macaddr8", "time", "bit", "varbit", "unknown",
 ];
 
-/// The digits and places that a column of `numeric` states.
+/// The decimal type for a `numeric` with a declared precision and scale.
 fn stated(modifier: i32) -> Option<DataType> {
     let bits = modifier.checked_sub(4).filter(|bits| *bits >= 0)?;
     decimal((bits >> 16).into(), (bits & 0xFFFF).into())
@@ -24,7 +24,7 @@ pub(super) fn lacks_digits(column: &Column) -> bool {
         || (*column.type_() == Type::NUMERIC && stated(column.type_modifier()).is_none())
 }
 
-/// With the type that it must be cast to, if it is not sent as it is.
+/// The Arrow type of a scalar, and the SQL type that it must be cast to, if any.
 fn scalar(stored: &Type, modifier: i32) -> Option<(DataType, Option<&'static str>)> {
     let data_type = match *stored {
         Type::BOOL => DataType::Boolean,

@@ -24,18 +24,18 @@ pub(super) struct Blocks<'a> {
     pub(super) rest: Range<u64>,
     buffer: Vec<u8>,
     split: Split,
-    /// Where the buffer has separators that the file lacks, and how many there are up to there.
+    /// Where padding was inserted in the buffer, and the running total of inserted separators.
     inserted: Vec<(usize, usize)>,
 }
 
 pub(super) struct Block<'a> {
     pub(super) records: Records<'a>,
-    /// Where it starts in the file.
+    /// The block's offset in the file.
     offset: u64,
     inserted: &'a [(usize, usize)],
     /// The first field of each row.
     pub(super) rows: Vec<u32>,
-    /// Records with another number of fields than the header.
+    /// Records whose number of fields differs from the header's.
     pub(super) ragged: Vec<Range<usize>>,
     pub(super) skipped: Skipped,
 }
@@ -127,7 +127,7 @@ impl<'a> Blocks<'a> {
         }
     }
 
-    /// Refuses quotes that have a second reading, unless the options choose one.
+    /// Refuses ambiguous quoting, unless the options say how to read it.
     fn check_quotes(&self, offset: u64) -> Result<(), ReadError> {
         let records = self.records();
         let offset_of = |field: usize| offset + records.start(field) as u64;

@@ -14,7 +14,7 @@ pub(super) struct BlockColumn<'a> {
     rows: &'a [u32],
     /// Which field of each row.
     position: usize,
-    /// The quote that a number may have round it and still be a number.
+    /// The quote that is stripped from numbers. It is `NO_QUOTE` if quotes mark a value as text.
     number_quote: u8,
     is_from_workbook: bool,
 }

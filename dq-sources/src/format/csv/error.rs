@@ -1,4 +1,4 @@
-//! Why some of a file cannot be read as rows, and which option would settle it.
+//! Errors in reading CSV rows, each with the option that would fix it.
 
 use dq_core::names::counted;
 use dq_core::{Error, Message};
@@ -9,12 +9,12 @@ use super::sizes::MAX_RECORD_BYTES;
 const ESCAPE: &str = "set `escape` (--escape) to backslash if that is how the file writes a quote or a separator inside a field";
 const NO_QUOTES: &str = "set `quote` (--quote) to none if the file's quotes are ordinary text";
 
-/// Each has the offset in the file where it is.
+/// Each variant's first field is the offset of the error in the file.
 pub(super) enum ReadError {
     NotUtf8(u64),
     StrayQuote(u64),
     TooLong(u64),
-    /// With the record's number of fields.
+    /// A record with the wrong number of fields, and that number.
     Ragged(u64, usize),
     /// The range ends inside quotes.
     Unfinished(u64),
@@ -129,7 +129,7 @@ fn ragged_remedy(file: &CsvFile, offset: u64, fields: usize) -> String {
     remedies.join("; ")
 }
 
-/// The start of the line at `offset`. It only chooses the advice, so a failed read gives nothing.
+/// The start of the line at `offset`. It is only used to choose advice, so a read error is ignored.
 fn line_at(file: &CsvFile, offset: u64) -> Vec<u8> {
     let mut bytes = file.input.bytes(offset, 4096).unwrap_or_default();
     bytes.truncate(memchr::memchr(file.layout.dialect.newline, &bytes).unwrap_or(bytes.len()));

@@ -1,4 +1,4 @@
-//! One CSV file: its layout, the range of its rows, and where that range can be cut.
+//! One CSV file: its layout, the byte range of its rows, and where that range can be split.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -20,9 +20,9 @@ pub(super) struct CsvFile {
     pub(super) blanks_at_end: u64,
     pub(super) footer_lines: usize,
     pub(super) has_leading_totals: bool,
-    /// `line`, or in a workbook `row`.
+    /// What messages call a line: `line`, or `row` in a workbook.
     unit: &'static str,
-    /// Line numbers by offset, from which others are counted.
+    /// A cache of line numbers by offset. Other line numbers are counted from the nearest entry.
     lines: Mutex<BTreeMap<u64, u64>>,
 }
 
@@ -100,10 +100,10 @@ impl CsvFile {
         Ok(self.guess_record_start(range.start)?..self.guess_record_start(range.end)?)
     }
 
-    /// A guess at the first record that starts at or after `offset`.
+    /// Guesses where the first record at or after `offset` starts.
     ///
-    /// A line break may be inside quotes, so a guess is preferred from which the next records have
-    /// the right number of fields. The part before proves it right by ending exactly there.
+    /// A line break may be inside quotes, so this prefers one after which the next records have the
+    /// right number of fields. The previous part confirms the guess by ending exactly there.
     pub(super) fn guess_record_start(&self, offset: u64) -> Result<u64> {
         const TRIES: usize = 64;
         const RECORDS: usize = 8;
@@ -125,7 +125,8 @@ impl CsvFile {
             let fits = |start: &usize| {
                 split.fill(&window[*start..], dialect);
                 let records = Records::new(&window[*start..], &split, dialect);
-                // Seen from inside quotes, the closing quote is a stray one in an unquoted field.
+                // If the guess is inside quotes, the closing quote appears at the end of an
+                // unquoted field.
                 let is_tidy = |field: usize| {
                     records.is_quoted(field) || records.raw(field).last() != Some(&dialect.quote)
                 };

@@ -72,7 +72,7 @@ pub(super) fn find(file: &CsvFile, options: &TableOptions) -> Result<Option<Foot
 /// Whether a `note`, which has one field of text, reads as prose below `row` and not as one more row.
 fn is_set_apart(note: &Line, row: &Line) -> bool {
     let text = &note.cells[0].text;
-    // In a file with blank lines between its rows, one more sets nothing apart.
+    // If the rows are separated by blank lines anyway, another blank line means nothing.
     let follows_gap = note.follows_blank && !row.follows_blank;
     let is_misplaced = row.cells[0].value_kind().is_typed() && row.width() > 2;
     let is_captioned = text.contains(": ") && !row.cells[0].text.contains(": ");
@@ -81,7 +81,7 @@ fn is_set_apart(note: &Line, row: &Line) -> bool {
 
 /// The last lines of a file.
 struct Tail {
-    /// Where the lines' bytes are counted from.
+    /// The file offset that the lines' byte ranges are relative to.
     offset: u64,
     lines: Vec<Line>,
 }
@@ -95,7 +95,7 @@ impl Tail {
             let mut bytes = file.input.bytes(offset, (file.data.end - offset) as usize)?;
             bytes.push(dialect.newline);
             let read = |dialect| {
-                // Comments, which are not counted, may be among them.
+                // Extra lines are read, since some may be comments, which do not count.
                 let wanted = |lines: usize| lines.saturating_sub(count + MAX_FOOTER_LINES)..lines;
                 Line::read(&bytes, 0, dialect, wanted)
             };

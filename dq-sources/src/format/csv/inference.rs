@@ -1,4 +1,4 @@
-//! Making a table of files: from a sample of their rows, or from all of them.
+//! Schema inference for CSV files, from a sample of their rows or from all of them.
 
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
@@ -17,18 +17,18 @@ use crate::options::TableOptions;
 use crate::schema::MergedColumns;
 use crate::typing::{ColumnType, Inference, Position, TypeStatistics};
 
-/// A table up to this size is settled at once, and of a larger one this much is sampled.
+/// A table up to this size is inferred from all its rows, and a larger one from this many bytes.
 pub(super) const SAMPLE_BYTES: u64 = 128 << 10;
 
-/// What was found in one range of one file.
+/// The type statistics of one byte range of one file.
 struct RangeStatistics {
     range: Range<u64>,
     statistics: Vec<TypeStatistics>,
-    /// What stopped it before the end of the range.
+    /// The error that stopped the scan before the end of the range.
     error: Option<ReadError>,
 }
 
-/// The files with their columns joined, before anything is known of the rows.
+/// The files with their columns merged by name, before any row is read.
 pub(super) struct SchemaInference<'a> {
     files: &'a Arc<[CsvFile]>,
     options: &'a TableOptions,
@@ -88,7 +88,8 @@ impl<'a> SchemaInference<'a> {
         Ok(RangeStatistics { range, statistics, error })
     }
 
-    /// The table as its first rows show it, unless they hold a fault or an ambiguity.
+    /// Infers the table from its first rows. Returns `None` if they have an error or an ambiguous
+    /// type.
     pub(super) fn provisional(self, notes: &[String]) -> Result<Option<CsvTable>> {
         let Some(first) = self.files.iter().position(|file| !file.data.is_empty()) else {
             return Ok(None);
@@ -105,9 +106,9 @@ impl<'a> SchemaInference<'a> {
         Ok((!table.types.iter().any(ColumnType::is_ambiguous)).then_some(table))
     }
 
-    /// The table as all its rows show it.
+    /// Infers the table from all its rows.
     pub(super) fn settled(self, notes: &[String]) -> Result<CsvTable> {
-        /// Parts to scan at a time, which bounds the statistics that is held.
+        /// Parts to scan at a time, which bounds the memory that their statistics take.
         const PARTS_AT_ONCE: usize = 64;
         let mut statistics = vec![TypeStatistics::default(); self.columns.names.len()];
         let mut parts: Vec<(usize, Range<u64>)> = Vec::new();
@@ -127,7 +128,8 @@ impl<'a> SchemaInference<'a> {
                     scanned = self.scan(*index, start..scanned.range.end.max(start))?;
                 }
                 match scanned.error {
-                    // The cut was inside quotes, so the record that it split goes to the next part.
+                    // The range ended inside quotes, so the unfinished record goes to the next
+                    // part.
                     Some(ReadError::Unfinished(offset)) if scanned.range.end < file.data.end => {
                         scanned.range.end = offset
                     }

@@ -1,9 +1,9 @@
 //! CSV and TSV files as a table whose parts are byte ranges.
 //!
-//! A large table starts out *provisional*: its types come from its first rows, and its parts are cut
-//! at line breaks that probably end records. A read checks both as it goes. If either proves wrong,
-//! [`settled`](dq_core::Source::settled) scans every row and the run starts again. So a tidy file is read once, and
-//! an untidy one still has one type for each whole column.
+//! A large table starts out *provisional*: its schema is inferred from its first rows, and it is
+//! split at line breaks that probably end records. A read checks both as it goes. If either is
+//! wrong, [`settled`](dq_core::Source::settled) infers the schema from every row and the run starts
+//! again. So a clean file is read once, and every column still has one type throughout.
 
 mod blocks;
 mod cells;

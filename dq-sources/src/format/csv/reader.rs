@@ -23,14 +23,14 @@ pub(super) struct Reader<'a> {
     rows: BatchBuilder<'a>,
 }
 
-/// Everything but the blocks, which a block borrows from.
+/// Builds batches from blocks. It is separate from [`Blocks`] because each block borrows from that.
 struct BatchBuilder<'a> {
     table: &'a CsvTable,
     part: &'a Part,
     file: &'a CsvFile,
     request: Request,
-    /// By the table's column, with the position in this file. A column that is wanted as written is
-    /// here too, since which of its cells are null depends on its type being right.
+    /// By table column: its position in this file, and its builder. A column that is wanted as
+    /// written is parsed too, since which of its cells are null depends on its type being right.
     typed: BTreeMap<usize, (usize, TypedBuilder<'a>)>,
     texts: BTreeMap<(usize, Form), (usize, TextBuilder<'a>)>,
     /// The line that the next block starts on, if positions are wanted.
@@ -93,7 +93,7 @@ impl<'a> Reader<'a> {
 }
 
 impl BatchBuilder<'_> {
-    /// Until the table is settled, a fault may only mean that the part was cut inside quotes.
+    /// In a provisional table, an error may only mean that the part was split inside quotes.
     fn error(&self, error: ReadError) -> Error {
         match error {
             ReadError::Other(error) => error,
@@ -161,7 +161,7 @@ impl BatchBuilder<'_> {
     }
 
     /// The rows with a value that does not fit its declared type, whichever columns are wanted.
-    /// Unless they are to be set aside, the first is an error.
+    /// Unless such rows are quarantined, the first is an error.
     fn invalid_rows(&self, block: &Block) -> Result<Vec<(usize, Message)>> {
         let (options, mut invalid) = (&self.table.options, Vec::new());
         for (column, position) in self.table.types.iter().zip(&self.table.positions[self.part.file])

@@ -13,9 +13,9 @@ pub(super) enum RecordKind {
     Row,
     Blank,
     Comment,
-    /// The header again, as where files were joined end to end.
+    /// A repeated header, as in files that were concatenated.
     Header,
-    /// It has another number of fields than the header.
+    /// Its number of fields differs from the header's.
     Ragged,
     /// It could be a comment or a row.
     MaybeComment,
@@ -24,7 +24,7 @@ pub(super) enum RecordKind {
 pub(super) struct Classifier<'a> {
     layout: &'a Layout,
     pads: bool,
-    /// By its first byte, whether a record of the usual width could be anything but a row.
+    /// For each first byte, whether a record of the usual width could be anything other than a row.
     needs_checking: [bool; 256],
 }
 
@@ -95,7 +95,8 @@ impl<'a> Classifier<'a> {
         let is_empty = |field: usize| records.raw(field).trim_ascii().is_empty();
         match record.len().checked_sub(width) {
             None => false,
-            // Where rows end with a separator, this one has that and lacks a field.
+            // If rows end with a separator, an empty last field here means that one field is
+            // missing.
             Some(0) => trailing == 0 || self.pads || !is_empty(record.end - 1),
             Some(surplus) => (surplus == trailing || self.pads) && record.skip(width).all(is_empty),
         }

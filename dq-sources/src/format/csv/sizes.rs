@@ -1,9 +1,10 @@
-//! How much of a file is taken at a time.
+//! How much of a file is processed at a time.
 //!
-//! A part, a batch and a block each cost something for every column. If their sizes were fixed, a file
-//! ten times as wide would have ten times as many, each ten times as dear. So they grow with the width.
+//! A part, a batch and a block each have a fixed cost for every column. With fixed sizes, a file
+//! ten times as wide would have ten times as many of them, each ten times as costly. So the sizes
+//! grow with the width.
 
-/// The most that a record, or a header with its title, may take up.
+/// The maximum size of a record, or of a header with its title.
 pub(super) const MAX_RECORD_BYTES: usize = 64 << 20;
 /// How much is read to work out the layout, or to find where a record starts.
 pub(super) const SNIFF_BYTES: usize = 32 << 10;
@@ -18,8 +19,8 @@ pub(super) fn batch_bytes(columns: usize) -> u64 {
     part_bytes(columns).clamp(8 << 20, 32 << 20)
 }
 
-/// Each column is a pass over the block. The least size keeps it in the second-level cache, and a
-/// larger one has so few rows that a pass leaves the next its lines there.
+/// Each column is one pass over the block. The minimum size fits the L2 cache. A larger block has
+/// so few rows that the cache lines from one pass are still there for the next.
 pub(super) fn block_bytes(columns: usize) -> u64 {
     (columns as u64 * 128).clamp(128 << 10, 8 << 20)
 }

@@ -90,7 +90,7 @@ impl Source for CsvTable {
     }
 
     fn inputs(&self) -> Result<Vec<TableInput>> {
-        // Another file can change how this one's marks, dates and null words are read.
+        // Other files can change how this one's decimal marks, dates and null words are read.
         let fingerprints: Vec<_> = self.types.iter().map(ColumnType::fingerprint).collect();
         let files = self.parts.iter().map(|part| part.file);
         let fingerprint = format!("{} {fingerprints:?}", self.options.fingerprint());

@@ -14,22 +14,23 @@ use crate::typing::ColumnType;
 pub(crate) struct CsvTable {
     pub(super) files: Arc<[CsvFile]>,
     pub(super) options: TableOptions,
-    /// For each file, the position there of each column.
+    /// For each file, the position of each of the table's columns in it.
     pub(super) positions: Vec<Vec<Option<usize>>>,
     pub(super) types: Vec<ColumnType>,
     pub(super) schema: SchemaRef,
     pub(super) parts: Vec<Part>,
     pub(super) is_settled: bool,
-    /// From finding the files.
+    /// The notes from listing the files.
     pub(super) listing_notes: Vec<String>,
     pub(super) columns_note: Option<String>,
 }
 
 pub(super) struct Part {
     pub(super) file: usize,
-    /// Whole records in a settled table; otherwise where to look for them.
+    /// Whole records in a settled table. In a provisional one, each end is only near a record's
+    /// start.
     pub(super) range: Range<u64>,
-    /// Known once it has been read.
+    /// The records that were skipped, known once the part has been read.
     pub(super) skipped: OnceLock<Skipped>,
 }
 

@@ -26,7 +26,7 @@ pub(super) struct TextNulls<'a> {
     column: &'a ColumnType,
     options: &'a TableOptions,
     is_empty_text_null: bool,
-    /// Whether quotes round a null word make it text.
+    /// Whether a quoted null word is text.
     quotes_mark_words: bool,
     null_words: NullWords,
     /// Whether a word was read as text, although rows that were not sampled could make it null.
@@ -64,7 +64,8 @@ impl<'a> TextNulls<'a> {
         }
     }
 
-    /// Whether all text that [`may_be_null_word`] rules out is a value.
+    /// Whether every null is a word that [`may_be_null_word`] accepts, so that all other text is a
+    /// value.
     pub(super) fn are_all_words(&self) -> bool {
         self.rule == Rule::Verbatim
             || (self.rule == Rule::Text && self.options.null_values.is_none())

@@ -45,9 +45,9 @@ impl Texts {
 
 pub(super) struct TextBuilder<'a> {
     pub(super) null_rule: TextNulls<'a>,
-    /// The dictionary and each row's code, until it is given up.
+    /// The dictionary and each row's code. It is `None` once there are too many distinct values.
     coding: Option<(TextCoder, Vec<u32>)>,
-    /// After that, a value for each row.
+    /// Each row's value, once there is no dictionary.
     texts: Texts,
     nulls: NullBufferBuilder,
 }
@@ -111,7 +111,7 @@ impl<'a> TextBuilder<'a> {
     }
 }
 
-/// The bytes from the start of a field that is no null word, and its length.
+/// The buffer from the start of a field, and the field's length, unless it may be null.
 #[inline(always)]
 fn plain_value<'a>(records: &Records<'a>, field: usize) -> Option<(&'a [u8], usize)> {
     let (start, length) = records.span(field, records.dialect.quote);
@@ -119,7 +119,7 @@ fn plain_value<'a>(records: &Records<'a>, field: usize) -> Option<(&'a [u8], usi
     (length > 0 && !may_be_null_word(bytes[0], bytes[1])).then_some((bytes, length))
 }
 
-/// Apart from the loop over plain fields, which is the faster for being small.
+/// The slow path. It is not inlined, which keeps the loop over plain fields small and fast.
 #[inline(never)]
 fn code_of_any(
     coder: &mut TextCoder,

@@ -1,4 +1,4 @@
-//! Recognising a row of totals: it says that it is one, and it adds up.
+//! Recognising a row of totals by its label and by checking its sums.
 
 use std::ops::Range;
 
@@ -11,7 +11,7 @@ use super::sniff::{Label, Line, SampleCell, ValueKind, label_cell};
 use crate::options::TableOptions;
 use crate::typing::MARKS;
 
-/// Rows up to this size are added up without further thought.
+/// Rows up to this many bytes are always summed.
 const CHEAP_PASS_BYTES: u64 = 1 << 20;
 const MAX_SUMMED_COLUMNS: usize = 8;
 
@@ -26,7 +26,7 @@ pub(super) enum TotalsMatch {
 /// A line that could hold the totals of some other rows of a file.
 pub(super) struct TotalsCandidate<'a> {
     pub(super) line: &'a Line,
-    /// Some of those rows, next to it.
+    /// The rows next to it.
     pub(super) neighbours: &'a [Line],
     pub(super) rows: Range<u64>,
 }
@@ -55,7 +55,8 @@ impl TotalsCandidate<'_> {
             let is_of_empty_report = is_declared && line.filled().skip(1).all(is_zero);
             return Ok(if is_of_empty_report { TotalsMatch::Totals } else { TotalsMatch::Data });
         }
-        // Most others are ordinary, which their neighbours show without a pass over a large file.
+        // To avoid a pass over a large file, first check that the line is larger than its
+        // neighbours.
         let is_large = self.rows.end - self.rows.start > CHEAP_PASS_BYTES;
         if !is_declared && is_large && !is_largest(line, self.neighbours) {
             return Ok(TotalsMatch::Data);
@@ -74,7 +75,7 @@ impl TotalsCandidate<'_> {
         })
     }
 
-    /// Whether most of its neighbours have its label too, which then does not say what the row is.
+    /// Whether most of its neighbours have the same label, which is then an ordinary value.
     fn is_label_a_category(&self) -> bool {
         let text = |line| label_cell(line).map(|cell| &cell.text);
         let alike = self.neighbours.iter().filter(|row| text(row) == text(self.line));
@@ -105,7 +106,7 @@ fn is_largest(line: &Line, above: &[Line]) -> bool {
     })
 }
 
-/// `text` under each of the [`MARKS`], with 0 for what is no number.
+/// `text` parsed with each of the [`MARKS`], or 0 where it is not a number.
 fn values_of(text: &[u8]) -> [f64; 2] {
     MARKS.map(|mark| Numeral::parse(text, mark).and_then(|number| number.float()).unwrap_or(0.0))
 }
@@ -119,7 +120,7 @@ struct ColumnSum {
 }
 
 impl ColumnSum {
-    /// Whether `total` is this sum, as far as its digits go.
+    /// Whether `total` equals this sum, rounded to the digits that `total` has.
     fn matches(&self, total: &str) -> bool {
         MARKS.iter().zip(self.sums).any(|(mark, sum)| {
             let Some(total) = Numeral::parse(total.as_bytes(), *mark) else { return false };

@@ -39,7 +39,7 @@ impl JsonColumn {
         let field = |data_type| Field::new(name, data_type, true);
         match (&shape.item, shape.objects) {
             _ if declared.is_some() => {}
-            // Words such as NA are null only beside values of another type.
+            // Words such as NA are null only in a column that has values of another type.
             (None, 0) if !has_scalars && shape.has_strings => {
                 column_type.field = field(DataType::Utf8)
             }
@@ -93,7 +93,7 @@ impl JsonColumn {
         let malformed = |error: serde_json::Error| Error::Invalid(error.to_string());
         let array: ArrayRef = match self.data_type() {
             DataType::Utf8 => {
-                // Beside text, NaN is how pandas marks a missing value.
+                // pandas writes NaN for a missing value in a text column.
                 let values = values.iter().map(|value| value.filter(|value| !value.is_nan()));
                 texts(&values.collect(), |text| !is_always_null(text.trim_ascii(), options))
             }
@@ -155,7 +155,7 @@ pub(super) fn values_of<'a>(objects: &[Members<'a>], columns: &[&JsonColumn]) ->
             }
         }
     }
-    // A column that is asked for twice was filled in once.
+    // A column that is requested twice was only filled once, so it is copied.
     for (position, column) in columns.iter().enumerate() {
         let filled = positions[column.keys[0].as_str()];
         if filled != position {

@@ -1,15 +1,16 @@
-//! Telling a document that wraps a table from one that is a single row.
+//! Telling an envelope, which wraps its rows in an object, from a document that is a single row.
 
 use dq_core::names::folded;
 
 use super::shape::{Member, Shape};
 
-/// What services call their rows. Such a key with no scalar under it is a table, if an empty one.
+/// Keys under which APIs return their rows. Such a key with no scalar value is a table, perhaps
+/// empty.
 const NAMES_OF_ROWS: [&str; 6] = ["data", "rows", "records", "results", "result", "features"];
-/// The same, but a row may well have these too.
+/// More such keys, which an ordinary row may also have.
 const NAMES_OF_LISTS: [&str; 2] = ["items", "values"];
 
-/// What services put beside their rows.
+/// Keys that APIs put beside their rows, for paging and status.
 const NAMES_OF_PAGING: [&str; 8] =
     ["count", "total_count", "totalcount", "page", "next", "has_more", "ok", "success"];
 
@@ -26,7 +27,7 @@ pub(super) enum Framing {
     Repeated,
 }
 
-/// Why objects of this `shape` are not read as rows, if they are not.
+/// The error message if objects of this `shape` look like envelopes and not rows.
 pub(super) fn problem(shape: &Shape, framing: Framing) -> Option<String> {
     let is_among = |key: &str, names: &[&str]| names.contains(&folded(key).as_str());
     let list = list_of_rows(shape);

@@ -1,4 +1,4 @@
-//! Making a table of JSON files, from all their rows.
+//! Schema inference for JSON files, from all their rows.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -21,7 +21,7 @@ use crate::schema::MergedColumns;
 use crate::store::InputFile;
 use crate::typing::{Inference, Position, notes_on};
 
-/// Files, or parts of one, to scan at a time. It bounds the shapes that are held.
+/// Files, or chunks of one, to scan at a time. It bounds the memory that their shapes take.
 const PARTS_AT_ONCE: usize = 64;
 
 struct Scan<'a> {
@@ -77,7 +77,7 @@ impl JsonTable {
         options: &TableOptions,
     ) -> Result<Self> {
         let mut options = options.clone();
-        // A number that is declared so has a decimal point in its string, as in the rest of JSON.
+        // Strings that are declared as numbers use a decimal point, as JSON's numbers do.
         options.decimal.get_or_insert(DecimalMark::Point);
         let declared = options.types.iter().filter(|(_, name)| !name.matches(&DataType::Utf8));
         let scan = Scan {
@@ -159,7 +159,7 @@ fn columns_of(
     columns.collect()
 }
 
-/// Each file with the columns whose keys it has. One with no rows says nothing against any column.
+/// Pairs each file with the columns that it has. A file with no rows is given all of them.
 fn with_file_schemas(
     files: Vec<(InputFile, Vec<String>)>,
     columns: &[JsonColumn],

@@ -1,4 +1,4 @@
-//! Finding the arrays that the option `records` names inside a JSON document, without holding it.
+//! Finding the arrays that the option `records` names, without holding the document in memory.
 
 use std::io::BufRead;
 use std::ops::Range;
@@ -9,18 +9,18 @@ use super::error::error_at_line;
 use super::value::MAX_DEPTH;
 use crate::store::InputFile;
 
-/// The most lists that a message offers, and the most bytes of a key that are compared.
+/// The most paths that an error suggests.
 const MAX_SUGGESTIONS: usize = 20;
 const MAX_KEY_BYTES: usize = 1024;
 
-/// A stretch of a file that holds nothing but rows.
+/// A byte range of a file that holds only rows.
 pub(super) struct Span {
     pub(super) bytes: Range<u64>,
     pub(super) lines_before: u64,
 }
 
-/// The arrays at `path`, whose keys are joined by points. An array on the way there stands for each
-/// of its items. Every document in the file must have the path, though null there means no rows.
+/// Finds the arrays at `path`, whose keys are separated by dots. An array along the path matches in
+/// each of its items. Every document in the file must have the path; null there means no rows.
 pub(super) fn arrays_at(input: &InputFile, path: &str) -> Result<Vec<Span>> {
     let mut scanner = Scanner { wanted: path.to_lowercase(), ..Scanner::default() };
     let mut reader = input.reader()?;
@@ -73,7 +73,7 @@ struct Scanner {
     rows_depth: Option<usize>,
     is_found: bool,
     spans: Vec<Span>,
-    /// The paths of other arrays.
+    /// The paths of other arrays, to suggest if the wanted one is missing.
     suggestions: Vec<String>,
 }
 
@@ -130,7 +130,7 @@ impl Scanner {
     }
 
     fn open(&mut self, opener: u8) -> Result<(), Problem> {
-        // The rows have their own limit, counted from each of them.
+        // Rows are checked against `MAX_DEPTH` later, so this only has to bound the stack.
         if self.open.len() > 2 * MAX_DEPTH {
             return Err(Problem::Unbalanced);
         }

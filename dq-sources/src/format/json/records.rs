@@ -15,13 +15,13 @@ use crate::store::InputFile;
 const PART_BYTES: usize = 4 << 20;
 const MAX_RECORD_BYTES: usize = 64 << 20;
 
-/// A part costs something for every column, so one of wide rows is made larger.
+/// A part has a fixed cost for every column, so parts are larger where rows are wide.
 fn part_bytes(row_bytes: usize) -> usize {
     const ROWS: usize = 256;
     (row_bytes.min(PART_BYTES) * ROWS).next_power_of_two().clamp(PART_BYTES, 4 * PART_BYTES)
 }
 
-/// What may come between rows.
+/// Whether a position between rows is inside an array.
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
 enum Within {
     #[default]
@@ -55,7 +55,7 @@ pub(super) struct RecordIndex {
     pub(super) chunks: Vec<Chunk>,
     /// Whether no two rows start on one line.
     pub(super) has_line_for_each: bool,
-    /// Whether the file starts with an array round its rows.
+    /// Whether the rows are inside a top-level array.
     pub(super) is_in_array: bool,
 }
 
@@ -79,7 +79,8 @@ impl RecordIndex {
         Ok(index)
     }
 
-    /// Adds the rows from `cursor` to `end`. `last_line` is that on which the row before them starts.
+    /// Adds chunks for the rows from `cursor` to `end`. `last_line` is where the previous row
+    /// starts.
     fn add_chunks(
         &mut self,
         input: &InputFile,
@@ -151,7 +152,7 @@ impl Chunk {
     }
 }
 
-/// The rows of a cut that are still to be taken.
+/// The rows of a chunk that have not been taken yet.
 pub(super) struct ChunkReader<'a> {
     input: &'a InputFile,
     bytes: Vec<u8>,
@@ -166,14 +167,15 @@ impl ChunkReader<'_> {
         self.cursor.rows + 1
     }
 
-    /// Up to `max_rows` rows, and none at the end.
+    /// Takes up to `max_rows` rows. The result is empty at the end of the chunk.
     pub(super) fn take(&mut self, max_rows: usize) -> Result<Vec<Record<'_>>> {
         let rest = &self.bytes[(self.cursor.offset - self.offset) as usize..];
         split(self.input, rest, &mut self.cursor, max_rows)
     }
 }
 
-/// Up to `max_rows` whole rows from `bytes`, which start at `cursor`. That is moved past them.
+/// Splits up to `max_rows` whole rows off `bytes`, which start at `cursor`, and advances the
+/// cursor.
 fn split<'a>(
     input: &InputFile,
     bytes: &'a [u8],

@@ -1,4 +1,4 @@
-//! What the values under one key have been.
+//! The structure and the type statistics of the values that were seen under one key.
 
 use std::collections::{HashMap, HashSet};
 
@@ -23,11 +23,11 @@ pub(super) struct Context<'a> {
 
 #[derive(Default)]
 pub(super) struct Shape {
-    /// Of the values that are neither arrays nor objects.
+    /// The statistics of the values that are neither arrays nor objects.
     pub(super) scalars: TypeStatistics,
     pub(super) has_strings: bool,
     is_declared: bool,
-    /// That of the items, if some value is an array.
+    /// The shape of the items, if some value is an array.
     pub(super) item: Option<Box<Shape>>,
     /// How many values are objects.
     pub(super) objects: u64,
@@ -40,11 +40,11 @@ pub(super) struct Member {
     /// Its spellings, which are several only once they have been [joined](Shape::join_spellings).
     pub(super) keys: Vec<String>,
     pub(super) shape: Shape,
-    /// The first member whose key differs from its own only in case. That may be itself.
+    /// The index of the first member whose key is the same apart from case. It may be this member.
     first_spelling: usize,
-    /// The last of its parent's objects that had it.
+    /// The number of the last parent object that had this key.
     last_seen: u64,
-    /// In a leader, the last that had any of its spellings, and whether one had two of them.
+    /// Kept in the first spelling: the last object that had any spelling, and whether one had two.
     last_seen_in_any_case: u64,
     has_case_clash: bool,
 }
@@ -156,7 +156,7 @@ impl Shape {
     /// can be observed or merged after it.
     pub(super) fn join_spellings(&mut self) {
         let mut joined: Vec<Member> = Vec::new();
-        // For each member, where it went.
+        // For each original member, its index in `joined`.
         let mut places: Vec<usize> = Vec::new();
         for member in std::mem::take(&mut self.members) {
             match places

@@ -19,9 +19,9 @@ use crate::options::TableOptions;
 use crate::store::{InputFile, describe_all};
 
 pub(crate) struct JsonTable {
-    /// Each with the columns that it has.
+    /// Each file, with the columns that it has.
     pub(super) files: Vec<(InputFile, SchemaRef)>,
-    /// Each with its file.
+    /// Each chunk, with the index of its file.
     pub(super) parts: Vec<(usize, Chunk)>,
     pub(super) schema: SchemaRef,
     pub(super) columns: Vec<JsonColumn>,
@@ -31,7 +31,7 @@ pub(crate) struct JsonTable {
 }
 
 impl JsonTable {
-    /// `first` is the number in its file of the first of the `records`.
+    /// Builds a batch. `first` is the row number of the first of the `records` in its file.
     fn batch(
         &self,
         input: &InputFile,
@@ -125,9 +125,10 @@ impl Source for JsonTable {
     }
 
     fn read(&self, part: usize, request: &Request) -> Result<Batches<'_>> {
-        /// Fewer than usual, since each is taken apart whole.
+        /// A smaller batch than usual, since every row is parsed whole.
         const ROWS: usize = 4096;
-        /// Short rows that each have a key of their own make far more cells than bytes.
+        /// Limits rows times columns, since short rows that each have their own key make many null
+        /// cells.
         const CELLS: usize = 4 << 20;
         let max_rows = ROWS.min(CELLS.div_ceil(self.schema.fields().len()));
         let (file, chunk) = &self.parts[part];

@@ -1,7 +1,7 @@
-//! Where everything inside an array or an object starts and ends.
+//! A tape of tokens: where everything inside an array or an object starts and ends.
 //!
-//! serde_json gives a value either as written or taken apart. Both are needed at every depth, and asking
-//! it for each level in turn would read the innermost text once for each level around it.
+//! serde_json gives a value either as raw text or parsed. Both are needed at every depth, and
+//! parsing one level at a time would read the innermost text once for each level around it.
 
 /// A key or a value.
 pub(super) struct Token<'a> {
@@ -14,7 +14,7 @@ pub(super) struct Token<'a> {
 pub(super) struct Tape<'a>(Vec<Token<'a>>);
 
 impl<'a> Tape<'a> {
-    /// serde_json has found `text` to be well formed.
+    /// `text` must be valid JSON, which serde_json has already checked.
     pub(super) fn of(text: &'a str) -> Self {
         let bytes = text.as_bytes();
         let mut tokens: Vec<Token> = Vec::new();

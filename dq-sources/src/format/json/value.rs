@@ -1,4 +1,4 @@
-//! One JSON value, taken apart only as far as it is needed, so that numbers keep every digit.
+//! One JSON value, parsed only as far as is needed, so that numbers keep every digit.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -13,7 +13,8 @@ use crate::typing::{Cell, CellKind};
 /// The deepest nesting of arrays and objects in a row.
 pub(super) const MAX_DEPTH: usize = 64;
 
-/// Python writes these words, which JSON lacks. Each is swapped for a number that nobody writes.
+/// Python writes these words, which are not valid JSON. Each is replaced before parsing by a number
+/// that does not occur in real data.
 pub(super) const NOT_FINITE: [(&str, &str); 3] =
     [("NaN", "0e999999"), ("Infinity", "1e999999"), ("-Infinity", "-1e999999")];
 
@@ -21,7 +22,7 @@ pub(super) const NOT_FINITE: [(&str, &str); 3] =
 #[derive(Clone, Copy)]
 pub(super) struct Json<'a> {
     written: &'a str,
-    /// The tokens inside it, if it is part of an [`Tape`].
+    /// The tokens inside it, if it is part of a [`Tape`].
     inside: Option<&'a [Token<'a>]>,
 }
 
@@ -49,13 +50,14 @@ impl<'a> Json<'a> {
         Self::take(&mut tape.tokens())
     }
 
-    /// The value that `tokens` start with, which is taken off them.
+    /// Removes the first value from `tokens`, and returns it.
     fn take(tokens: &mut &'a [Token<'a>]) -> Option<Self> {
         let first = tokens.split_off_first()?;
         Some(Self { written: first.written, inside: tokens.split_off(..first.tokens_inside) })
     }
 
-    /// Whether it is an array or an object that needs an [`tape`](Self::tape) to be taken apart.
+    /// Whether it is an array or an object whose contents cannot be read without a
+    /// [`tape`](Self::tape).
     pub(super) fn needs_tape(self) -> bool {
         self.inside.is_none() && matches!(self.kind(), Kind::Array | Kind::Object)
     }
@@ -75,8 +77,8 @@ impl<'a> Json<'a> {
         }
     }
 
-    /// Text without its quotes and escapes, and anything else as it was written. So is text with an
-    /// escape that stands for no character.
+    /// A string without its quotes and escapes, or any other value as it was written. A string with
+    /// an invalid escape keeps its escapes.
     pub(super) fn text(self) -> Option<Cow<'a, str>> {
         let written = self.written;
         Some(match self.kind() {
@@ -104,14 +106,14 @@ impl<'a> Json<'a> {
         })
     }
 
-    /// The items of an array in an outline. Of an object, its keys and values in turn.
+    /// The items of an array on a tape. For an object, its keys and values in turn.
     pub(super) fn items(self) -> impl Iterator<Item = Json<'a>> {
         debug_assert!(!self.needs_tape());
         let mut tokens = self.inside.unwrap_or_default();
         std::iter::from_fn(move || Self::take(&mut tokens))
     }
 
-    /// Those of an object in an outline.
+    /// The members of an object on a tape.
     pub(super) fn members(self) -> serde_json::Result<Members<'a>> {
         let (mut items, mut members) = (self.items(), Vec::new());
         while let (Some(key), Some(value)) = (items.next(), items.next()) {

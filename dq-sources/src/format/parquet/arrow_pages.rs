@@ -1,6 +1,6 @@
-//! The parquet crate's Arrow reader, run on pages of our choosing.
+//! Running the parquet crate's Arrow reader on chosen pages.
 //!
-//! It decodes and types everything but levels, dictionary codes and plain text.
+//! It decodes everything except levels, dictionary codes and plain text.
 
 use std::sync::Arc;
 
@@ -19,7 +19,7 @@ use super::chunk::Handle;
 use super::file::RowGroupColumn;
 use super::pages::StoredPages;
 
-/// Rows at a time where a whole column chunk is read, whose values may be large.
+/// The batch size for reading a whole column chunk. It is small because nested values may be large.
 const NESTED_BATCH_ROWS: usize = 4096;
 
 /// `values` as a page of a column that can have no nulls.

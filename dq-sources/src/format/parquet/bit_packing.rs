@@ -1,4 +1,4 @@
-//! Unpacking values of a few bits each.
+//! Decoding bit-packed values.
 
 use multiversion::multiversion;
 

@@ -32,7 +32,7 @@ pub(super) struct Calendar {
 }
 
 impl Calendar {
-    /// A file that names no zone is taken to be from the table's own, as Spark takes it.
+    /// If the file names no time zone, the table's is used, as in Spark.
     pub(super) fn of(metadata: &[KeyValue], table_zone: Tz) -> Self {
         let entry = |key: &str| metadata.iter().find(|entry| entry.key == key);
         let value = |key: &str| entry(key)?.value.as_deref();
@@ -79,7 +79,7 @@ impl Calendar {
         }
     }
 
-    /// The instant at which the zone's clocks showed what the writer's did.
+    /// Rebases a timestamp, keeping the local date and time that the writer meant.
     fn gregorian_time(&self, ticks: i64, unit: TimeUnit) -> i64 {
         let tick = Value::nanoseconds_in(unit);
         let instant = i128::from(ticks) * tick;

@@ -9,7 +9,7 @@ use parquet::errors::{ParquetError, Result};
 
 use super::rle::RleDecoder;
 
-/// What is left of a page.
+/// The unread rows of a page.
 pub(super) struct CodedPage {
     dictionary: Arc<Dictionary>,
     levels: Option<RleDecoder>,

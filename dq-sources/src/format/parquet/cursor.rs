@@ -42,7 +42,7 @@ struct Pages {
     is_optional: bool,
     is_text: bool,
     dictionary: Option<(Page, Arc<Dictionary>)>,
-    /// How many nulls have been passed over, if they are to come last.
+    /// In [`ReadMode::NullsLast`], how many nulls have been skipped so far.
     trailing_nulls: Option<usize>,
 }
 

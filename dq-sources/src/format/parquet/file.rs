@@ -25,7 +25,7 @@ const FORMAT: &str = "Parquet";
 pub(super) struct ParquetFile {
     pub(super) input: InputFile,
     pub(super) metadata: Arc<ParquetMetaData>,
-    /// In canonical types.
+    /// The file's schema, in canonical types.
     pub(super) schema: SchemaRef,
     /// The types to ask the Arrow reader for.
     pub(super) hints: Fields,
@@ -45,7 +45,7 @@ pub(super) struct RowGroupColumn<'a> {
 }
 
 impl ParquetFile {
-    /// `zone` is the table's.
+    /// Reads the footer. `zone` is the table's time zone.
     pub(super) fn open(input: InputFile, zone: Tz) -> Result<Self> {
         if input.len == 0 {
             return Err(input.error("the file is empty; check the job that writes it"));
@@ -95,13 +95,13 @@ impl ParquetFile {
         })
     }
 
-    /// Those of `chunk`, if its writer is known to get them right.
+    /// The statistics of `chunk`, if its writer is known to get them right.
     pub(super) fn statistics<'a>(&self, chunk: &'a ColumnChunkMetaData) -> Option<&'a Statistics> {
         chunk.statistics().filter(|_| self.has_trusted_statistics)
     }
 
-    /// The metadata of one leaf. Some writers give 0 as the offset of a dictionary that they do not
-    /// locate, and the pages then start at the offset of the data.
+    /// The metadata of one column chunk. Some writers give 0 as the dictionary's offset, and the
+    /// pages then start at the data offset.
     pub(super) fn chunk(
         &self,
         row_group: usize,
@@ -114,7 +114,7 @@ impl ParquetFile {
         chunk.clone().into_builder().set_dictionary_page_offset(None).build().map(Cow::Owned)
     }
 
-    /// The values of the top-level column at `position`, from what is stored for them.
+    /// Converts the column at `position` from its stored values to the file's canonical type.
     pub(super) fn decoded(&self, mut stored: Column, position: usize) -> Result<Column> {
         let hint = &self.hints[position];
         if has_julian(hint) {
@@ -123,7 +123,7 @@ impl ParquetFile {
         cast_to_file_type(stored, self.schema.field(position))
     }
 
-    /// The footer's count. One that is absent is not 0.
+    /// The null count in the footer, or `None` if it has no trusted one.
     pub(super) fn null_count(&self, row_group: usize, column: usize) -> Option<u64> {
         let chunk = self.metadata.row_group(row_group).columns().get(self.flat_leaves[column]?)?;
         match chunk.column_descr().max_def_level() {
@@ -164,7 +164,7 @@ fn hints(fields: &Fields, leaves: &SchemaDescriptor, calendar: &Calendar) -> Fie
     let mut of_leaf = |leaf: &Field| {
         let mut hint = leaf.clone();
         let is_julian = match (physical_types.next(), canonical_type(leaf.data_type())) {
-            // In nanoseconds, the years 1 and 9999 that Spark tables use as markers would wrap round.
+            // In nanoseconds, the years 1 and 9999 that Spark tables use as markers would overflow.
             (Some(PhysicalType::INT96), _) => {
                 hint.set_data_type(DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into())));
                 calendar.is_int96_julian

@@ -34,7 +34,7 @@ pub fn present(levels: &[u8], rows: usize) -> Option<usize> {
     RleDecoder::new(Bytes::copy_from_slice(levels), 1).ok()?.count_ones(rows).ok()
 }
 
-/// What a Snappy `stream` unpacks to, or `None` if it is refused.
+/// What a Snappy `stream` decompresses to, or `None` if it is refused.
 pub fn decompressed(stream: &[u8]) -> Option<Vec<u8>> {
     let bytes = snappy::decompress(&[], stream);
     assert!(snappy::only_literal(stream).is_none_or(|literal| Some(literal) == bytes.as_deref()));

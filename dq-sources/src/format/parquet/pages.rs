@@ -1,4 +1,4 @@
-//! The pages of one leaf column in one row group, unpacked and with their checksums verified.
+//! The pages of one column chunk, decompressed and with their checksums verified.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use super::snappy;
 
 pub(super) struct StoredPages {
     reader: SerializedPageReader<Chunk>,
-    /// If so the reader has been told that the pages are not packed, and they are unpacked here.
+    /// If so, the reader is told that the pages are uncompressed, and they are decompressed here.
     is_snappy: bool,
 }
 

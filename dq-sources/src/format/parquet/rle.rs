@@ -1,4 +1,4 @@
-//! Parquet's hybrid of run-length and bit-packed runs, which holds levels and dictionary codes.
+//! Parquet's RLE and bit-packing hybrid encoding, which holds levels and dictionary codes.
 
 use arrow::buffer::BooleanBuffer;
 use bytes::Bytes;
@@ -31,8 +31,7 @@ fn bad_level() -> ParquetError {
     ParquetError::General("a definition level is out of range".into())
 }
 
-/// Where each piece of `bits` bits starts, with a mask of its length. Pieces are short enough to fit
-/// a word wherever they start.
+/// Splits `bits` bits into pieces that fit a word at any alignment. Yields each offset and mask.
 fn pieces(bits: usize) -> impl Iterator<Item = (usize, u64)> {
     (0..bits).step_by(56).map(move |at| (at, (1 << (bits - at).min(56)) - 1))
 }

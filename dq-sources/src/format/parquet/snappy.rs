@@ -1,9 +1,9 @@
-//! Unpacking Snappy, the largest cost of a typical Parquet scan.
+//! Snappy decompression, the largest cost of a typical Parquet scan.
 //!
 //! A stream is a series of elements, each a literal or a copy of earlier output. Which comes next
-//! cannot be predicted, and where it starts depends on the one before. So every byte of a stretch
-//! is first read as if it started an element, which vectorises, and the true chain is then followed
-//! without a branch.
+//! cannot be predicted, and where it starts depends on the one before. So every byte of a window is
+//! first decoded as if it started an element, which vectorises, and the real elements are then
+//! followed without a branch.
 
 use std::hint::select_unpredictable;
 
@@ -17,14 +17,15 @@ const FAR_COPY: u8 = 3;
 
 /// The bytes that are read ahead at a time.
 const WINDOW: usize = 256;
-/// An element up to this long is written as this many bytes. The next one overwrites the excess.
+/// An element up to this long is written as exactly this many bytes, which is faster than a copy of
+/// variable length. The next element overwrites the excess.
 const SHORT: usize = 32;
-/// As with [`SHORT`], moving this many bytes is quicker than moving the true number.
+/// The longest copy. As with [`SHORT`], this many bytes are moved whatever the real length.
 const MAX_COPY: usize = 64;
-/// Three bytes can stand for the longest copy.
+/// The highest compression ratio: three bytes encode the longest copy.
 const MAX_RATIO: usize = MAX_COPY.div_ceil(3);
 
-/// `prefix` and then what `stream` unpacks to, or `None` if it is not sound.
+/// `prefix` followed by the decompressed `stream`, or `None` if the stream is invalid.
 pub(super) fn decompress(prefix: &[u8], stream: &[u8]) -> Option<Vec<u8>> {
     let (length, elements) = split_length(stream)?;
     let mut all = vec![0; prefix.len() + length];
@@ -34,7 +35,7 @@ pub(super) fn decompress(prefix: &[u8], stream: &[u8]) -> Option<Vec<u8>> {
     Some(all)
 }
 
-/// What `stream` unpacks to if that is in it whole, as it is when a small page could not be packed.
+/// The content of a `stream` that is a single literal, as a small incompressible page is.
 pub(super) fn only_literal(stream: &[u8]) -> Option<&[u8]> {
     let (length, mut elements) = split_length(stream)?;
     match Element::take(&mut elements)? {
@@ -80,11 +81,12 @@ fn fill(mut elements: &[u8], output: &mut [u8]) -> Option<()> {
     (written == output.len()).then_some(())
 }
 
-/// For each byte of a stretch, the element that would start there.
+/// For each byte of a window, the element that would start there.
 struct Lookahead {
-    /// Its bytes in the stream.
+    /// The element's size in the stream.
     sizes: [u8; WINDOW],
-    /// Its bytes in the output; or 0 if it is not short, or is a copy that overlaps itself.
+    /// Its length in the output, or 0 if it needs the slow path: it is long, far, or overlaps
+    /// itself.
     lengths: [u8; WINDOW],
     /// 0 for a literal.
     offsets: [u16; WINDOW],

@@ -1,4 +1,4 @@
-//! The bounds that footers give for the values of each row group.
+//! Column statistics from footers: the minimum and the maximum in each row group.
 
 use arrow::array::{Array, ArrayRef, new_null_array};
 use arrow::compute::concat;
@@ -67,7 +67,7 @@ fn bounds(column: RowGroupColumn, wanted: &DataType) -> Option<[ArrayRef; 2]> {
             Ok([converter.row_group_mins([group])?, converter.row_group_maxes([group])?])
         })
         .ok()?;
-    // Rebasing does not keep the order of times round a Julian leap day.
+    // Rebasing does not preserve the order of times near a Julian leap day.
     let is_unchanged =
         |end: &ArrayRef| file.calendar.rebased(end, stored).is_ok_and(|it| &it == end);
     if !(is_unchanged(&min) && is_unchanged(&max)) {

@@ -17,7 +17,7 @@ use crate::store::{InputFile, describe_all};
 
 pub(crate) struct ParquetTable {
     files: Vec<ParquetFile>,
-    /// For each file, the position there of each column.
+    /// For each file, the position of each of the table's columns in it.
     positions: Vec<Vec<Option<usize>>>,
     schema: SchemaRef,
     parts: Vec<Part>,
@@ -29,7 +29,7 @@ struct Part {
     file: usize,
     row_group: usize,
     rows: u64,
-    /// The rows of the file that come before.
+    /// The number of rows before it in its file.
     before: u64,
 }
 

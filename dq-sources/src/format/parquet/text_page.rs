@@ -11,7 +11,7 @@ use super::rle::RleDecoder;
 /// that length, and be mispredicted in most rows.
 const SHORT: usize = 64;
 
-/// What is left of a page.
+/// The unread rows of a page.
 pub(super) struct TextPage {
     levels: Option<RleDecoder>,
     values: Bytes,

@@ -1,7 +1,7 @@
-//! Whose footer statistics can be believed.
+//! Which writers' footer statistics are trusted.
 //!
 //! Many writers have stored wrong null counts or bounds, most often for dictionary columns, and
-//! nothing in a file shows it. So only these are trusted, and the files of all others are scanned.
+//! nothing in a file shows it. The files of all other writers are scanned.
 
 /// A writer's name as it starts `created_by`, and its first trusted major and minor version.
 const TRUSTED: [(&str, [u32; 2]); 4] = [

@@ -1,4 +1,4 @@
-//! What the zip archive of a workbook says, which the reader of its cells does not look at.
+//! Checks on a workbook's zip archive that calamine does not make.
 
 use std::io::{self, Cursor, Read};
 
@@ -11,10 +11,10 @@ use crate::store::InputFile;
 
 pub(super) const FORMAT: &str = "a workbook";
 
-/// Reads every part of the archive to its end, which verifies its checksum. The reader of cells stops
-/// at the last one, and so would take damaged values for true ones.
+/// Reads every entry to its end, which verifies its checksum. calamine stops at the last cell, and
+/// so would accept damaged values.
 pub(super) fn verify(input: &InputFile, content: &[u8]) -> Result<()> {
-    // An .xls file is no archive, and the reader has its own words for what is no workbook.
+    // An .xls file is not a zip archive, and calamine reports a file that is not a workbook.
     let Ok(mut archive) = ZipArchive::new(Cursor::new(content)) else { return Ok(()) };
     let mut room = max_decompressed(input.len);
     for index in 0..archive.len() {
@@ -34,7 +34,7 @@ pub(super) fn verify(input: &InputFile, content: &[u8]) -> Result<()> {
 /// Whether the writer left its formulas for a spreadsheet program to compute. XlsxWriter and its like
 /// then store 0 for each of them.
 pub(super) fn awaits_calculation(content: &[u8]) -> bool {
-    /// More than the settings take, even with thousands of sheets and names.
+    /// Larger than any real `workbook.xml`, even with thousands of sheets and names.
     const MAX_BYTES: u64 = 64 << 20;
     let settings = || -> io::Result<Vec<u8>> {
         let (mut archive, mut xml) = (ZipArchive::new(Cursor::new(content))?, Vec::new());

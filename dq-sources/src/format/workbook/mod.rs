@@ -1,5 +1,5 @@
-//! A sheet of a workbook as a table. It is written out as CSV, since it has the same titles, blank
-//! rows and typed-in values, and must give the same result.
+//! A workbook's sheet as a table. It is converted to CSV, because sheets have the same titles,
+//! blank rows and hand-typed values as CSV files, and must give the same results.
 
 mod archive;
 mod sheet;

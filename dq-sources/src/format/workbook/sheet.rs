@@ -11,7 +11,7 @@ use super::archive::{self, FORMAT};
 use super::values::{Cell, CodeFormat, currency_of};
 use crate::store::InputFile;
 
-/// Those of the sheet that was named, or of the only one that shows any.
+/// The cells of the `wanted` sheet, or else of the only visible sheet that has any.
 pub(super) fn cells(input: &InputFile, wanted: Option<&str>) -> Result<Vec<Cell>> {
     let content = input.bytes(0, usize::MAX)?;
     archive::verify(input, &content)?;
@@ -59,7 +59,7 @@ fn of_sheet<R: Read + Seek>(
 ) -> Result<Vec<Cell>> {
     let (mut cells, mut uncomputed) = (Vec::new(), None);
     input.guarded(FORMAT, || -> Result<(), calamine::Error> {
-        // Cell by cell, a stray value in a far corner costs no memory.
+        // Reading cell by cell means that a stray value in a far corner costs no memory.
         if let Sheets::Xlsx(book) = book {
             let mut reader = book.worksheet_cells_reader(name)?;
             while let Some(cell) = reader.next_cell_with_formula()? {
@@ -98,7 +98,8 @@ fn is_placeholder(value: &Data) -> bool {
     matches!(value, Data::Empty | Data::Float(0.0) | Data::Int(0)) || *value == ""
 }
 
-/// The other formats do not say whether they were computed. They were not if no formula has a value.
+/// For formats other than xlsx, which do not record whether formulas were computed. They are taken
+/// as uncomputed if none has a value.
 fn first_uncomputed_row(formulas: &Range<String>, values: &Range<Data>) -> Option<u32> {
     let (top, left) = formulas.start()?;
     let mut cells =
@@ -107,8 +108,9 @@ fn first_uncomputed_row(formulas: &Range<String>, values: &Range<Data>) -> Optio
     cells.clone().all(is_blank).then(|| cells.next())?.map(|(row, _)| row)
 }
 
-/// Gives sorted `cells` what their formats add to their meaning: the zeros of a code, and the
-/// currencies of a column that has several. The sheet is read again only if it could have such formats.
+/// Applies the number formats that change the meaning of the sorted `cells`: a code's leading
+/// zeros, and currencies in a column that has several. The sheet is read again only if the workbook
+/// has such formats.
 fn apply_formats<R: Read + Seek>(
     book: &mut Xlsx<R>,
     name: &str,
@@ -123,7 +125,7 @@ fn apply_formats<R: Read + Seek>(
     if !has_currencies && codes.iter().all(Option::is_none) {
         return Ok(());
     }
-    // By column, its cells that are amounts.
+    // For each column, its cells with a currency, and the symbol of each.
     let mut amounts: HashMap<u32, Vec<(usize, &String)>> = HashMap::new();
     while let Some((row, column, style)) = reader.next_style_id()? {
         let found = cells.binary_search_by_key(&(row, column), |cell| (cell.row, cell.column));

@@ -8,7 +8,8 @@ use dq_core::{Error, Result, names};
 use super::values::Cell;
 use crate::store::InputFile;
 
-/// The most cells, empty ones too, from A1 to the far corner of a sheet's values.
+/// The maximum number of cells, counting empty ones, from A1 to the last row and column with a
+/// value.
 const MAX_CELLS: u64 = 200_000_000;
 
 /// A CSV file of the sorted `cells`, which takes the place of `input`.

@@ -1,4 +1,4 @@
-//! A workbook's values as text that the CSV reader gives their types back.
+//! Formatting a workbook's values as text from which the CSV reader infers the same types.
 
 use calamine::Data;
 use chrono::NaiveTime;
@@ -30,7 +30,8 @@ impl Cell {
 }
 
 fn text(value: &Data) -> String {
-    /// Past this a float no longer has every whole number, and is not written as if it did.
+    /// Floats from this size on are written with an exponent, since their last digits are not
+    /// exact.
     const MAX_PLAIN: f64 = 1e18;
     match value {
         Data::Float(number) => {
@@ -58,8 +59,8 @@ fn text(value: &Data) -> String {
     }
 }
 
-/// A number format that pads with zeros, such as `00000` or `000-00-0000`. It shows a code. With
-/// only two digits it is more likely a month or an hour.
+/// A number format that pads with zeros, such as `00000` or `000-00-0000`, and so marks a code. One
+/// with only two digits is more likely for a month or an hour.
 pub(super) struct CodeFormat {
     /// A literal character, or `None` for the place of a digit.
     places: Vec<Option<char>>,
@@ -82,7 +83,7 @@ impl CodeFormat {
         (places.iter().filter(|place| place.is_none()).count() > 2).then_some(Self { places })
     }
 
-    /// The first place takes the digits that the others have no room for.
+    /// Formats `digits`. Any that do not fit go in the first position.
     fn show(&self, digits: &str) -> String {
         let room = self.places.iter().filter(|place| place.is_none()).count();
         let padded = format!("{digits:0>room$}");

@@ -18,7 +18,7 @@ use super::http::{Failure, element, reason, request, root_cause, send};
 use super::settings::Variables;
 use crate::store::error::changed;
 
-/// What a signature needs to have escaped.
+/// The characters that must be escaped for signing.
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 const ESCAPED_IN_PATH: &AsciiSet = &ESCAPED.remove(b'/');
 
@@ -29,11 +29,11 @@ pub(crate) struct Bucket {
     requester_pays: bool,
     client: HttpClient,
     credentials: Credentials,
-    /// The first failure. After one, no other object is worth waiting for.
+    /// The first failure. Later requests fail with it at once.
     pub(super) failure: OnceLock<Error>,
 }
 
-/// An object as a listing has it.
+/// An object in a listing.
 #[derive(Clone, Deserialize)]
 #[serde(rename_all = "PascalCase")]
 pub(crate) struct Entry {
@@ -94,7 +94,7 @@ impl Bucket {
         })
     }
 
-    /// Up to `limit` of the keys that start with `prefix`, from where a `token` says.
+    /// Lists up to `limit` keys that start with `prefix`, going on from a continuation `token`.
     pub(crate) async fn page(
         &self,
         prefix: &str,
@@ -102,7 +102,7 @@ impl Bucket {
         limit: usize,
     ) -> Result<Page, Failure> {
         let escaped = |text| utf8_percent_encode(text, ESCAPED);
-        // XML cannot hold every key, so they are asked for with escapes.
+        // Keys are requested URL-encoded, because XML cannot hold every character.
         let mut url = format!(
             "{}?list-type=2&encoding-type=url&max-keys={limit}&prefix={}",
             self.url,
@@ -132,8 +132,9 @@ impl Bucket {
         Ok(page)
     }
 
-    /// The object at `key`, unless it is absent or refused. The answer has no body to say why, and
-    /// a missing key is forbidden to those who may not list, so that is left to a listing.
+    /// The object at `key`, or `None` if it is missing or access is denied. A HEAD response gives
+    /// no reason, and S3 denies missing keys to those who may not list, so the listing reports the
+    /// error.
     pub(super) async fn head(&self, key: &str) -> Result<Option<Entry>, Failure> {
         let is_answer = |status: &StatusCode| {
             status.is_success() || matches!(status.as_u16(), 400 | 401 | 403 | 404)
@@ -170,7 +171,7 @@ impl Bucket {
     }
 
     fn url_of(&self, key: &str) -> String {
-        // Between plain slashes, `.` and `..` would be resolved to another key.
+        // With unescaped slashes, `.` and `..` would be normalised to another key.
         let has_dots = key.split('/').any(|step| matches!(step, "." | ".."));
         let escaped = if has_dots { ESCAPED } else { ESCAPED_IN_PATH };
         format!("{}/{}", self.url, utf8_percent_encode(key, escaped))

@@ -15,7 +15,7 @@ use tokio::sync::Mutex;
 use super::http::{Failure, RETRIES, RETRY_TIMEOUT, reason, request, root_cause, send};
 use super::settings::{ContainerToken, Provider, Variables, web_address};
 
-/// Credentials are fetched again when they have less than this to live.
+/// Credentials are fetched again when they will expire within this time.
 const RENEWAL_MARGIN: TimeDelta = TimeDelta::minutes(1);
 
 pub(super) enum Credentials {
@@ -38,8 +38,8 @@ pub(super) struct Container {
 
 impl Credentials {
     pub(super) fn new(variables: &Variables) -> Result<Self, String> {
-        // Left to read the environment, the library would end at the metadata address whenever it
-        // found nothing else complete. So it is told of one provider only.
+        // If the library read the environment itself, it would fall back to the instance metadata
+        // address whenever nothing else was complete. So it is given exactly one provider.
         let retry = RetryConfig {
             max_retries: RETRIES,
             retry_timeout: RETRY_TIMEOUT,

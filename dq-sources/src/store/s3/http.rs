@@ -1,4 +1,4 @@
-//! Sending a request until it is answered, and what to say if it is not.
+//! Sending a request with retries, and describing its failure.
 
 use std::time::{Duration, Instant};
 
@@ -11,7 +11,7 @@ pub(super) const RETRIES: usize = 5;
 pub(super) const RETRY_TIMEOUT: Duration = Duration::from_secs(15);
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 
-/// Why a request gave nothing. The text holds no secret.
+/// Why a request failed. The text holds no secret.
 #[derive(Debug)]
 pub(crate) enum Failure {
     /// The object is not the one that was listed.
@@ -48,7 +48,7 @@ pub(super) fn request(
     request.map_err(|error| format!("cannot make a request: {error}").into())
 }
 
-/// The whole answer, whatever its status, once it is final or the retries are spent.
+/// Sends `request`, and returns the whole response once its status is final or the retries run out.
 pub(super) async fn send(
     client: &HttpClient,
     request: HttpRequest,
@@ -87,11 +87,12 @@ pub(super) fn element<'a>(xml: &'a str, name: &str) -> Option<&'a str> {
     Some(xml.split_once(&format!("<{name}>"))?.1.split_once('<')?.0)
 }
 
-/// The body of a refusal can echo the whole request, so only two of its fields are shown.
+/// The message and the code in an error response. The rest may echo the request, so it is not
+/// shown.
 pub(super) fn reason(body: &str, secrets: &[&str]) -> Option<String> {
     let message = element(body, "Message")?.trim_end_matches('.');
     let mut reason = format!("{message} ({})", element(body, "Code")?);
-    // A shorter one is a stand-in for a local store, and would blot out ordinary words.
+    // A shorter secret is a dummy for a local store, and hiding it would also hide ordinary words.
     for secret in secrets.iter().filter(|secret| secret.len() >= 8) {
         reason = reason.replace(secret, "***");
     }

@@ -23,7 +23,7 @@ impl Buckets {
         let (name, key) = place.split_once('/').unwrap_or((place, ""));
         let is_name = name.starts_with(|c: char| c.is_ascii_alphanumeric())
             && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._:".contains(&byte));
-        // A secret key may hold a slash, so the login is not always within the first step.
+        // A secret key may contain a slash, so a login can extend past the first component.
         if !is_name || (name.contains(':') && key.contains('@')) {
             return Err(Error::Invalid(
                 "an S3 location is written s3://bucket/prefix, with the keys in AWS_* variables"
@@ -37,7 +37,7 @@ impl Buckets {
     }
 }
 
-/// The names in a key. `a//b` and `a/./b` are in the folder `a`, as they would be on a disk.
+/// The components of a key. `a//b` and `a/./b` are in the folder `a`, as they would be on a disk.
 pub(crate) fn steps(key: &str) -> Vec<&str> {
     key.split('/').filter(|step| !matches!(*step, "" | ".")).collect()
 }
@@ -64,7 +64,8 @@ pub(crate) fn object_at(bucket: &Bucket, address: &str, key: &str) -> Result<Opt
     Ok(None)
 }
 
-/// All the objects below the part of `key` that has no wildcard, in either spelling, in order.
+/// All the objects below the part of `key` before any wildcard, with or without its doubled
+/// slashes, sorted by path.
 pub(crate) fn objects_below(bucket: &Bucket, address: &str, key: &str) -> Result<Vec<Entry>> {
     let fixed: Vec<_> = key.split('/').take_while(|step| !has_wildcard(step)).collect();
     let as_written = as_prefix(&fixed);

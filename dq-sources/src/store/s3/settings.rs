@@ -105,8 +105,8 @@ impl Variables {
         options
     }
 
-    /// The first provider that is fully set up, in the order of AWS's own tools. Half of a pair is
-    /// never a reason to try the machine's role.
+    /// The first provider that is fully configured, in the order of AWS's own tools. An incomplete
+    /// pair of variables is an error, and never falls back to the machine's role.
     pub(super) fn provider(&self) -> Result<Provider<'_>, String> {
         if self.is_true("AWS_SKIP_SIGNATURE") {
             return Ok(Provider::Anonymous);

@@ -20,12 +20,12 @@ impl HeaderChoice {
     pub(super) const FIRST: Self = Self { line: 0, alternative: None };
 }
 
-/// The first line, unless there is good reason to think that it starts a title. Without one, taking
-/// a short header for a title would turn a row into names.
+/// Chooses the first line, unless there is good evidence that it is a title. Mistaking a short
+/// header for a title would turn a row into column names.
 pub(super) fn find(sample: &Sample) -> HeaderChoice {
     let full = sample.lines.iter().filter(|line| sample.is_full(line));
     let fullest = full.map(|line| line.filled().count()).max().unwrap_or(0);
-    // One name may be missing, as pandas leaves that of its index.
+    // One name may be empty, because pandas does not name its index.
     let is_complete = |line: &Line| {
         let names = line.filled().count() + usize::from(line.cells[0].text.is_empty());
         sample.is_full(line) && names >= fullest
@@ -59,8 +59,8 @@ fn has_unnamed_index(sample: &Sample) -> bool {
         && !typed_columns(&sample.lines).is_empty()
 }
 
-/// Whether `lines` start as pandas goes on with names of two levels: those of the second level, and
-/// then a line with only the name of the index.
+/// Whether `lines` continue a two-level pandas header: the second level's names, and then a line
+/// with only the index's name.
 fn starts_with_second_level(lines: &[Line]) -> bool {
     let [names, index, rows @ ..] = lines else { return false };
     let is_above_values = |field: usize| {
@@ -73,8 +73,8 @@ fn starts_with_second_level(lines: &[Line]) -> bool {
         && (1..names.width()).all(is_above_values)
 }
 
-/// Whether the first of `lines` has words, such as `kg`, and no value in any typed column. One word
-/// in all of them is more likely a placeholder for missing values.
+/// Whether the first of `lines` holds units, such as `kg`: it has words, and no values, in the
+/// typed columns. The same word in all of them is more likely a marker for missing values.
 fn starts_with_units(lines: &[Line]) -> bool {
     let [first, rows @ ..] = lines else { return false };
     if first.typed().count() > 0 || first.starts_with_hash {
@@ -85,7 +85,7 @@ fn starts_with_units(lines: &[Line]) -> bool {
     texts.len() > 1 && texts.iter().any(|text| !is_null_word(text.as_bytes()))
 }
 
-/// The lines above `line` have fewer fields, or fewer that are filled in.
+/// Chooses between the first line and `line`, which is the first with all its fields filled in.
 fn below_short_title(sample: &Sample, line: usize, fullest: usize) -> HeaderChoice {
     let (title, header) = (&sample.lines[..line], &sample.lines[line]);
     let has_single_cells = title.iter().all(|line| line.filled().count() == 1);
@@ -104,7 +104,7 @@ fn below_short_title(sample: &Sample, line: usize, fullest: usize) -> HeaderChoi
     HeaderChoice { line: 0, alternative: (lacks_names && typed == 0).then_some(line) }
 }
 
-/// The first line fills every column, but so does a title such as `Exported by,Ann`.
+/// Chooses the header when the first line is full, since a title such as `Exported by,Ann` may be.
 fn below_full_title(lines: &[Line], is_complete: impl Fn(&Line) -> bool) -> HeaderChoice {
     if !typed_columns(lines).is_empty() {
         return HeaderChoice::FIRST;
@@ -115,7 +115,7 @@ fn below_full_title(lines: &[Line], is_complete: impl Fn(&Line) -> bool) -> Head
         .find(|(_, columns)| !columns.is_empty());
     let Some((line, columns)) = later else { return HeaderChoice::FIRST };
 
-    // Each of these is a reason to take that line for names, and not for a row of stray values.
+    // Each of these suggests that the line is a header, and not a row of invalid values.
     let is_set_apart = lines[line].follows_blank && !lines[line + 1].follows_blank;
     let names_several_columns = columns.len() > 1;
     let has_label = lines[0].cells.iter().any(|cell| cell.text.ends_with(':'))
@@ -137,7 +137,8 @@ fn below_full_title(lines: &[Line], is_complete: impl Fn(&Line) -> bool) -> Head
     }
 }
 
-/// If the first of `lines` is all text, the fields where it has a name above only typed values.
+/// The columns that have a name in the first of `lines` and only typed values below it. It is empty
+/// if that line has a typed value.
 fn typed_columns(lines: &[Line]) -> Vec<(usize, ValueKind)> {
     let [names, rows @ ..] = lines else { return Vec::new() };
     if names.typed().count() > 0 {
@@ -148,7 +149,7 @@ fn typed_columns(lines: &[Line]) -> Vec<(usize, ValueKind)> {
     named.filter_map(|field| Some((field, kind_of_column(rows, field)?))).collect()
 }
 
-/// What the first value in `field` looks like, if `rows` have only typed values there.
+/// The kind of the first value in column `field`, if all its values in `rows` are typed.
 fn kind_of_column(rows: &[Line], field: usize) -> Option<ValueKind> {
     // A note below the table has a single field.
     let rows = rows.iter().filter(|row| !row.starts_with_hash && row.width() * 2 > rows[0].width());
@@ -183,7 +184,8 @@ pub(super) enum HashLine {
     Either,
 }
 
-/// `above` are those lines, of `bytes`. `sample` starts after them, and `header` is its own.
+/// Classifies the last of the `above` lines, which start with `#`. `sample` starts after them, and
+/// `header` is the index of its header.
 pub(super) fn last_hash_line(
     bytes: &[u8],
     above: &[Line],

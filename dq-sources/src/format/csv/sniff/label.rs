@@ -9,7 +9,7 @@ const TOTALS: &str = "total, totals, grand total, grandtotal, overall total, sub
     total general, totales, total geral, totale, totaal, eindtotaal, totalt, suma, summa, razem, \
     celkem, toplam, итого, всего, общий итог, 合计, 总计, 合計, 総計, 總計, 합계";
 
-/// From the surest sign of totals to none.
+/// How clearly a line is labelled as totals, from most to least.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Label {
     /// Such as `Total:`.
@@ -45,7 +45,7 @@ impl Label {
 
 /// A field that says `Total`, or else the first.
 pub(crate) fn label_cell(line: &Line) -> Option<&SampleCell> {
-    /// A label is short, and a long text is not worth a look.
+    /// A longer text is not a label.
     const MAX_BYTES: usize = 60;
     let short = line.filled().filter(|cell| cell.text.len() <= MAX_BYTES);
     let says_total = short.filter(|cell| Label::of_cell(cell) < Label::Neutral);

@@ -23,9 +23,9 @@ pub(crate) struct Layout {
     pub(crate) data_start: usize,
     /// The lines above the header.
     pub(crate) title_lines: usize,
-    /// Whether some name is a number or a date, so that the header could be a row after all.
+    /// Whether some name is a number or a date, so that the header could be a row.
     pub(crate) is_header_ambiguous: bool,
-    /// The separators that follow the last field of each row, and not that of the header.
+    /// The number of extra separators that end each row but not the header.
     pub(crate) trailing_separators: usize,
     pub(crate) quoting: Quoting,
     pub(crate) hash_lines: HashLines,
@@ -33,13 +33,13 @@ pub(crate) struct Layout {
     pub(crate) labelled_start: Vec<Line>,
 }
 
-/// What a line that starts with `#` below the header is likely to be, where `comment` does not say.
+/// What a line below the header that starts with `#` probably is, if `comment` is not set.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum HashLines {
     Rows,
-    /// The first column is text, so only a line that reads as a remark is not a row.
+    /// The first column is text, so such a line is a row unless it looks like a comment.
     MaybeRows,
-    /// The first column is not text, so it is a comment or a damaged row.
+    /// The first column is not text, so such a line is a comment or a damaged row.
     Suspect,
     /// The file opens with comments.
     Comments,
@@ -79,7 +79,7 @@ impl Layout {
             },
             names: (0..width).map(name).collect(),
             header_line: head.bytes[header.bytes.start..names_end].trim_ascii_end().to_vec(),
-            // Where there is no header, blank lines at the top of one column are nulls.
+            // In a single column with no header, leading blank lines are nulls.
             data_start: if has_header || has_comments { data_start } else { start },
             title_lines: match has_header || has_comments {
                 true => head.line_of(header.bytes.start) - head.line_of(top),
@@ -100,7 +100,7 @@ impl Layout {
     }
 }
 
-/// The number of columns, and that of the separators after the last field of each row.
+/// The number of columns, and the number of extra separators at the end of each row.
 fn widths(sample: &Sample, header: &Line, rows: &[Line]) -> (usize, usize) {
     let row_width = if rows.iter().any(|row| row.width() == sample.width) {
         sample.width
@@ -119,7 +119,7 @@ fn widths(sample: &Sample, header: &Line, rows: &[Line]) -> (usize, usize) {
     (header.width(), 0)
 }
 
-/// `rows` without the last ones that could be a footer, which is often quoted otherwise.
+/// `rows` without the last ones that could be a footer, since footers are often quoted differently.
 fn without_footer<'a>(mut rows: &'a [Line], options: &TableOptions) -> &'a [Line] {
     if let Some(lines) = options.footer {
         return &rows[..rows.len().saturating_sub(lines)];

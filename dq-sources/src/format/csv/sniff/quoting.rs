@@ -8,9 +8,9 @@ use crate::typing::is_null_word;
 /// Which fields a file puts in quotes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Quoted {
-    /// Only some text, perhaps just where it must.
+    /// Only some text, perhaps only where quotes are needed.
     Some,
-    /// All text, so that a bare `NA` or `NULL` is no text.
+    /// All text, so an unquoted `NA` or `NULL` is null.
     AllText,
     /// Every field, so that the file can show a null only as `""`.
     Everything,
@@ -19,15 +19,15 @@ pub(crate) enum Quoted {
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Quoting {
     pub(crate) quoted: Quoted,
-    /// Whether it has numbers without quotes, so that quotes round one mark it as text.
+    /// Whether some numbers are unquoted, so that a quoted number is text.
     pub(crate) marks_text: bool,
 }
 
 impl Quoting {
-    /// That of a sheet, which dq writes as CSV with quotes round just its text cells.
+    /// The quoting of a sheet, which dq writes as CSV with only its text cells quoted.
     pub(crate) const OF_SHEET: Self = Self { quoted: Quoted::Some, marks_text: true };
 
-    /// As `rows` show it in their first `width` fields.
+    /// Infers the quoting from the first `width` fields of `rows`.
     pub(crate) fn of(rows: &[Line], width: usize) -> Self {
         let rows = rows.iter().filter(|row| row.width() >= width && !row.starts_with_hash);
         let cells = rows.flat_map(|row| &row.cells[..width]);

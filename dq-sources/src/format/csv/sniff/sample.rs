@@ -1,4 +1,4 @@
-//! Some records from one end of a file, taken apart so that its layout can be worked out.
+//! Parsed records from the start or the end of a file, from which its layout is worked out.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -8,10 +8,10 @@ use dq_core::text::{DecimalMark, Numeral, TextClass, classify};
 use crate::format::csv::tokenize::{Dialect, Records, Split};
 use crate::typing::is_spreadsheet_error;
 
-/// The records that are looked at, and so also the most that a title can have.
+/// The number of records that are sampled, which also limits the length of a title.
 const SAMPLE_RECORDS: usize = 100;
 
-/// What a cell looks like. Names are text, and data is often not.
+/// What kind of value a cell holds. Column names are text, and data is often not.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum ValueKind {
     Empty,
@@ -43,7 +43,7 @@ impl ValueKind {
 /// One field of a [`Line`].
 #[derive(Clone)]
 pub(crate) struct SampleCell {
-    /// Without quotes, and without the spaces round it.
+    /// The text without quotes and surrounding spaces.
     pub(crate) text: String,
     pub(crate) is_quoted: bool,
 }
@@ -71,13 +71,14 @@ pub(crate) fn starts_with_hash(line: &[u8]) -> bool {
     line.starts_with(b"#") && !is_spreadsheet_error(first_word())
 }
 
-/// Whether a line starts with `#` in the way that a remark does, and a code such as `#12` does not.
+/// Whether a line starts like a comment, such as `# note`, and not like a code such as `#12`.
 pub(crate) fn looks_like_comment(line: &[u8]) -> bool {
     matches!(line, [b'#'] | [b'#', b' ' | b'#' | b'\r' | b'\n', ..])
 }
 
 impl Line {
-    /// Those of `bytes` from `start` on. `pick` narrows the numbers of the lines that are wanted.
+    /// Parses the lines of `bytes` from `start` on. `pick` is given their number, and returns the
+    /// range of those that are wanted.
     pub(crate) fn read(
         bytes: &[u8],
         start: usize,
@@ -169,7 +170,7 @@ impl Sample {
         }
         let most_frequent = counts.iter().max_by_key(|(width, count)| (**count, **width));
         let mut width = most_frequent.map_or(1, |(width, _)| *width);
-        // A long title must not outvote a short table below it.
+        // A long title may have more lines than the table below it.
         if let (1, [first, .., last]) = (width, lines.as_slice())
             && first.width() == 1
             && counts.get(&last.width()).is_some_and(|count| *count > 1)
@@ -186,8 +187,8 @@ impl Sample {
         (self.width - self.empty_at_end..=self.width).contains(&line.width())
     }
 
-    /// How well the separator fits if line `header` is the header. Higher is better, and one that
-    /// the header lacks is lowest.
+    /// How well the separator fits if line `header` is the header. Higher is better. A separator
+    /// that is not in the header scores lowest.
     pub(crate) fn score(&self, header: usize) -> (bool, usize, usize) {
         let Some(names) = self.lines.get(header) else { return (false, 0, 0) };
         let fits = |line: &&Line| {

@@ -12,8 +12,8 @@ use crate::options::Header;
 /// In order of preference, where they fit equally well.
 const SEPARATORS: [u8; 4] = [b'\t', b';', b',', b'|'];
 
-/// Where the file goes on after a byte-order mark and Excel's `sep=` line, and its separator if
-/// that is known.
+/// The offset after any byte-order mark and Excel's `sep=` line, and the separator if that line or
+/// the options give it.
 pub(super) fn preamble(head: &Head) -> (usize, Option<u8>) {
     let start = if head.bytes.starts_with(b"\xEF\xBB\xBF") { 3 } else { 0 };
     let given = head.options.separator.map(|separator| separator.unwrap_or(NO_SEPARATOR));
@@ -26,8 +26,7 @@ pub(super) fn preamble(head: &Head) -> (usize, Option<u8>) {
     }
 }
 
-/// As [`best_separator`], but below any lines at `start` that are comments. Also whether
-/// there are some.
+/// As [`best_separator`], but skips comment lines at `start`. Also returns whether there were any.
 pub(super) fn below_comments(
     head: &Head,
     start: usize,
@@ -65,7 +64,7 @@ pub(super) fn below_comments(
     }
 }
 
-/// The lines from `start` on under the separator that fits them best, and their header.
+/// Samples the lines from `start` with the separator that fits best, and chooses their header.
 fn best_separator(
     head: &Head,
     start: usize,

@@ -2,9 +2,9 @@
 
 use crate::options::TableOptions;
 
-/// A byte that UTF-8 never has: the separator of a file with one column.
+/// The separator of a file with one column: a byte that never occurs in UTF-8.
 pub(crate) const NO_SEPARATOR: u8 = 0xFF;
-/// Another such byte: the quote of a file that quotes nothing.
+/// The quote of a file that quotes nothing: another byte that never occurs in UTF-8.
 pub(crate) const NO_QUOTE: u8 = 0xFE;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -17,7 +17,7 @@ pub(crate) struct Dialect {
     pub(crate) quote: u8,
     /// Whether a backslash makes the next separator, quote, line break or backslash ordinary text.
     pub(crate) has_escapes: bool,
-    /// What starts a line that is one field, whatever it holds.
+    /// The byte that starts a comment line, which is split as a single field.
     pub(crate) comment: Option<u8>,
 }
 

@@ -6,11 +6,11 @@ use std::ops::Range;
 use super::dialect::Dialect;
 use super::split::{Split, after_closing_quote};
 
-/// Split bytes. A record is the range of its fields' numbers.
+/// Bytes with their field boundaries. A record is a range of field indices.
 #[derive(Clone, Copy)]
 pub(crate) struct Records<'a> {
     pub(crate) bytes: &'a [u8],
-    /// As in [`Split`], but without a step through it for each field.
+    /// A copy of the slice in [`Split`], which saves an indirection for each field.
     bounds: &'a [u32],
     pub(crate) split: &'a Split,
     pub(crate) dialect: Dialect,
@@ -116,7 +116,7 @@ impl<'a> Records<'a> {
     }
 }
 
-/// What is between the quotes of `field`, if they are round all of it.
+/// The bytes between the quotes, if they enclose the whole `field`.
 fn inside_quotes(field: &[u8], dialect: Dialect) -> Option<&[u8]> {
     let closed = after_closing_quote(field, 0, dialect).filter(|closed| *closed > 0)?;
     field[closed..].trim_ascii().is_empty().then(|| &field[1..closed - 1])

@@ -1,8 +1,9 @@
 //! Finding where fields and records end.
 //!
-//! A quote opens a field only at its start; elsewhere, as in `5" nail`, it is an ordinary character.
-//! The fast splitter looks at 64 bytes at a time and assumes that there are no such quotes. When it
-//! meets one it hands the whole block to the plain splitter, which also deals with comments and escapes.
+//! A quote opens a field only at its start; elsewhere, as in `5" nail`, it is an ordinary
+//! character. The vectorised splitter looks at 64 bytes at a time and assumes that there are no
+//! such quotes. When it meets one it hands the whole block to the scalar splitter, which also
+//! handles comments and escapes.
 
 use memchr::memmem;
 use multiversion::multiversion;
@@ -22,10 +23,10 @@ pub(crate) struct Split {
     pub(crate) quotes: QuoteUse,
 }
 
-/// What the fast splitter saw of quotes. Where it gave up, nothing is ruled out.
+/// What the vectorised splitter saw of quotes. Both fields are false if the scalar one was used.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct QuoteUse {
-    /// No field has a quote but its first byte and its last.
+    /// Every quote is the first or the last byte of its field.
     pub(crate) are_only_at_edges: bool,
     pub(crate) hold_no_line_break: bool,
 }
@@ -134,7 +135,7 @@ pub(super) fn vectorised(
     last[..rest.len()].copy_from_slice(rest);
     let (mut count, mut records) = (1, 0);
     let (mut doubled_quotes, mut quoted_newlines) = (0, 0);
-    // What the previous block's last bytes mean for this one's first.
+    // State that carries over from one block of 64 bytes to the next.
     let (mut in_quotes, mut may_open, mut just_closed, mut needs_newline) =
         (0u64, 1u64, 0u64, 0u64);
 
@@ -166,7 +167,7 @@ pub(super) fn vectorised(
         if bounds.len() < count + 64 {
             bounds.resize(count + 4096, 0);
         }
-        // Whole eights are written whether or not there are so many, which spares a branch for each.
+        // Bounds are written eight at a time, even past the last one, to avoid a branch for each.
         let (found, base) = (ends.count_ones() as usize, (index * 64) as u32 + 1);
         for eight in bounds[count..count + 64].as_chunks_mut::<8>().0 {
             for bound in eight {

@@ -38,7 +38,8 @@ fn decoded(text: &str) -> Option<String> {
 /// Whether the `?` at `at` starts the parameters. A URL parser would take any `/`, `?` or `#` in a
 /// password for the end of the host, and so let the rest of the password into messages.
 fn starts_parameters(text: &str, at: usize) -> bool {
-    let (before, after) = (&text[..at], &text[at + 1..]);
+    let before = &text[..at];
+    let after = &text[at + 1..];
     let may_be_in_password = before.contains(':')
         && !before.contains('/')
         && after.contains('@')

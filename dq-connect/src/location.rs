@@ -152,7 +152,8 @@ impl LocationUrl {
 
     /// Whether a secret may be in a part that messages show, such as a bucket's or a database's name.
     fn is_malformed(&self) -> bool {
-        let (scheme, rest) = (self.written_scheme(), self.rest().trim_end());
+        let scheme = self.written_scheme();
+        let rest = self.rest().trim_end();
         let is_in_scheme =
             |c: char| c.is_ascii_alphanumeric() || matches!(c, '+' | '-' | '.' | '_');
         if !scheme.chars().all(is_in_scheme) {

@@ -102,7 +102,8 @@ pub(crate) fn rescale(value: i256, places: i32, rounding: RoundingMode) -> Optio
         return multiply(value, power_of_ten(places)?);
     }
     let unit = power_of_ten(-places).unwrap_or(i256::MAX);
-    let (quotient, rest) = (value / unit, value % unit);
+    let quotient = value / unit;
+    let rest = value % unit;
     let goes_outwards = match rounding {
         RoundingMode::Floor => rest < i256::ZERO,
         RoundingMode::Ceiling => rest > i256::ZERO,
@@ -140,7 +141,7 @@ pub(crate) fn unscaled(array: &ArrayRef) -> Result<Decimal256Array> {
     })
 }
 
-/// Unscaled values, each of which fits it, as an array of `data_type`: a decimal or a 64-bit integer.
+/// Unscaled values as an array of `data_type`, a decimal or a 64-bit integer that they must fit.
 pub(crate) fn typed(values: Decimal256Array, data_type: &DataType) -> ArrayRef {
     match data_type {
         DataType::Decimal256(..) => Arc::new(values.with_data_type(data_type.clone())),

@@ -1,4 +1,4 @@
-//! dq's errors through DataFusion and back, and DataFusion's without its boilerplate.
+//! Passing dq's errors through DataFusion, and translating DataFusion's own.
 
 use datafusion::common::{DataFusionError, SchemaError};
 use dq_core::Error;
@@ -7,15 +7,15 @@ pub(crate) fn external(error: Error) -> DataFusionError {
     DataFusionError::External(Box::new(error))
 }
 
-/// An error from before any row was read.
+/// Translates an error from before any row was read.
 pub(crate) fn planning(error: DataFusionError) -> Error {
     translate(&error, Error::Sql)
 }
 
-/// An error on the data.
+/// Translates an error from evaluating rows.
 pub(crate) fn running(error: DataFusionError) -> Error {
     match translate(&error, Error::Evaluation) {
-        // A function takes a pattern, a format or a zone for the user's own, but it may be a cell.
+        // The pattern, format or time zone that such an error quotes may have come from a cell.
         about_argument @ (Error::Invalid(_) | Error::Sql(_) | Error::Unknown { .. }) => {
             Error::Evaluation(about_argument.to_string())
         }

@@ -1,4 +1,4 @@
-//! SQL for dq: DataFusion's, with Spark's habits. This is the only crate that knows DataFusion.
+//! SQL for dq: DataFusion's, with Spark's semantics. This is the only crate that knows DataFusion.
 //!
 //! `/` is true division, a zero divisor or a bad cast gives null, names ignore case, `"x"` is text,
 //! NaN sorts greatest, and `now()` is the run's time. Text that is used as a number or a date and is not

@@ -1,11 +1,11 @@
-//! A Snappy stream gives what the snap crate gives, and any bytes survive being packed by it.
+//! A Snappy stream gives what the snap crate gives, and any bytes survive being compressed by it.
 
 #![no_main]
 
 use dq_sources::parquet_fuzzing::decompressed;
 use snap::raw::{Decoder, Encoder, decompress_len};
 
-/// More than any input can unpack to. The snap crate would allocate whatever a stream claims.
+/// More than any input can decompress to. The snap crate would allocate whatever a stream claims.
 const MAX_BYTES: usize = 1 << 17;
 
 libfuzzer_sys::fuzz_target!(init: dq_fuzz::seed("snappy_pages", seeds()), |input: &[u8]| {

@@ -45,7 +45,7 @@ pub(super) fn mode(parameters: &Parameters) -> Result<Mode> {
     }
     match (mode, parameters.get("sslrootcert")) {
         (None | Some(Mode::VerifyFull), Some("system")) => Ok(Mode::VerifyFull),
-        (_, Some("system")) => Err(parameters.refusal(
+        (_, Some("system")) => Err(parameters.invalid(
             "sslrootcert",
             "is `system`, whose authorities sign certificates for anyone's server, so `sslmode` must be verify-full",
         )),
@@ -62,7 +62,7 @@ pub(super) fn verification(parameters: &Parameters, mode: Mode) -> Result<Verifi
         (Some(file), _) => Verification::Authority { file, checks_name: mode == Mode::VerifyFull },
         (None, Mode::VerifyFull) => Verification::System,
         (None, Mode::VerifyCa) => {
-            return Err(parameters.refusal(
+            return Err(parameters.invalid(
                 "sslmode",
                 "is verify-ca, which needs an authority; name its certificate with `sslrootcert`, or use verify-full",
             ));
@@ -125,7 +125,7 @@ fn versions(parameters: &Parameters) -> Result<Vec<&'static SupportedProtocolVer
         .collect();
     if versions.is_empty() {
         let problem = "is below TLSv1.2 or `ssl_min_protocol_version`";
-        return Err(parameters.refusal("ssl_max_protocol_version", problem));
+        return Err(parameters.invalid("ssl_max_protocol_version", problem));
     }
     Ok(versions)
 }

@@ -95,7 +95,8 @@ impl Login<'_> {
             _ => return Err(failure(&error)),
         };
         self.connect(server, second).await.map_err(|second| {
-            let (first, mut failure) = (described(&error), failure(&second));
+            let first = described(&error);
+            let mut failure = failure(&second);
             if failure.problem != first {
                 failure.problem = format!("{first}; and {how} TLS: {}", failure.problem);
             }

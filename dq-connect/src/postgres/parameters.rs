@@ -160,14 +160,14 @@ impl<'a> Parameters<'a> {
     ) -> Result<Option<&'static str>> {
         let Some((value, _)) = self.values.get(name) else { return Ok(None) };
         let choice = choices.iter().find(|choice| choice.eq_ignore_ascii_case(value));
-        let unknown = || self.refusal(name, &format!("must be one of {}", choices.join(", ")));
+        let unknown = || self.invalid(name, &format!("must be one of {}", choices.join(", ")));
         choice.map(|choice| Some(*choice)).ok_or_else(unknown)
     }
 
     /// The value as a whole number, or `None` if it is zero or less.
     pub(super) fn positive(&self, name: &str) -> Result<Option<u32>> {
         let number = self.get(name).map(|text| text.trim().parse::<i32>()).transpose();
-        let number = number.map_err(|_| self.refusal(name, "needs a whole number"))?;
+        let number = number.map_err(|_| self.invalid(name, "needs a whole number"))?;
         Ok(number.filter(|number| *number > 0).map(i32::cast_unsigned))
     }
 
@@ -182,7 +182,7 @@ impl<'a> Parameters<'a> {
     }
 
     /// An error that names the parameter where it was set, but not its value.
-    pub(super) fn refusal(&self, name: &str, problem: &str) -> Error {
+    pub(super) fn invalid(&self, name: &str, problem: &str) -> Error {
         self.error(match self.origin(name) {
             Some(Origin::Variable(variable)) => format!("`{variable}` (`{name}`) {problem}"),
             Some(Origin::Service) => format!("`{name}` in the service file {problem}"),
@@ -192,7 +192,7 @@ impl<'a> Parameters<'a> {
 
     /// The error for a security setting that dq does not support, and so must not ignore.
     pub(super) fn unsupported(&self, name: &str, what: &str) -> Error {
-        self.refusal(
+        self.invalid(
             name,
             &format!("asks for {what}, which dq lacks; remove it to connect without"),
         )

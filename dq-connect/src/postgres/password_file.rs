@@ -37,7 +37,8 @@ pub(super) fn find(text: &str, wanted: [&str; 4]) -> Option<String> {
 
 /// The first field without its escapes, and what follows its colon if it has one.
 fn field(text: &str) -> (String, Option<&str>) {
-    let (mut value, mut rest) = (String::new(), text.chars());
+    let mut value = String::new();
+    let mut rest = text.chars();
     while let Some(character) = rest.next() {
         match character {
             ':' => return (value, Some(rest.as_str())),

@@ -64,7 +64,8 @@ pub(crate) fn builder(
     verification: &Verification,
     versions: &[&'static SupportedProtocolVersion],
 ) -> Result<ConfigBuilder<ClientConfig, WantsClientCert>, String> {
-    let (mut roots, mut own_roots) = (RootCertStore::empty(), Vec::new());
+    let mut roots = RootCertStore::empty();
+    let mut own_roots = Vec::new();
     match verification {
         Verification::Disabled => {}
         Verification::System => {

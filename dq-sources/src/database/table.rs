@@ -67,7 +67,8 @@ impl Source for DatabaseTable {
             part,
             request.columns.iter().map(|(column, _)| self.columns[*column].clone()).collect(),
         )?;
-        let (request, mut done) = (request.clone(), 0);
+        let request = request.clone();
+        let mut done = 0;
         let mut next = move || {
             let Some(rows) = stream.next().transpose()? else {
                 let problem =

@@ -32,7 +32,8 @@ fn detect(file: &DataFile) -> Result<(Option<FileFormat>, InputFile)> {
     }
     let mut start = input.bytes(0, START_BYTES)?;
     if let Some(content) = decompressed(&input, &start)? {
-        (start, input) = (content.bytes(0, START_BYTES)?, content);
+        start = content.bytes(0, START_BYTES)?;
+        input = content;
     }
     Ok((format_of(file, &input, &start)?, input))
 }

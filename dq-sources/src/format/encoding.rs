@@ -14,7 +14,8 @@ pub(super) fn in_utf8(input: InputFile, options: &TableOptions) -> Result<InputF
     let Some(encoding) = marked.or(options.encoding).filter(|encoding| *encoding != UTF_8) else {
         return Ok(input);
     };
-    let (reader, mut invalid_line) = (input.reader()?, None);
+    let reader = input.reader()?;
+    let mut invalid_line = None;
     let copy = input.decoded(|copy| {
         invalid_line = transcode(reader, encoding, copy)?;
         Ok(())
@@ -41,7 +42,8 @@ fn transcode(
     // The decoder turns the bytes that a Windows code page leaves undefined into control characters.
     let is_undefined = |c: char| encoding.is_single_byte() && ('\u{80}'..='\u{9f}').contains(&c);
     let mut decoder = encoding.new_decoder_with_bom_removal();
-    let (mut text, mut line) = (String::with_capacity(256 << 10), 1);
+    let mut text = String::with_capacity(256 << 10);
+    let mut line = 1;
     loop {
         let bytes = from.fill_buf()?;
         let is_last = bytes.is_empty();

@@ -172,7 +172,8 @@ impl Source for ArrowTable {
 
     fn read(&self, part: usize, request: &Request) -> Result<Batches<'_>> {
         let mut done = if request.positions { self.rows_before(part)? } else { 0 };
-        let (part, request) = (&self.parts[part], request.clone());
+        let part = &self.parts[part];
+        let request = request.clone();
         let (file, positions) = (&self.files[part.file], &self.joined.positions[part.file]);
         let mut stored: Vec<_> =
             request.columns.iter().filter_map(|(column, _)| positions[*column]).collect();

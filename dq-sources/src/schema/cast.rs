@@ -70,7 +70,8 @@ pub(crate) fn cast_to_table_type(
     place: &str,
     options: &TableOptions,
 ) -> Result<Column> {
-    let (column, wanted) = (with_listed_nulls(column, options)?, field.data_type());
+    let column = with_listed_nulls(column, options)?;
+    let wanted = field.data_type();
     if column.data_type() == wanted {
         return Ok(column);
     }

@@ -29,7 +29,8 @@ impl MergedSchema {
         let columns = MergedColumns::of(&names);
         let mut notes =
             Vec::from_iter(columns.note(options.quote_cells, |file| files[file].0.to_owned()));
-        let (mut fields, mut widened) = (Vec::new(), Vec::new());
+        let mut fields = Vec::new();
+        let mut widened = Vec::new();
         for (column, declared) in columns.declared(options)?.into_iter().enumerate() {
             let stored = files.iter().zip(&columns.positions);
             let stored: Vec<_> = stored
@@ -61,13 +62,15 @@ impl MergedSchema {
 }
 
 fn field(name: &str, stored: &[(&str, &Field)], declared: Option<&TypeName>) -> Result<Field> {
-    let (mut common, mut problem) = (DataType::Null, None);
+    let mut common = DataType::Null;
+    let mut problem = None;
     for (file, field) in stored {
         problem = problem.or_else(|| field.metadata().get(UNREADABLE).cloned());
         match common_type(&common, field.data_type()) {
             Some(wider) => common = wider,
             None => {
-                let (here, elsewhere) = (describe(field.data_type()), describe(&common));
+                let here = describe(field.data_type());
+                let elsewhere = describe(&common);
                 problem.get_or_insert(format!("is {here} in {file} but {elsewhere} in earlier files; declare its type under `types`"));
             }
         }

@@ -86,7 +86,7 @@ impl Lister {
                 break;
             }
             if let Some(kind) = table_format_at(root, &real)? {
-                return Err(kind.refusal(root.display()));
+                return Err(kind.unsupported(root.display()));
             }
         }
         self.plain_folders.insert(folder.to_owned());

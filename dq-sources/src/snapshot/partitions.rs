@@ -109,7 +109,8 @@ pub(crate) fn partition_columns(
             }
         };
         for (name, value) in file.folders.iter().filter_map(|folder| folder.split_once('=')) {
-            let (name, value) = (unescaped(name)?, unescaped(value)?);
+            let name = unescaped(name)?;
+            let value = unescaped(value)?;
             let column = columns
                 .iter()
                 .position(|(known, _)| known.to_lowercase() == name.to_lowercase())

@@ -83,7 +83,9 @@ impl Lister {
         for (prefix, found) in prefixes.iter().zip(found) {
             match found {
                 Ok(None) => {}
-                Ok(Some(kind)) => return Err(kind.refusal(root_of(prefix).trim_end_matches('/'))),
+                Ok(Some(kind)) => {
+                    return Err(kind.unsupported(root_of(prefix).trim_end_matches('/')));
+                }
                 // Permission to list often covers only the table's own prefix.
                 Err(Failure::Forbidden(_)) => self.forbidden.push(root_of(prefix)),
                 Err(failure) => return Err(Error::server(root_of(prefix), failure.into_problem())),
@@ -132,7 +134,7 @@ fn refuse_log_among(bucket: &Bucket, objects: &[Entry], chosen: &[(&Entry, bool)
             let is_inside =
                 |(entry, _): &(&Entry, bool)| steps(&entry.key).starts_with(&steps(&root));
             if seen.insert(root.clone()) && (chosen.is_empty() || chosen.iter().any(is_inside)) {
-                return Err(kind.refusal(format!("s3://{}/{root}", bucket.name)));
+                return Err(kind.unsupported(format!("s3://{}/{root}", bucket.name)));
             }
         }
     }
@@ -161,7 +163,8 @@ async fn log_in(bucket: &Bucket, prefix: &str) -> Result<Option<TableFormat>, Fa
 /// Looks for Iceberg metadata. Manifests sort before `v1.metadata.json` and grow with each commit,
 /// so the listing goes on while pages hold any.
 async fn iceberg_log_in(bucket: &Bucket, prefix: &str) -> Result<Option<TableFormat>, Failure> {
-    let (log, mut token) = (format!("{prefix}{ICEBERG_LOG}/"), None);
+    let log = format!("{prefix}{ICEBERG_LOG}/");
+    let mut token = None;
     loop {
         let page = bucket.page(&log, token.as_deref(), PAGE_KEYS).await?;
         let names = || page.contents.iter().filter_map(|entry| entry.key.strip_prefix(&log));

@@ -32,7 +32,7 @@ impl TableFormat {
         LOG_FOLDERS.into_iter().find(|(name, _)| *name == folder).map(|(_, kind)| kind)
     }
 
-    pub(crate) fn refusal(self, root: impl ToString) -> Error {
+    pub(crate) fn unsupported(self, root: impl ToString) -> Error {
         let table = |kind| format!("is {kind} table, whose files include deleted rows");
         let problem = match self {
             Self::Delta => table("a Delta"),

@@ -100,7 +100,8 @@ pub(crate) fn matches(location: &Path) -> Result<BTreeSet<PathBuf>> {
 }
 
 fn matches_in(folder: &Path, step: &Step) -> Result<Vec<PathBuf>> {
-    let (mut found, root) = (Vec::new(), or_here(folder));
+    let mut found = Vec::new();
+    let root = or_here(folder);
     match step {
         Step::Name(name) => {
             let path = folder.join(name);

@@ -42,8 +42,8 @@ pub fn from_batches(
     let own = Schema::new(fields);
     let MergedSchema { schema: joined, mut positions, .. } =
         MergedSchema::of(&[(NAME, &own)], options)?;
-    let (batches, positions) =
-        (MemorySource::new(schema, batches)?, positions.pop().unwrap_or_default());
+    let batches = MemorySource::new(schema, batches)?;
+    let positions = positions.pop().unwrap_or_default();
     Ok(Arc::new(BatchTable { batches, own, schema: joined, positions, options: options.clone() }))
 }
 
@@ -78,7 +78,8 @@ impl Source for BatchTable {
     }
 
     fn read(&self, part: usize, request: &Request) -> Result<Batches<'_>> {
-        let (wanted, mut stored) = (request.columns.clone(), request.clone());
+        let wanted = request.columns.clone();
+        let mut stored = request.clone();
         stored.columns = wanted
             .iter()
             .filter_map(|(column, form)| Some((self.positions[*column]?, *form)))

@@ -38,7 +38,8 @@ impl FillPlan {
         let entries: HashMap<_, _> =
             files.iter().map(|file| file.input.name.clone()).zip(0..).collect();
         let file_schemas = table.file_schemas();
-        let (mut fills, mut as_text) = (Vec::new(), Vec::new());
+        let mut fills = Vec::new();
+        let mut as_text = Vec::new();
         for key in keys {
             let mut is_needed = vec![false; files.len()];
             for (name, schema) in &file_schemas {
@@ -84,7 +85,8 @@ fn in_common_type(
     is_text: bool,
     options: &TableOptions,
 ) -> Option<PartitionColumn> {
-    let (in_folders, in_files) = (key.field.data_type(), stored.data_type());
+    let in_folders = key.field.data_type();
+    let in_files = stored.data_type();
     let with = |field: Field, values| Some(PartitionColumn { field, values, ..key.clone() });
     if key.texts.null_count() == key.texts.len() {
         return with(stored.clone(), new_null_array(in_files, key.texts.len()));

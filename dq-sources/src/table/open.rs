@@ -34,7 +34,8 @@ pub(crate) fn open(snapshot: Snapshot, options: &TableOptions) -> Result<Arc<dyn
         of_files.types.retain(|(name, _)| !in_folders_only.iter().any(|key| key.has_name(name)));
         let table = format::open(&kept, Vec::new(), &of_files)?;
 
-        let (before, schema) = (in_folders_only.len(), table.schema());
+        let before = in_folders_only.len();
+        let schema = table.schema();
         let skipped = snapshot.files.len() - kept.len();
         in_folders_only.retain(|key| key.column_in(&schema).is_none());
         if in_folders_only.len() == before {

@@ -47,7 +47,8 @@ impl Partitioned {
         quote_cells: bool,
     ) -> Self {
         let stored = files.schema();
-        let (mut fields, mut filled) = (stored.fields().to_vec(), Vec::new());
+        let mut fields = stored.fields().to_vec();
+        let mut filled = Vec::new();
         for Fill { key, .. } in &plan.fills {
             let field = Arc::new(key.field.clone());
             let column = key.column_in(&stored);
@@ -134,7 +135,8 @@ impl Source for Partitioned {
 
     fn read(&self, part: usize, request: &Request) -> Result<Batches<'_>> {
         let entry = self.entry(self.file(part));
-        let (mut origins, mut of_files) = (Vec::new(), request.clone());
+        let mut origins = Vec::new();
+        let mut of_files = request.clone();
         of_files.columns.clear();
         for (column, form) in request.columns.iter().copied() {
             let origin = self.origin(column, form, entry)?;

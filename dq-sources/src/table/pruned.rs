@@ -125,7 +125,8 @@ impl<'a> PrunedFiles<'a> {
             b"\r\n".contains(&pair[0]) && !b"\r\n\t ,;|".contains(&pair[1]) && pair[1] != comment
         };
         let overlap = self.keys.iter().map(|key| key.field.name().len()).fold(8, usize::max);
-        let (mut block, mut lines) = (Vec::new(), 0);
+        let mut block = Vec::new();
+        let mut lines = 0;
         while lines <= max_lines {
             let carried = block.len();
             if content.by_ref().take(BLOCK_BYTES).read_to_end(&mut block)? == 0 {

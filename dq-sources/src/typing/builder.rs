@@ -58,7 +58,8 @@ impl<'a> TypedBuilder<'a> {
 
     /// Parses and appends `cells`. Returns the rows whose values are invalid.
     pub(crate) fn append<C: Cells + ?Sized>(&mut self, cells: &C) -> Vec<usize> {
-        let (column, options) = (self.column, self.options);
+        let column = self.column;
+        let options = self.options;
         let mut parser = Parser { cells, column, options, null_rows: &mut self.null_rows };
         // A null word such as -999 looks like a plain number.
         let are_plain = !options.null_values.as_ref().is_some_and(|listed| listed.may_look_typed());
@@ -183,7 +184,9 @@ impl<C: Cells + ?Sized> Parser<'_, C> {
         fast: impl Fn(&C, usize) -> Option<T>,
         general: impl Fn(&Cell) -> Option<T>,
     ) -> Vec<usize> {
-        let (cells, before, mut invalid) = (self.cells, values.len(), Vec::new());
+        let cells = self.cells;
+        let before = values.len();
+        let mut invalid = Vec::new();
         let mut fallback = |row: usize| {
             let cell = cells.get(row);
             let cell = cell.filter(|cell| !is_null(&cell.text, self.column.mark, self.options));

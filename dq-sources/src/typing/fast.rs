@@ -113,7 +113,8 @@ impl Rescaler {
 /// `2024-01-31`, as days since 1970.
 #[inline(always)]
 pub(super) fn date(bytes: &[u8], length: usize) -> Option<i64> {
-    let (head, tail) = (word(bytes, 0)?, word(bytes, 2)?);
+    let head = word(bytes, 0)?;
+    let tail = word(bytes, 2)?;
     if length != 10 || head & 0xFF00_00FF_0000_0000 != 0x2D00_002D_0000_0000 {
         return None;
     }
@@ -121,7 +122,9 @@ pub(super) fn date(bytes: &[u8], length: usize) -> Option<i64> {
         (head & 0xFFFF_FFFF) | (head >> 8 & 0xFFFF_0000_0000) | (tail & 0xFFFF_0000_0000_0000),
         8,
     )? as u32;
-    let (year, month, day) = (number / 10_000, number / 100 % 100, number % 100);
+    let year = number / 10_000;
+    let month = number / 100 % 100;
+    let day = number % 100;
     // Counted from March, so that a leap day is the last of its year. The leap day itself is left to
     // the general parser.
     const LENGTHS: [u8; 13] = [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
@@ -153,7 +156,9 @@ pub(super) fn date_and_time(bytes: &[u8], length: usize) -> Option<i64> {
         (clock & 0xFFFF) | (clock >> 8 & 0xFFFF_0000) | (clock >> 16 & 0xFFFF_0000_0000),
         6,
     )? as i64;
-    let (hour, minute, second) = (number / 10_000, number / 100 % 100, number % 100);
+    let hour = number / 10_000;
+    let minute = number / 100 % 100;
+    let second = number % 100;
     (hour < 24 && minute < 60 && second < 60)
         .then_some(date(bytes, 10)? * 86_400 + hour * 3600 + minute * 60 + second)
 }
@@ -168,9 +173,11 @@ mod tests {
     use crate::typing::times;
 
     #[test]
-    fn whatever_is_read_quickly_is_what_the_general_parsers_read() {
-        let (mut random, mut read) = (StdRng::seed_from_u64(1), [0; 5]);
-        let (rescaler, options) = (Rescaler::new(9, 3).unwrap(), Default::default());
+    fn the_fast_parsers_agree_with_the_general_ones() {
+        let mut random = StdRng::seed_from_u64(1);
+        let mut read = [0; 5];
+        let rescaler = Rescaler::new(9, 3).unwrap();
+        let options = Default::default();
         for round in 0..60_000 {
             let seeds = [
                 "0",
@@ -189,8 +196,8 @@ mod tests {
                     _ => text.truncate(at + 1),
                 }
             }
-            let (length, padded) =
-                (text.len(), [&text[..], b",12345.67890123456789012345"].concat());
+            let length = text.len();
+            let padded = [&text[..], b",12345.67890123456789012345"].concat();
             let number = Numeral::parse(&text, DecimalMark::Point).filter(|n| !n.has_leading_zero);
             let number = number.as_ref();
             let cell = Cell::new(text.as_slice().into(), CellKind::Untyped);

@@ -57,9 +57,9 @@ fn fitting<Requirements>(
     allowed: &[usize],
     is_declared: bool,
 ) -> Vec<usize> {
-    let most = allowed.iter().map(|index| candidates[*index].valid).max();
+    let max = allowed.iter().map(|index| candidates[*index].valid).max();
     let fits = |index: &usize| {
-        if is_declared { Some(candidates[*index].valid) == most } else { candidates[*index].fits() }
+        if is_declared { Some(candidates[*index].valid) == max } else { candidates[*index].fits() }
     };
     allowed.iter().copied().filter(fits).collect()
 }
@@ -74,7 +74,8 @@ impl<'a> Inference<'a> {
         let given_mark = options.decimal.and_then(|given| MARKS.iter().position(|m| *m == given));
         let needs_mark = |mark: usize| {
             columns.iter().any(|column| {
-                let (one, other) = (&column.numbers[mark], &column.numbers[1 - mark]);
+                let one = &column.numbers[mark];
+                let other = &column.numbers[1 - mark];
                 one.fits() && !other.fits() && (mark == POINT || one.requirements.size.has_comma)
             })
         };
@@ -124,7 +125,8 @@ impl<'a> Inference<'a> {
             None if is_number => self.number(name, statistics, &marks, None)?,
             None if statistics.boolean.fits() => plain(DataType::Boolean),
             None => {
-                let (marks, styles) = (self.allowed_marks(), self.allowed_styles());
+                let marks = self.allowed_marks();
+                let styles = self.allowed_styles();
                 ColumnType::new(self.explainer.text(name, statistics, marks, styles)?, false)
             }
         };
@@ -290,7 +292,8 @@ impl<'a> Inference<'a> {
 /// The words that the table uses for null: those in a column of numbers, dates or codes, and those
 /// that occur in two columns.
 fn null_words_of(columns: &[&TypeStatistics]) -> NullWords {
-    let (mut null_words, mut seen) = (NullWords::default(), NullWords::default());
+    let mut null_words = NullWords::default();
+    let mut seen = NullWords::default();
     for column in columns {
         let own = column.null_words.without(text_words_of(column));
         let mut indicative = own.shared_with(seen).without(NullWords::EMPTY_TEXT);

@@ -123,7 +123,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_quick_test_misses_no_null_word() {
+    fn the_cheap_test_misses_no_null_word() {
         for word in
             NullWords::SPELLINGS[1..].iter().chain(&SPREADSHEET_ERRORS).chain(&["\\N", "Err:502"])
         {

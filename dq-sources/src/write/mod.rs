@@ -85,7 +85,8 @@ impl RowWriter {
 
     /// With `guard_formulas`, CSV text that a spreadsheet would run gets an apostrophe in front.
     pub fn create(path: &Path, schema: SchemaRef, guard_formulas: bool) -> Result<Self> {
-        let (format, staged) = (format_of(path)?, StagedFile::create(path)?);
+        let format = format_of(path)?;
+        let staged = StagedFile::create(path)?;
         let file = staged.file().try_clone().map_err(|error| staged.failed(error))?;
         let encoder = match format {
             Format::Parquet => {

@@ -41,7 +41,8 @@ fn can_be_formatted(array: &dyn Array) -> bool {
 
 fn extremes_can_be_formatted<T: ArrowNativeType + Ord>(times: &dyn Array) -> bool {
     let data = times.to_data();
-    let (ticks, rows) = (data.buffer::<T>(0), (0..times.len()).filter(|row| times.is_valid(*row)));
+    let ticks = data.buffer::<T>(0);
+    let rows = (0..times.len()).filter(|row| times.is_valid(*row));
     let extremes = [rows.clone().min_by_key(|row| ticks[*row]), rows.max_by_key(|row| ticks[*row])];
     // The writer itself reports an unknown time zone.
     let Ok(formatter) = ArrayFormatter::try_new(times, &FormatOptions::new()) else { return true };

@@ -27,7 +27,8 @@ impl TypeCoercion<'_> {
         use TypeFamily::{Date, Exact, Float, Interval, Null, Text, Time, Timestamp};
         let to = |operand, data_type: &DataType| self.convert(operand, data_type, Purpose::Operand);
         // A quoted number counts as a number here too, as in `day + '1'`.
-        let (left, right) = (with_number_read(left), with_number_read(right));
+        let left = with_number_read(left);
+        let right = with_number_read(right);
         let microseconds = |length| {
             to(self.operand(cast(to(length, &DURATION)?, DataType::Int64))?, &DataType::Float64)
         };
@@ -114,7 +115,8 @@ impl TypeCoercion<'_> {
             side.data_type.is_null()
                 || (side.data_type.is_integer() && side.data_type != DataType::UInt64)
         });
-        let (of_left, of_right) = (left.digits(), right.digits());
+        let of_left = left.digits();
+        let of_right = right.digits();
         let aligned = of_left.union(of_right);
         let exact = match operator {
             Operator::Multiply => Digits {
@@ -161,7 +163,8 @@ impl TypeCoercion<'_> {
         let Some(reciprocal) = divisor.literal().and_then(reciprocal).filter(|_| is_exact) else {
             return Ok(None);
         };
-        let (of_dividend, of_reciprocal) = (dividend.digits(), Digits::of(&reciprocal.data_type()));
+        let of_dividend = dividend.digits();
+        let of_reciprocal = Digits::of(&reciprocal.data_type());
         let exact = Digits {
             whole: of_dividend.whole + of_reciprocal.whole,
             scale: of_dividend.scale + of_reciprocal.scale,

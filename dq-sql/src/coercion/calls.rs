@@ -88,7 +88,8 @@ impl TypeCoercion<'_> {
                 self.arithmetic(left.clone(), Operator::Modulo, right.clone())?
             }
             ("pmod", [left, right]) => {
-                let (left, right) = (self.number(name, left)?, self.number(name, right)?);
+                let left = self.number(name, left)?;
+                let right = self.number(name, right)?;
                 self.library(name, unified(&[left, right], Usage::Choice)?)?
             }
             ("abs" | "negative", [value]) => self.signed(name, value)?,

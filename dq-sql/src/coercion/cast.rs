@@ -40,7 +40,8 @@ impl TypeCoercion<'_> {
             _ => "",
         };
         if !advice.is_empty() {
-            let (from, to) = (operand.described(), describe(&to));
+            let from = operand.described();
+            let to = describe(&to);
             return Err(plan_error(format!("{from} cannot be cast to {to}; {advice}")));
         }
         let converted = self.convert(operand, &to, Purpose::Cast)?;

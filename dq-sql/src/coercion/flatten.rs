@@ -43,7 +43,8 @@ fn computation(expr: &Expr) -> Option<(Operator, &Expr)> {
 }
 
 fn as_one_call(mut expr: Expr) -> Expr {
-    let (mut operators, mut operands) = (Vec::new(), Vec::new());
+    let mut operators = Vec::new();
+    let mut operands = Vec::new();
     while let Some((operator, _)) = computation(&expr)
         && let Expr::ScalarFunction(call) = &mut expr
     {
@@ -70,7 +71,8 @@ fn left_depth(mut expr: &Expr, operator: Operator) -> usize {
     while let Expr::BinaryExpr(binary) = expr
         && binary.op == operator
     {
-        (expr, depth) = (&binary.left, depth + 1);
+        expr = &binary.left;
+        depth += 1;
     }
     depth
 }

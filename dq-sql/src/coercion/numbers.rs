@@ -88,7 +88,8 @@ impl TypeCoercion<'_> {
             return self.convert(term.clone(), &DURATION, Purpose::Operand);
         }
         let term = self.number("dq_summand", term)?;
-        let (digits, room) = (term.digits(), MAX_DIGITS_256 - 10);
+        let digits = term.digits();
+        let room = MAX_DIGITS_256 - 10;
         let to = match digits.precision() {
             _ if term.kind() == TypeFamily::Float => DataType::Float64,
             _ if term.data_type.is_integer() => {

@@ -90,7 +90,9 @@ impl TypeCoercion<'_> {
             .map(|expr| self.take_operand(expr))
             .collect::<Result<Vec<_>>>()?;
         if self.need_order_by_value(&operands) {
-            let (high, low, value) = (operands.remove(2), operands.remove(1), operands.remove(0));
+            let high = operands.remove(2);
+            let low = operands.remove(1);
+            let value = operands.remove(0);
             let above = self.compare(value.clone(), Operator::GtEq, low, Usage::Order)?;
             let within = above.and(self.compare(value, Operator::LtEq, high, Usage::Order)?);
             return Ok(if between.negated { Expr::Not(within.into()) } else { within });

@@ -37,7 +37,8 @@ pub(super) fn convert(
             Arc::new(Float32Array::from_iter(trimmed().map(|text| text?.parse::<f32>().ok())))
         }
         DataType::Decimal128(..) | DataType::Decimal256(..) => {
-            let (scale, range) = (i32::from(Numbers::scale(to)), decimal::range(to));
+            let scale = i32::from(Numbers::scale(to));
+            let range = decimal::range(to);
             let values = trimmed().map(|text| unscaled(text?, scale, &range, purpose));
             decimal::typed(values.collect(), to)
         }

@@ -39,7 +39,7 @@ pub(crate) fn has_padding(data_type: &DataType) -> bool {
     matches!(data_type, DataType::Decimal256(_, scale) if i32::from(*scale) >= Digits::OF_TEXT.scale)
 }
 
-/// `text` has a point.
+/// `text` must have a decimal point.
 fn without_trailing_zeros(text: &str) -> &str {
     text.trim_end_matches('0').trim_end_matches('.')
 }

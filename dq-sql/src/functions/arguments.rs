@@ -15,7 +15,8 @@ pub(super) fn with_patterns<P, T>(
     compile: impl Fn(&str) -> dq_core::Result<P>,
     apply: impl Fn(usize, &P) -> dq_core::Result<Option<T>>,
 ) -> dq_core::Result<Vec<Option<T>>> {
-    let (patterns, mut last) = (texts(patterns)?, None);
+    let patterns = texts(patterns)?;
+    let mut last = None;
     let rows = patterns.iter().enumerate().map(|(row, pattern)| {
         let Some(pattern) = pattern else { return Ok(None) };
         let (_, compiled) = match last.take().filter(|(text, _)| *text == pattern) {

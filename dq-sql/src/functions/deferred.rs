@@ -1,4 +1,4 @@
-//! What stands for an operator or a function until the types of its operands are known.
+//! Placeholders for operators and functions, until the types of its operands are known.
 
 use arrow::datatypes::DataType;
 use datafusion::common::{DFSchema, Result, internal_err};
@@ -34,7 +34,7 @@ pub(crate) const REWRITTEN_FUNCTIONS: [&str; 17] = [
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Deferred {
     name: String,
-    /// Those between its arguments. A function has none.
+    /// The operators between its arguments. A function has none.
     pub(crate) operators: Vec<Operator>,
     signature: Signature,
 }

@@ -1,4 +1,4 @@
-//! Functions that DataFusion lacks, or has with other habits than Spark's.
+//! Functions that DataFusion lacks, or defines differently from Spark.
 
 mod arguments;
 pub(crate) mod deferred;

@@ -13,7 +13,7 @@ use dq_core::{Error, Result};
 use super::arguments::{texts, with_patterns};
 use crate::udf::function;
 
-/// The patterns to keep compiled between batches: those of a large suite, but not all of a column's.
+/// Enough for the patterns of a large suite, and a bound for a column of patterns.
 const MAX_CACHED_PATTERNS: usize = 1024;
 
 #[derive(Default)]
@@ -120,7 +120,7 @@ fn replace() -> Arc<ScalarUDF> {
     )
 }
 
-/// Respells a pattern for one of DataFusion's own functions.
+/// Rewrites a pattern for one of DataFusion's own functions.
 fn ascii_classes() -> Arc<ScalarUDF> {
     function(
         "dq_pattern",
@@ -134,7 +134,7 @@ fn ascii_classes() -> Arc<ScalarUDF> {
     )
 }
 
-/// As empty text, a group that the pattern lacks would look like no match in every row.
+/// Refuses a group that the pattern lacks. As empty text it would look like no match.
 fn existing(group: i64, pattern: &Pattern) -> Result<usize> {
     usize::try_from(group).ok().filter(|group| *group <= pattern.groups()).ok_or_else(|| {
         Error::Sql(format!(
@@ -146,7 +146,8 @@ fn existing(group: i64, pattern: &Pattern) -> Result<usize> {
 /// A replacement in which `$1` and `\1` are groups, and `\$` and `\\` are the plain characters, in
 /// the form that [`Pattern::replace_all`] takes.
 fn template(replacement: &str, pattern: &Pattern) -> Result<String> {
-    let (mut template, mut letters) = (String::new(), replacement.chars().peekable());
+    let mut template = String::new();
+    let mut letters = replacement.chars().peekable();
     let digit = |letter: &char| letter.to_digit(10).map(i64::from);
     while let Some(letter) = letters.next() {
         match (letter, letters.peek().and_then(digit)) {

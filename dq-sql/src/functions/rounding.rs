@@ -16,7 +16,7 @@ use crate::udf;
 /// More places than any number has, in either direction.
 const MAX_PLACES: i64 = 400;
 
-/// The function of a number and a count of places whose result is of type `to`.
+/// A rounding function of a number and a count of places. Its result is of type `to`.
 pub(crate) fn function(name: &str, mode: RoundingMode, to: DataType) -> Arc<ScalarUDF> {
     udf::function(name, 2..=2, move |_| to.clone(), move |args, to| round(args, mode, to))
 }

@@ -97,7 +97,7 @@ impl Extreme {
         }
     }
 
-    /// The answer is text that no longer says how it is spelt, so it must mean the same without that.
+    /// The result loses its column's spelling, so it is refused if that would change its meaning.
     fn result(&self, extreme: Option<String>) -> Result<ScalarValue> {
         if let Some(text) = &extreme
             && let Some(kind) = self.spelling.kind(text)

@@ -202,7 +202,8 @@ impl Node {
                 Ok(result)
             }
             Self::Apply { operands, schema, operation, asks_for } => {
-                let (mut columns, mut failures) = (Vec::new(), Vec::new());
+                let mut columns = Vec::new();
+                let mut failures = Vec::new();
                 let mut failed = BooleanBuffer::new_unset(rows.len());
                 for operand in operands {
                     let outcome = operand.evaluate(batch, rows, *asks_for)?;

@@ -59,7 +59,8 @@ impl OptimizerRule for PushDownGuards {
         plan: LogicalPlan,
         config: &dyn OptimizerConfig,
     ) -> Result<Transformed<LogicalPlan>> {
-        let (mut terms, mut input) = (Vec::new(), &plan);
+        let mut terms = Vec::new();
+        let mut input = &plan;
         while let LogicalPlan::Filter(filter) = input {
             terms.extend(split_conjunction(&filter.predicate).into_iter().cloned());
             input = &filter.input;
@@ -95,14 +96,16 @@ impl Guards<'_> {
                     guard_key(right, filter, join.right.schema());
                 }
             }
-            let (schema, names) = (merge_schema(&node.inputs()), NamePreserver::new(&node));
+            let schema = merge_schema(&node.inputs());
+            let names = NamePreserver::new(&node);
             let filter = match &node {
                 LogicalPlan::Filter(filter) => Some(filter.predicate.clone()),
                 LogicalPlan::Join(join) => join.filter.clone(),
                 _ => None,
             };
             let named = |expr: Expr| {
-                let (name, is_filter) = (names.save(&expr), filter.as_ref() == Some(&expr));
+                let name = names.save(&expr);
+                let is_filter = filter.as_ref() == Some(&expr);
                 Ok(Transformed::yes(name.restore(self.apply(expr, &schema, is_filter)?)))
             };
             node.map_expressions(|expr| match expr {

@@ -49,7 +49,8 @@ impl Guards<'_> {
     fn with_own_conversions(&self, expr: Expr, schema: &DFSchema) -> Result<Expr> {
         let replaced = expr.transform_up(|expr| {
             let Expr::Cast(cast) = &expr else { return Ok(Transformed::no(expr)) };
-            let (from, to) = (cast.expr.get_type(schema)?, cast.field.data_type());
+            let from = cast.expr.get_type(schema)?;
+            let to = cast.field.data_type();
             let needs_conversion = (from.is_string() && (to.is_numeric() || to.is_temporal()))
                 || (to.is_string()
                     && (from.is_floating() || matches!(from, DataType::Timestamp(..))))

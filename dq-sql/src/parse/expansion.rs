@@ -19,7 +19,8 @@ const MAX_GROWTH: u64 = 10;
 const MAX_TABLES: u64 = 1000;
 
 pub(super) fn check(sql: &impl Visit) -> Result<()> {
-    let (mut terms, mut tables) = (Terms::default(), Tables::default());
+    let mut terms = Terms::default();
+    let mut tables = Tables::default();
     _ = sql.visit(&mut terms);
     if terms.expanded > MAX_TERMS.max(MAX_GROWTH * terms.written) {
         return Err(Error::Limit(format!(
@@ -96,7 +97,8 @@ impl Visitor for Terms {
         let is_repeated = self.repeated.pop_if(|next| std::ptr::eq(*next, expr)).is_some();
         let copies = self.copies.last().unwrap_or(&1).saturating_mul(1 + u64::from(is_repeated));
         self.copies.push(copies);
-        (self.written, self.expanded) = (self.written + 1, self.expanded.saturating_add(copies));
+        self.written += 1;
+        self.expanded = self.expanded.saturating_add(copies);
         self.repeated.extend(repeated_in(expr).into_iter().rev().map(std::ptr::from_ref));
         ControlFlow::Continue(())
     }
@@ -142,8 +144,8 @@ impl Visitor for Tables {
             return self.add(tables);
         };
         // An inner `WITH` may use a name again.
-        let most = self.by_name.entry(name).or_default();
-        *most = tables.max(*most);
+        let max = self.by_name.entry(name).or_default();
+        *max = tables.max(*max);
         self.add(1)
     }
 

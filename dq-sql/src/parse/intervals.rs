@@ -44,7 +44,8 @@ fn terms_after_keyword(tokens: &[Token]) -> Option<(Vec<Token>, usize)> {
 
 /// Each amount is given in quotes, which is the one form that a window's frame accepts.
 fn terms(tokens: &[Token]) -> Option<(Vec<Token>, usize)> {
-    let (mut terms, mut rest) = (Vec::new(), tokens);
+    let mut terms = Vec::new();
+    let mut rest = tokens;
     loop {
         let (amount, unit, after) = match rest {
             [Token::Minus, Token::Number(amount, _), unit, after @ ..] => {

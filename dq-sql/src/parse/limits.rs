@@ -40,7 +40,9 @@ pub(super) fn too_deep() -> Error {
 
 /// The most brackets, CASEs and consecutive NOTs that are open at once.
 fn depth(tokens: &[Token]) -> usize {
-    let (mut open, mut nots, mut max_depth) = (0_usize, 0, 0);
+    let mut open = 0_usize;
+    let mut nots = 0;
+    let mut max_depth = 0;
     for token in tokens {
         let keyword = if let Token::Word(word) = token { word.keyword } else { Keyword::NoKeyword };
         nots = if keyword == Keyword::NOT { nots + 1 } else { 0 };

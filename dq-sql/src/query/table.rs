@@ -22,7 +22,7 @@ use crate::errors::external;
 pub(super) struct SourceTable {
     source: Arc<dyn Source>,
     schema: SchemaRef,
-    /// The source's column behind each of ours.
+    /// For each of its columns, the index in the source.
     columns: Vec<usize>,
 }
 
@@ -126,7 +126,8 @@ impl PartitionStream for SourceTable {
 
     fn execute(&self, _: Arc<TaskContext>) -> SendableRecordBatchStream {
         let mut stream = RecordBatchReceiverStream::builder(self.schema.clone(), 4);
-        let (table, sender) = (self.clone(), stream.tx());
+        let table = self.clone();
+        let sender = stream.tx();
         stream.spawn_blocking(move || {
             let request =
                 Request::new(table.columns.iter().map(|column| (*column, Form::Typed)).collect());

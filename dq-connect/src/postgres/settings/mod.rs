@@ -60,7 +60,8 @@ impl Settings {
     pub(super) fn of(address: &Address, environment: Environment) -> Result<Self> {
         let parameters = Parameters::gather(address, environment)?;
         refuse_unsupported(&parameters)?;
-        let (places, mode) = (places(&parameters)?, encryption::mode(&parameters)?);
+        let places = places(&parameters)?;
+        let mode = encryption::mode(&parameters)?;
         if places.iter().any(HostPort::is_socket) && parameters.get("requirepeer").is_some() {
             return Err(parameters.unsupported("requirepeer", "a check of the socket's owner"));
         }
@@ -139,13 +140,15 @@ fn places(parameters: &Parameters) -> Result<Vec<HostPort>> {
     let list = |name: &str| -> Vec<&str> {
         parameters.get(name).map(|list| list.split(',').collect()).unwrap_or_default()
     };
-    let (hosts, ips, ports) = (list("host"), list("hostaddr"), list("port"));
+    let hosts = list("host");
+    let ips = list("hostaddr");
+    let ports = list("port");
     let count = hosts.len().max(ips.len()).max(1);
     if !hosts.is_empty() && !ips.is_empty() && hosts.len() != ips.len() {
-        return Err(parameters.refusal("hostaddr", "needs one IP address for each host"));
+        return Err(parameters.invalid("hostaddr", "needs one IP address for each host"));
     }
     if ports.len() > 1 && ports.len() != count {
-        return Err(parameters.refusal("port", "needs one port, or one for each host"));
+        return Err(parameters.invalid("port", "needs one port, or one for each host"));
     }
     let mut order: Vec<_> = (0..count).collect();
     if is_balanced(parameters)? {
@@ -158,19 +161,19 @@ fn places(parameters: &Parameters) -> Result<Vec<HostPort>> {
         let port = match ports.get(index).or(ports.first()).map(|port| port.trim()) {
             None | Some("") => DEFAULT_PORT,
             Some(port) => {
-                port.parse().map_err(|_| parameters.refusal("port", "is not a port number"))?
+                port.parse().map_err(|_| parameters.invalid("port", "is not a port number"))?
             }
         };
         let ip = ips.get(index).filter(|ip| !ip.is_empty()).map(|ip| ip.parse::<IpAddr>());
         let ip =
-            ip.transpose().map_err(|_| parameters.refusal("hostaddr", "is not an IP address"))?;
+            ip.transpose().map_err(|_| parameters.invalid("hostaddr", "is not an IP address"))?;
         let mut add = |host: &str, is_implicit| {
             places.push(HostPort { host: host.into(), ip, port, is_implicit })
         };
         match (hosts.get(index).filter(|host| !host.is_empty()), ip) {
             (Some(host), _) if host.starts_with('@') => {
                 return Err(
-                    parameters.refusal("host", "is an abstract socket, which dq cannot reach")
+                    parameters.invalid("host", "is an abstract socket, which dq cannot reach")
                 );
             }
             (Some(host), _) => add(host, false),
@@ -212,7 +215,7 @@ fn driver_config(parameters: &Parameters, mode: Mode) -> Result<Config> {
     if parameters.choice("sslnegotiation", &["postgres", "direct"])? == Some("direct") {
         if matches!(mode, Mode::Allow | Mode::Prefer) {
             let problem = "is direct, so `sslmode` must be require or stricter";
-            return Err(parameters.refusal("sslnegotiation", problem));
+            return Err(parameters.invalid("sslnegotiation", problem));
         }
         config.ssl_negotiation(SslNegotiation::Direct);
     }

@@ -27,10 +27,12 @@ pub(super) fn translated(address: &Address, error: mysql::Error) -> Error {
             address.error(format!("cannot set up TLS: {cause}"))
         }
         (Some(_), _) | (_, mysql::Error::CodecError(_)) => address.error("the connection was lost"),
-        (_, mysql::Error::MySqlError(refusal)) if !SAFE_TO_SHOW.contains(&refusal.code) => {
-            Error::of_statement(address, &refusal.message, refusal.code)
+        (_, mysql::Error::MySqlError(server_error))
+            if !SAFE_TO_SHOW.contains(&server_error.code) =>
+        {
+            Error::of_statement(address, &server_error.message, server_error.code)
         }
-        (_, mysql::Error::MySqlError(refusal)) => address.error(&refusal.message),
+        (_, mysql::Error::MySqlError(server_error)) => address.error(&server_error.message),
         (_, mysql::Error::DriverError(DriverError::TlsNotSupported)) => {
             address.error("the server offers no TLS, which `ssl_mode` asks for")
         }

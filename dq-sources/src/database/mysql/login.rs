@@ -63,7 +63,8 @@ fn with_timeout(
     address: &Address,
     connect: impl FnOnce() -> mysql::Result<Conn> + Send + 'static,
 ) -> Result<Conn> {
-    let (timeout, (sender, outcome)) = (address.connect_timeout()?, mpsc::channel());
+    let timeout = address.connect_timeout()?;
+    let (sender, outcome) = mpsc::channel();
     std::thread::Builder::new()
         .spawn(move || drop(sender.send(connect())))
         .map_err(|error| Error::io("start a thread", error))?;

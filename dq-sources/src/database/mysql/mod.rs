@@ -109,7 +109,7 @@ impl Driver for MysqlDriver {
             .iter()
             .map(|column| format!("MAX({})", types::counterexample(column)))
             .collect();
-        let found: Option<mysql::Row> = self.results.ask(|connection| {
+        let found: Option<mysql::Row> = self.results.run(|connection| {
             connection.exec_first(format!("SELECT {} FROM {}", tests.join(", "), self.rows), ())
         })?;
         for (index, column) in provisional.into_iter().enumerate() {

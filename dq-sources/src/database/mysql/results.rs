@@ -59,7 +59,7 @@ impl Results {
     }
 
     /// Runs a request whose result is small.
-    pub(super) fn ask<T>(&self, request: impl FnOnce(&mut Conn) -> mysql::Result<T>) -> Result<T> {
+    pub(super) fn run<T>(&self, request: impl FnOnce(&mut Conn) -> mysql::Result<T>) -> Result<T> {
         let mut state = locked(&self.state);
         let mut session = self.take_session(&mut state)?;
         let result = session.attempt(request);
@@ -86,7 +86,8 @@ impl Results {
         let thread = thread.map_err(|error| Error::io("start a thread", error))?;
 
         // A result is complete only if the thread sends `None`. A closed channel is an error.
-        let (address, mut receiver) = (self.address.clone(), Some(receiver));
+        let address = self.address.clone();
+        let mut receiver = Some(receiver);
         let received = std::iter::from_fn(move || {
             let next = receiver.as_ref()?.recv().unwrap_or_else(|_| Err(unreadable(&address)));
             if !matches!(next, Ok(Some(_))) {
@@ -107,7 +108,8 @@ fn send_rows(
     columns: &[SelectedColumn],
     sender: &SyncSender<Result<Option<FetchedBatch>>>,
 ) -> Result<()> {
-    let (address, mut builders) = (session.address.clone(), Builders::new(columns));
+    let address = session.address.clone();
+    let mut builders = Builders::new(columns);
     let translated = |error| translated(&address, error);
     for row in session.connection.exec_iter(sql, ()).map_err(translated)? {
         let row = row.map_err(translated)?;

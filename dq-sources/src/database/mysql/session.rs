@@ -37,7 +37,11 @@ impl Session {
             // In MySQL only administrators may set this. `refuse_if_truncated` notices lost
             // warnings.
             match connection.query_drop("SET max_error_count = 65535") {
-                Err(mysql::Error::MySqlError(refusal)) if refusal.code == ACCESS_DENIED => Ok(()),
+                Err(mysql::Error::MySqlError(server_error))
+                    if server_error.code == ACCESS_DENIED =>
+                {
+                    Ok(())
+                }
                 outcome => outcome,
             }
         })?;

@@ -19,7 +19,8 @@ pub(super) fn selected(
     has_ambiguous_times: bool,
 ) -> SelectedColumn {
     use ColumnType::*;
-    let (name, length) = (column.name_str(), i64::from(column.column_length()));
+    let name = column.name_str();
+    let length = i64::from(column.column_length());
     let is_unsigned = column.flags().contains(ColumnFlags::UNSIGNED_FLAG);
     let by_sign = |signed, unsigned| if is_unsigned { unsigned } else { signed };
     let data_type = match column.column_type() {

@@ -138,7 +138,8 @@ fn integer(mut bytes: &[u8], data_type: &DataType) -> Option<(i64, bool)> {
 fn numeric<T: ArrowNativeTypeOp>(mut bytes: &[u8], places: i8, from: fn(i32) -> T) -> Option<T> {
     const NEGATIVE: i16 = 0x4000;
     let [_, weight, sign, _] = [(); 4].map(|()| take(&mut bytes).map(i16::from_be_bytes));
-    let (mut power, mut value) = (4 * (i32::from(weight?) + 1) + i32::from(places), from(0));
+    let mut power = 4 * (i32::from(weight?) + 1) + i32::from(places);
+    let mut value = from(0);
     while let Some(group) = take(&mut bytes).map(|group| i32::from(i16::from_be_bytes(group))) {
         let kept = power.clamp(0, 4) as u32;
         let dropped = 10i32.pow(4 - kept);

@@ -75,13 +75,13 @@ pub(super) fn begin(
             return Ok(found);
         }
     }
-    Err(refusal(address, &replaced))
+    Err(replaced_error(address, &replaced))
 }
 
 /// Fails if a table that `session` has read is not the one that its snapshot knows.
 pub(super) fn refuse_replaced(session: &Postgres, address: &Address) -> Result<()> {
     let replaced = locked(session, &format!("{IS_REPLACED} AND NOT ({IS_NEW_PARTITION})"))?;
-    if replaced.is_empty() { Ok(()) } else { Err(refusal(address, &replaced)) }
+    if replaced.is_empty() { Ok(()) } else { Err(replaced_error(address, &replaced)) }
 }
 
 /// The quoted names of the locked relations that meet `condition`.
@@ -92,7 +92,7 @@ fn locked(session: &Postgres, condition: &str) -> Result<Vec<String>> {
     })
 }
 
-fn refusal(address: &Address, replaced: &[String]) -> Error {
+fn replaced_error(address: &Address, replaced: &[String]) -> Error {
     address.error(format!(
         "the rows of {} were replaced, as by TRUNCATE, while dq read them; run the check again",
         dq_core::names::list(replaced)

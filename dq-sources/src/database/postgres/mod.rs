@@ -94,9 +94,10 @@ impl Driver for PostgresDriver {
         let session = self.sessions.take()?;
         let mut messages =
             Box::pin(session.wait(session.client().copy_out(&sql))?.ready_chunks(CHUNK_ROWS));
-        let (mut session, mut copy) = (Some(session), decode::Copy::default());
-        let (sessions, is_query) =
-            (self.sessions.clone(), matches!(self.rowset, Rowset::Query { .. }));
+        let mut session = Some(session);
+        let mut copy = decode::Copy::default();
+        let sessions = self.sessions.clone();
+        let is_query = matches!(self.rowset, Rowset::Query { .. });
         let mut next = move || {
             let mut builders = Builders::new(&columns);
             while let Some(open) = session.as_ref().filter(|_| !builders.is_full()) {

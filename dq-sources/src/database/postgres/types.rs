@@ -89,10 +89,8 @@ pub(super) fn selected(column: &Column, reference: &str) -> SelectedColumn {
 
 /// SQL for an array of the most whole digits, the most places, and the count of NaN and infinities.
 pub(super) fn measures(numeric: &str) -> String {
-    let (places, whole) = (
-        format!("scale({numeric})"),
-        format!("trunc(max(abs({numeric})) FILTER (WHERE scale({numeric}) IS NOT NULL))"),
-    );
+    let places = format!("scale({numeric})");
+    let whole = format!("trunc(max(abs({numeric})) FILTER (WHERE scale({numeric}) IS NOT NULL))");
     format!(
         "ARRAY[coalesce(length({whole}::text), 0), coalesce(max({places}), 0), count({numeric}) - count({places})]::int8[]"
     )

@@ -105,7 +105,8 @@ impl<'a> Blocks<'a> {
 
     /// Fills the buffer with at least one whole record, and splits it.
     fn read_records(&mut self) -> Result<(), ReadError> {
-        let (offset, dialect) = (self.rest.start, self.file.layout.dialect);
+        let offset = self.rest.start;
+        let dialect = self.file.layout.dialect;
         let mut size = block_bytes(self.file.width());
         loop {
             let end = self.rest.end.min(offset + size);
@@ -147,8 +148,11 @@ impl<'a> Blocks<'a> {
 
     /// Gives short rows the separators that they lack, so that every row has every field.
     fn pad_short_rows(&mut self) {
-        let (records, width) = (self.records(), self.file.width());
-        let (mut padded, mut inserted, mut total) = (Vec::new(), Vec::new(), 0);
+        let records = self.records();
+        let width = self.file.width();
+        let mut padded = Vec::new();
+        let mut inserted = Vec::new();
+        let mut total = 0;
         for record in records.iter() {
             let line = records.line(record.clone());
             if record.len() >= width

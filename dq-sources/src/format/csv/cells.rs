@@ -55,7 +55,8 @@ impl Cells for BlockColumn<'_> {
     }
 
     fn get(&self, row: usize) -> Option<Cell<'_>> {
-        let (records, field) = (self.records, self.field(row));
+        let records = self.records;
+        let field = self.field(row);
         let mut cell = Cell::new(records.text(field)?, CellKind::Untyped);
         let is_quoted = records.is_quoted(field);
         if self.is_from_workbook {

@@ -44,7 +44,8 @@ impl CsvFile {
 
     /// Makes the rows end with the last line before `limit` that is not blank.
     pub(super) fn end_before(&mut self, limit: u64) -> Result<()> {
-        let (start, mut end) = (self.data.start, limit);
+        let start = self.data.start;
+        let mut end = limit;
         while end > start {
             let from = end.saturating_sub(SNIFF_BYTES as u64).max(start);
             let tail = self.input.bytes(from, (end - from) as usize)?;
@@ -110,7 +111,9 @@ impl CsvFile {
         if offset <= self.data.start || offset >= self.data.end {
             return Ok(offset.clamp(self.data.start, self.data.end));
         }
-        let (dialect, mut split, mut from) = (self.layout.dialect, Split::default(), offset - 1);
+        let dialect = self.layout.dialect;
+        let mut split = Split::default();
+        let mut from = offset - 1;
         let width = self.width() + self.layout.trailing_separators;
         while from < self.data.end {
             let window = self.input.bytes(from, SNIFF_BYTES)?;
@@ -127,14 +130,14 @@ impl CsvFile {
                 let records = Records::new(&window[*start..], &split, dialect);
                 // If the guess is inside quotes, the closing quote appears at the end of an
                 // unquoted field.
-                let is_tidy = |field: usize| {
+                let is_well_formed = |field: usize| {
                     records.is_quoted(field) || records.raw(field).last() != Some(&dialect.quote)
                 };
                 let mut rows =
                     records.iter().filter(|record| !records.is_blank(record.clone())).take(RECORDS);
                 split.records > 0
                     && split.stray_quote.is_none()
-                    && rows.all(|mut record| record.len() == width && record.all(is_tidy))
+                    && rows.all(|mut record| record.len() == width && record.all(is_well_formed))
             };
             return Ok(self.data.end.min(from + starts.find(fits).unwrap_or(first) as u64));
         }

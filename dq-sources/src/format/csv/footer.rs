@@ -89,7 +89,8 @@ struct Tail {
 impl Tail {
     /// The last `count` lines, or all the rows if there are fewer.
     fn read(file: &CsvFile, count: usize) -> Result<Self> {
-        let (dialect, mut size) = (file.layout.dialect, 8 << 10);
+        let dialect = file.layout.dialect;
+        let mut size = 8 << 10;
         loop {
             let offset = file.guess_record_start(file.data.end.saturating_sub(size))?;
             let mut bytes = file.input.bytes(offset, (file.data.end - offset) as usize)?;

@@ -75,7 +75,9 @@ impl Sniffed {
 
     /// The rows that have the header's width, read in parts that are cut near the rising `offsets`.
     pub fn rows(&self, offsets: &[u64]) -> Option<Vec<Record>> {
-        let (file, mut rows, mut start) = (&self.0, Vec::new(), self.0.data.start);
+        let file = &self.0;
+        let mut rows = Vec::new();
+        let mut start = self.0.data.start;
         for offset in offsets.iter().chain([&file.data.end]) {
             let end = file.guess_record_start(*offset).ok()?.max(start);
             let mut blocks = Blocks::new(file, start..end, &self.1).ok()?;

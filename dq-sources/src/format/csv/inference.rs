@@ -60,7 +60,8 @@ impl<'a> SchemaInference<'a> {
 
     fn ranges(&self) -> Vec<(usize, Range<u64>)> {
         let of_file = |(index, file): (usize, &CsvFile)| {
-            let (end, size) = (file.data.end, part_bytes(file.width()));
+            let end = file.data.end;
+            let size = part_bytes(file.width());
             file.data
                 .clone()
                 .step_by(size as usize)
@@ -119,7 +120,8 @@ impl<'a> SchemaInference<'a> {
             for ((index, _), scanned) in
                 ranges.iter().zip(ranges.par_iter().map(guessed).collect::<Vec<_>>())
             {
-                let (file, mut scanned) = (&self.files[*index], scanned?);
+                let file = &self.files[*index];
+                let mut scanned = scanned?;
                 let start = parts
                     .last()
                     .filter(|(last, _)| last == index)

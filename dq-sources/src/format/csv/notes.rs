@@ -21,7 +21,9 @@ pub(super) fn of(table: &CsvTable) -> Vec<String> {
 }
 
 fn skipped(table: &CsvTable) -> Option<String> {
-    let (mut titles, mut footers, mut skipped) = (0, 0, Skipped::default());
+    let mut titles = 0;
+    let mut footers = 0;
+    let mut skipped = Skipped::default();
     for file in table.files.iter() {
         titles += file.layout.title_lines as u64;
         footers += file.footer_lines as u64;

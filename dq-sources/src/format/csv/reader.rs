@@ -16,6 +16,7 @@ use super::sizes::batch_bytes;
 use super::table::{CsvTable, Part};
 use super::text_nulls::TextNulls;
 use super::texts::TextBuilder;
+use super::tokenize::Records;
 use crate::typing::{Cells, TypedBuilder};
 
 pub(super) struct Reader<'a> {
@@ -40,8 +41,10 @@ struct BatchBuilder<'a> {
 
 impl<'a> Reader<'a> {
     pub(super) fn new(table: &'a CsvTable, part: &'a Part, request: &Request) -> Result<Self> {
-        let (file, options) = (&table.files[part.file], &table.options);
-        let (mut typed, mut texts) = (BTreeMap::new(), BTreeMap::new());
+        let file = &table.files[part.file];
+        let options = &table.options;
+        let mut typed = BTreeMap::new();
+        let mut texts = BTreeMap::new();
         for (column, form) in request.columns.iter().copied() {
             let Some(position) = table.positions[part.file][column] else { continue };
             let column_type = &table.types[column];
@@ -72,7 +75,9 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn next(&mut self) -> Result<Option<Batch>> {
-        let (mut batch, start, rows) = (Batch::default(), self.blocks.rest.start, &mut self.rows);
+        let mut batch = Batch::default();
+        let start = self.blocks.rest.start;
+        let rows = &mut self.rows;
         while batch.rows + batch.rejected.len() < BATCH_ROWS
             && self.blocks.rest.start - start < batch_bytes(rows.file.width())
         {
@@ -131,30 +136,16 @@ impl BatchBuilder<'_> {
         }
         batch.rows += block.rows.len();
 
-        let (records, first_line) = (block.records, self.line.unwrap_or(0));
-        let lines_of = |fields: &mut dyn Iterator<Item = usize>| -> Vec<u64> {
-            let (mut line, mut counted) = (first_line, 0);
-            let lines = fields.map(|field| {
-                let since = &records.bytes
-                    [std::mem::replace(&mut counted, records.start(field))..records.start(field)];
-                line += memchr::memchr_iter(records.dialect.newline, since).count() as u64;
-                line
-            });
-            lines.collect()
-        };
-        let positions = lines_of(&mut rejected.keys().copied());
-        let rejected = rejected.into_values().zip(positions);
-        batch.rejected.extend(rejected.map(|((record, reason), position)| {
-            Rejected::new(position, self.fields(&block, record), reason)
-        }));
-        if self.line.is_some() {
-            batch.positions.extend(lines_of(
-                &mut block
-                    .rows
-                    .iter()
-                    .map(|row| *row as usize)
-                    .chain([records.split.bounds.len() - 1]),
-            ));
+        let records = block.records;
+        let lines = line_numbers(records, self.line.unwrap_or(0), rejected.keys().copied());
+        for ((record, reason), line) in rejected.into_values().zip(lines) {
+            batch.rejected.push(Rejected::new(line, self.fields(&block, record), reason));
+        }
+        if let Some(first_line) = self.line {
+            // The line at the end of this block is the first of the next.
+            let end = records.split.bounds.len() - 1;
+            let fields = block.rows.iter().map(|row| *row as usize).chain([end]);
+            batch.positions.extend(line_numbers(records, first_line, fields));
             self.line = batch.positions.pop();
         }
         Ok(())
@@ -163,7 +154,8 @@ impl BatchBuilder<'_> {
     /// The rows with a value that does not fit its declared type, whichever columns are wanted.
     /// Unless such rows are quarantined, the first is an error.
     fn invalid_rows(&self, block: &Block) -> Result<Vec<(usize, Message)>> {
-        let (options, mut invalid) = (&self.table.options, Vec::new());
+        let options = &self.table.options;
+        let mut invalid = Vec::new();
         for (column, position) in self.table.types.iter().zip(&self.table.positions[self.part.file])
         {
             let is_checked = column.is_declared && *column.data_type() != DataType::Utf8;
@@ -233,4 +225,23 @@ impl BatchBuilder<'_> {
         });
         Ok(columns.collect())
     }
+}
+
+/// The line that each of the ascending `fields` starts on, if the `records` start on `first_line`.
+fn line_numbers(
+    records: Records,
+    first_line: u64,
+    fields: impl Iterator<Item = usize>,
+) -> Vec<u64> {
+    let mut lines = Vec::with_capacity(fields.size_hint().0);
+    let mut line = first_line;
+    let mut counted = 0;
+    for field in fields {
+        let start = records.start(field);
+        let between = &records.bytes[counted..start];
+        line += memchr::memchr_iter(records.dialect.newline, between).count() as u64;
+        counted = start;
+        lines.push(line);
+    }
+    lines
 }

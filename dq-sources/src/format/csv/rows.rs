@@ -56,7 +56,8 @@ impl<'a> Classifier<'a> {
     }
 
     fn kind_of_any(&self, records: Records, record: Range<usize>) -> RecordKind {
-        let (layout, line) = (self.layout, records.line(record.clone()));
+        let layout = self.layout;
+        let line = records.line(record.clone());
         if line.first() == layout.dialect.comment.as_ref() {
             return RecordKind::Comment;
         }
@@ -91,7 +92,8 @@ impl<'a> Classifier<'a> {
     }
 
     fn has_row_width(&self, records: Records, record: Range<usize>) -> bool {
-        let (width, trailing) = (self.layout.names.len(), self.layout.trailing_separators);
+        let width = self.layout.names.len();
+        let trailing = self.layout.trailing_separators;
         let is_empty = |field: usize| records.raw(field).trim_ascii().is_empty();
         match record.len().checked_sub(width) {
             None => false,
@@ -142,7 +144,8 @@ pub(super) fn escaped_quote(records: Records) -> Option<usize> {
     if records.split.quotes.are_only_at_edges {
         return None;
     }
-    let (all, mut checked) = (&records.bytes[..records.split.len()], None);
+    let all = &records.bytes[..records.split.len()];
+    let mut checked = None;
     memmem::find_iter(all, &[b'\\', records.dialect.quote]).find_map(|at| {
         let field = records.split.bounds.partition_point(|start| *start as usize <= at) - 1;
         let is_new = checked.replace(field) != Some(field);

@@ -66,7 +66,7 @@ impl<'a> TextNulls<'a> {
 
     /// Whether every null is a word that [`may_be_null_word`] accepts, so that all other text is a
     /// value.
-    pub(super) fn are_all_words(&self) -> bool {
+    pub(super) fn are_nulls_only_words(&self) -> bool {
         self.rule == Rule::Verbatim
             || (self.rule == Rule::Text && self.options.null_values.is_none())
     }
@@ -76,7 +76,11 @@ impl<'a> TextNulls<'a> {
     pub(super) fn text<'r>(&mut self, records: Records<'r>, field: usize) -> Option<Cow<'r, [u8]>> {
         let text = records.text(field)?;
         let is_value = match *text {
-            [first, second, ..] if self.are_all_words() && !may_be_null_word(first, second) => true,
+            [first, second, ..]
+                if self.are_nulls_only_words() && !may_be_null_word(first, second) =>
+            {
+                true
+            }
             _ => !self.is_null(&text, records.raw(field)),
         };
         is_value.then_some(text)

@@ -64,10 +64,12 @@ impl<'a> TextBuilder<'a> {
 
     /// Appends field `position` of each row.
     pub(super) fn append(&mut self, block: &Block, position: usize) {
-        let (records, mut rows) = (block.records, block.rows.as_slice());
-        let may_be_plain = self.null_rule.are_all_words() && records.are_spans_text();
+        let records = block.records;
+        let mut rows = block.rows.as_slice();
+        let may_be_plain = self.null_rule.are_nulls_only_words() && records.are_spans_text();
         if let Some((coder, codes)) = &mut self.coding {
-            let (before, mut coded) = (codes.len(), 0);
+            let before = codes.len();
+            let mut coded = 0;
             codes.resize(before + rows.len(), NULL);
             for (slot, row) in codes[before..].iter_mut().zip(rows) {
                 let field = *row as usize + position;

@@ -65,11 +65,11 @@ impl TotalsCandidate<'_> {
         let adds_up = |sum: &ColumnSum| sum.matches(&line.cells[sum.field].text);
         let adds_up_several = sums.iter().any(|sum| sum.terms > 1 && adds_up(sum));
         // Two small numbers often add up to a third by chance.
-        let is_no_chance =
+        let is_beyond_chance =
             sums.iter().all(adds_up) || sums.iter().any(|it| it.terms > 2 && adds_up(it));
         Ok(match label {
             Label::Total if is_declared && sums.iter().any(adds_up) => TotalsMatch::Totals,
-            Label::Neutral if !is_no_chance => TotalsMatch::Data,
+            Label::Neutral if !is_beyond_chance => TotalsMatch::Data,
             _ if is_declared || adds_up_several => TotalsMatch::Ambiguous,
             _ => TotalsMatch::Data,
         })

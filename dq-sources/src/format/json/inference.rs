@@ -32,7 +32,8 @@ struct Scan<'a> {
 
 impl Scan<'_> {
     fn scan_chunk(&self, input: &InputFile, file: usize, chunk: &Chunk) -> Result<Shape> {
-        let (mut rows, mut shape) = (chunk.read(input)?, Shape::default());
+        let mut rows = chunk.read(input)?;
+        let mut shape = Shape::default();
         for record in &rows.take(usize::MAX)? {
             let position = Position { file, offset: record.line };
             let context = Context { position, declared: &self.declared, options: self.options };
@@ -46,7 +47,8 @@ impl Scan<'_> {
     fn file(&self, input: &InputFile, file: usize) -> Result<(InputFile, RecordIndex, Shape)> {
         let input = in_utf8(input.clone(), self.options)?;
         let records = self.options.records.as_deref();
-        let (index, mut shape) = (RecordIndex::of(&input, records)?, Shape::default());
+        let index = RecordIndex::of(&input, records)?;
+        let mut shape = Shape::default();
         for chunks in index.chunks.chunks(PARTS_AT_ONCE) {
             for later in try_each(chunks, |chunk| self.scan_chunk(&input, file, chunk))? {
                 shape.merge(later);
@@ -86,7 +88,9 @@ impl JsonTable {
             options: &options,
         };
 
-        let (mut files, mut parts, mut all) = (Vec::new(), Vec::new(), Shape::default());
+        let mut files = Vec::new();
+        let mut parts = Vec::new();
+        let mut all = Shape::default();
         let mut rows_are_lines = true;
         let numbered: Vec<_> = inputs.iter().enumerate().collect();
         for wave in numbered.chunks(PARTS_AT_ONCE) {

@@ -70,7 +70,8 @@ impl RecordIndex {
             Some(path) => path::arrays_at(input, path)?,
         };
         let mut index = Self { chunks: Vec::new(), has_line_for_each: true, is_in_array: false };
-        let (mut cursor, mut last_line) = (Cursor::default(), 0);
+        let mut cursor = Cursor::default();
+        let mut last_line = 0;
         for span in spans {
             cursor.offset = span.bytes.start;
             cursor.lines = span.lines_before;
@@ -182,7 +183,8 @@ fn split<'a>(
     cursor: &mut Cursor,
     max_rows: usize,
 ) -> Result<Vec<Record<'a>>> {
-    let (mut records, mut at) = (Vec::new(), 0);
+    let mut records = Vec::new();
+    let mut at = 0;
     while let Some(byte) = bytes.get(at).filter(|_| records.len() < max_rows) {
         let mut length = 1;
         match (byte, cursor.within) {
@@ -221,7 +223,9 @@ type Words = Vec<(Range<usize>, &'static str)>;
 
 /// The length of the object that `bytes` start with, if it ends there, and its [`NOT_FINITE`] words.
 fn object(bytes: &[u8]) -> Result<Option<(usize, Words)>, String> {
-    let (mut depth, mut at, mut words) = (0, 0, Words::new());
+    let mut depth = 0;
+    let mut at = 0;
+    let mut words = Words::new();
     while let Some(byte) = bytes.get(at) {
         match byte {
             b'"' => loop {
@@ -262,7 +266,8 @@ fn with_finite_numbers<'a>(text: &'a [u8], words: &Words) -> Cow<'a, [u8]> {
     if words.is_empty() {
         return text.into();
     }
-    let (mut rewritten, mut done) = (Vec::new(), 0);
+    let mut rewritten = Vec::new();
+    let mut done = 0;
     for (word, number) in words {
         rewritten.extend_from_slice(&text[done..word.start]);
         rewritten.extend_from_slice(number.as_bytes());

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use arrow::array::{Array, BooleanArray};
+use arrow::array::{Array, ArrayRef, BooleanArray};
 use arrow::compute::nullif;
 use arrow::datatypes::SchemaRef;
 use dq_core::schema::describe;
@@ -30,6 +30,9 @@ pub(crate) struct JsonTable {
     pub(super) options: TableOptions,
 }
 
+/// The first problem in each row that has an invalid value, by the row's index in its batch.
+type InvalidRows = BTreeMap<usize, Message>;
+
 impl JsonTable {
     /// Builds a batch. `first` is the row number of the first of the `records` in its file.
     fn batch(
@@ -41,28 +44,7 @@ impl JsonTable {
     ) -> Result<Batch> {
         let objects =
             records.iter().map(|record| members(input, record)).collect::<Result<Vec<_>>>()?;
-        let name = |column: usize| self.schema.field(column).name().as_str();
-        let position =
-            |row: usize| if self.rows_are_lines { records[row].line } else { first + row as u64 };
-        let mut invalid = BTreeMap::new();
-        let mut typed = |column: usize, cells: &Values| {
-            let data_type = self.schema.field(column).data_type();
-            let (array, rows) =
-                self.columns[column].array(cells, &self.options).map_err(|error| {
-                    let column = Message::from(format!("in column `{}`, ", name(column)));
-                    Error::data_at(&input.name, column + error.message())
-                })?;
-            for row in rows {
-                let value = self
-                    .options
-                    .quote(cells[row].and_then(Json::text).unwrap_or_default().as_bytes());
-                let problem = Message::from(format!("column `{}` holds ", name(column)))
-                    + value
-                    + format!(", which does not fit {}", describe(data_type));
-                invalid.entry(row).or_insert(problem);
-            }
-            Ok::<_, Error>(array)
-        };
+        let mut invalid = InvalidRows::new();
 
         // Rows that are quarantined are the same whichever columns are asked for.
         let declared =
@@ -73,18 +55,13 @@ impl JsonTable {
         let of_wanted: Vec<_> = wanted.iter().map(|(column, _)| &self.columns[*column]).collect();
         let mut columns = Vec::new();
         for ((column, form), cells) in wanted.iter().zip(values_of(&objects, &of_wanted)) {
-            let text = || texts(&cells, |_| true);
-            columns.push(Column::Plain(match form {
-                Form::Verbatim => text(),
-                Form::Written => match typed(*column, &cells)?.logical_nulls() {
-                    Some(nulls) => nullif(&text(), &BooleanArray::new(!nulls.inner(), None))?,
-                    None => text(),
-                },
-                _ => typed(*column, &cells)?,
-            }));
+            let array = self.array(input, *column, *form, &cells, &mut invalid)?;
+            columns.push(Column::Plain(array));
         }
         columns.truncate(request.columns.len());
 
+        let position =
+            |row: usize| if self.rows_are_lines { records[row].line } else { first + row as u64 };
         let Some((row, problem)) = invalid.first_key_value() else {
             let mut batch = Batch::new(columns, records.len());
             batch.positions =
@@ -113,6 +90,52 @@ impl JsonTable {
         }
         Ok(batch)
     }
+
+    /// The `cells` of one column in the `form` that is wanted.
+    fn array(
+        &self,
+        input: &InputFile,
+        column: usize,
+        form: Form,
+        cells: &Values,
+        invalid: &mut InvalidRows,
+    ) -> Result<ArrayRef> {
+        let text = || texts(cells, |_| true);
+        if form == Form::Verbatim {
+            return Ok(text());
+        }
+        let typed = self.parse(input, column, cells, invalid)?;
+        if form != Form::Written {
+            return Ok(typed);
+        }
+        Ok(match typed.logical_nulls() {
+            Some(nulls) => nullif(&text(), &BooleanArray::new(!nulls.inner(), None))?,
+            None => text(),
+        })
+    }
+
+    /// Parses the `cells` of one column, and adds the rows that do not fit its type to `invalid`.
+    fn parse(
+        &self,
+        input: &InputFile,
+        column: usize,
+        cells: &Values,
+        invalid: &mut InvalidRows,
+    ) -> Result<ArrayRef> {
+        let field = self.schema.field(column);
+        let (array, rows) = self.columns[column].array(cells, &self.options).map_err(|error| {
+            let column = Message::from(format!("in column `{}`, ", field.name()));
+            Error::data_at(&input.name, column + error.message())
+        })?;
+        for row in rows {
+            let text = cells[row].and_then(Json::text).unwrap_or_default();
+            let problem = Message::from(format!("column `{}` holds ", field.name()))
+                + self.options.quote(text.as_bytes())
+                + format!(", which does not fit {}", describe(field.data_type()));
+            invalid.entry(row).or_insert(problem);
+        }
+        Ok(array)
+    }
 }
 
 impl Source for JsonTable {
@@ -133,9 +156,11 @@ impl Source for JsonTable {
         let max_rows = ROWS.min(CELLS.div_ceil(self.schema.fields().len()));
         let (file, chunk) = &self.parts[part];
         let (input, _) = &self.files[*file];
-        let (mut rows, request) = (chunk.read(input)?, request.clone());
+        let mut rows = chunk.read(input)?;
+        let request = request.clone();
         let mut next = move || {
-            let (first, records) = (rows.next_number(), rows.take(max_rows)?);
+            let first = rows.next_number();
+            let records = rows.take(max_rows)?;
             (!records.is_empty()).then(|| self.batch(input, &records, first, &request)).transpose()
         };
         Ok(Box::new(std::iter::from_fn(move || next().transpose())))

@@ -115,7 +115,8 @@ impl<'a> Json<'a> {
 
     /// The members of an object on a tape.
     pub(super) fn members(self) -> serde_json::Result<Members<'a>> {
-        let (mut items, mut members) = (self.items(), Vec::new());
+        let mut items = self.items();
+        let mut members = Vec::new();
         while let (Some(key), Some(value)) = (items.next(), items.next()) {
             let name = match key.written.contains('\\') {
                 true => serde_json::from_str(key.written)?,

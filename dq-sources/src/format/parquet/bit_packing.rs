@@ -81,7 +81,8 @@ mod avx2 {
     #[target_feature(enable = "avx2")]
     pub(super) fn unpack_groups(bytes: &[u8], width: usize, groups: &mut [[u32; 8]]) -> usize {
         // A shuffle stays within its half of the register, so the last four values are loaded apart.
-        let (half, skipped) = (width / 2, (width / 2 * 8) as i32);
+        let half = width / 2;
+        let skipped = (width / 2 * 8) as i32;
         let starts = _mm256_sub_epi32(
             _mm256_mullo_epi32(cast([0, 1, 2, 3, 4, 5, 6, 7]), _mm256_set1_epi32(width as i32)),
             cast([0, 0, 0, 0, skipped, skipped, skipped, skipped]),

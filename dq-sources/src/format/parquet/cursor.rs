@@ -161,7 +161,8 @@ impl Pages {
             self.dictionary = Some((page, Dictionary::new(values).map_err(invalid)?));
             return Ok(Some(Current::Nothing));
         }
-        let (mut rows, mut has_levels) = (page.num_values() as usize, self.is_optional);
+        let mut rows = page.num_values() as usize;
+        let mut has_levels = self.is_optional;
         let mut sections = self.sections(&page)?;
         if let Some(nulls) = &mut self.trailing_nulls
             && let Some((levels, values)) = &mut sections
@@ -173,7 +174,8 @@ impl Pages {
                 return Ok(Some(Current::Nothing));
             }
             page = page_without_levels(values, present as u32, page.encoding());
-            (rows, has_levels) = (present, false);
+            rows = present;
+            has_levels = false;
         }
 
         let mut pages = Vec::new();

@@ -57,7 +57,8 @@ impl ParquetFile {
         let footer = input.guarded(FORMAT, || {
             ArrowReaderMetadata::load(&Chunk::new(handle, 0..input.len), ArrowReaderOptions::new())
         })?;
-        let (metadata, leaves) = (footer.metadata().clone(), footer.parquet_schema());
+        let metadata = footer.metadata().clone();
+        let leaves = footer.parquet_schema();
 
         let mut flat_leaves = vec![None; footer.schema().fields().len()];
         for (leaf, column) in leaves.columns().iter().enumerate() {

@@ -18,7 +18,8 @@ pub fn codes(
     values: &[u8],
     batches: &[usize],
 ) -> Option<Vec<u32>> {
-    let (levels, values) = (levels.map(Bytes::copy_from_slice), Bytes::copy_from_slice(values));
+    let levels = levels.map(Bytes::copy_from_slice);
+    let values = Bytes::copy_from_slice(values);
     let mut page = CodedPage::new(dictionary, levels, values, batches.iter().sum()).ok()?;
     let mut codes = Vec::new();
     for rows in batches {
@@ -43,7 +44,8 @@ pub fn decompressed(stream: &[u8]) -> Option<Vec<u8>> {
 
 /// As [`codes`], for a page of plain text.
 pub fn texts(levels: Option<&[u8]>, values: &[u8], batches: &[usize]) -> Option<Vec<StringArray>> {
-    let (levels, values) = (levels.map(Bytes::copy_from_slice), Bytes::copy_from_slice(values));
+    let levels = levels.map(Bytes::copy_from_slice);
+    let values = Bytes::copy_from_slice(values);
     let mut page = TextPage::new(levels, values, batches.iter().sum()).ok()?;
     batches.iter().map(|rows| page.take(*rows).ok()).collect()
 }

@@ -49,12 +49,14 @@ impl RleDecoder {
     fn next(&mut self, max_values: usize) -> Result<(Run, usize)> {
         while self.left == 0 {
             let bytes: &[u8] = &self.bytes;
-            let (mut header, mut shift) = (0, 0);
+            let mut header = 0;
+            let mut shift = 0;
             loop {
                 let byte =
                     *bytes.get(self.position).filter(|_| shift < 35).ok_or_else(truncated)?;
                 header |= usize::from(byte & 0x7F) << shift;
-                (self.position, shift) = (self.position + 1, shift + 7);
+                self.position += 1;
+                shift += 7;
                 if byte < 0x80 {
                     break;
                 }
@@ -62,7 +64,8 @@ impl RleDecoder {
             let rest = &bytes[self.position..];
             if header & 1 == 1 {
                 // Some writers cut the last run short rather than pad it.
-                let (groups, length) = (header >> 1, (header >> 1) * self.width);
+                let groups = header >> 1;
+                let length = (header >> 1) * self.width;
                 self.left =
                     if length <= rest.len() { groups * 8 } else { rest.len() * 8 / self.width };
                 self.run = Run::BitPacked(self.position * 8);
@@ -77,7 +80,8 @@ impl RleDecoder {
                 self.position += value.len();
             }
         }
-        let (run, count) = (self.run, self.left.min(max_values));
+        let run = self.run;
+        let count = self.left.min(max_values);
         self.left -= count;
         if let Run::BitPacked(bit) = &mut self.run {
             *bit += count * self.width;
@@ -104,7 +108,8 @@ impl RleDecoder {
     /// Reads `count` values of one bit.
     pub(super) fn read_bits(&mut self, count: usize) -> Result<BooleanBuffer> {
         // Most levels are 1, so those cost nothing here.
-        let (mut words, mut done) = (vec![u64::MAX; count / 64 + 2], 0);
+        let mut words = vec![u64::MAX; count / 64 + 2];
+        let mut done = 0;
         let mut clear = |at: usize, bits: u64| {
             words[at / 64] &= !(bits << (at % 64));
             words[at / 64 + 1] &= !(bits >> 1 >> (63 - at % 64));
@@ -127,7 +132,8 @@ impl RleDecoder {
 
     /// Reads `count` values of one bit, and gives the number that are 1.
     pub(super) fn count_ones(&mut self, count: usize) -> Result<usize> {
-        let (mut ones, mut done) = (0, 0);
+        let mut ones = 0;
+        let mut done = 0;
         while done < count {
             let (run, length) = self.next(count - done)?;
             ones += match run {
@@ -151,9 +157,11 @@ mod tests {
 
     /// Random runs of `width` bits, encoded a bit at a time, and their values.
     fn encoded(random: &mut StdRng, width: usize) -> (Bytes, Vec<u32>) {
-        let (mut bytes, mut values) = (Vec::new(), Vec::new());
+        let mut bytes = Vec::new();
+        let mut values = Vec::new();
         for _ in 0..12 {
-            let (count, is_bit_packed) = (random.random_range(1..60), random.random_bool(0.6));
+            let count = random.random_range(1..60);
+            let is_bit_packed = random.random_bool(0.6);
             let mut value = || (random.random::<u64>() & ((1 << width) - 1)) as u32;
             bytes.push((count << 1) as u8 | u8::from(is_bit_packed));
             if is_bit_packed {

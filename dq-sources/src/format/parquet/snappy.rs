@@ -54,14 +54,17 @@ fn split_length(stream: &[u8]) -> Option<(usize, &[u8])> {
 
 #[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl", "x86_64+avx2"))]
 fn fill(mut elements: &[u8], output: &mut [u8]) -> Option<()> {
-    let (mut lookahead, mut written) = (Lookahead::NONE, 0);
+    let mut lookahead = Lookahead::NONE;
+    let mut written = 0;
     while let Some(window) = elements.first_chunk() {
         lookahead.read(window);
         let mut at = 0;
         while at < WINDOW {
-            let (length, offset) = (lookahead.lengths[at], usize::from(lookahead.offsets[at]));
+            let length = lookahead.lengths[at];
+            let offset = usize::from(lookahead.offsets[at]);
             if length > 0 && offset <= written && output.len().saturating_sub(written) >= SHORT {
-                let (literal, copy) = (&window[at + 1..], &output[written - offset..]);
+                let literal = &window[at + 1..];
+                let copy = &output[written - offset..];
                 let bytes: [u8; SHORT] =
                     *select_unpredictable(offset == 0, literal.first_chunk()?, copy.first_chunk()?);
                 *output[written..].first_chunk_mut()? = bytes;
@@ -99,9 +102,13 @@ impl Lookahead {
     #[inline(always)]
     fn read(&mut self, window: &[u8; WINDOW + SHORT]) {
         for at in 0..WINDOW {
-            let (tag, low, high) = (window[at], window[at + 1], window[at + 2]);
-            let (kind, rest) = (tag & 3, tag >> 2);
-            let (is_literal, is_near) = (kind == LITERAL, kind == NEAR_COPY);
+            let tag = window[at];
+            let low = window[at + 1];
+            let high = window[at + 2];
+            let kind = tag & 3;
+            let rest = tag >> 2;
+            let is_literal = kind == LITERAL;
+            let is_near = kind == NEAR_COPY;
             let length = select_unpredictable(is_near, 4 + (rest & 7), rest + 1);
             let high = select_unpredictable(is_near, rest >> 3, high);
             let overlaps = !is_literal & (high == 0) & (low < length);
@@ -177,10 +184,10 @@ mod tests {
     fn content(random: &mut StdRng, length: usize, longest: usize) -> Vec<u8> {
         let mut bytes = vec![random.random()];
         while bytes.len() < length {
-            let (count, reach) =
-                (random.random_range(1..=longest), 1 << random.random_range(0..17));
-            let (offset, is_noise) =
-                (random.random_range(1..=bytes.len().min(reach)), random.random_bool(0.3));
+            let count = random.random_range(1..=longest);
+            let reach = 1 << random.random_range(0..17);
+            let offset = random.random_range(1..=bytes.len().min(reach));
+            let is_noise = random.random_bool(0.3);
             for _ in 0..count {
                 bytes.push(if is_noise { random.random() } else { bytes[bytes.len() - offset] });
             }
@@ -194,7 +201,7 @@ mod tests {
     }
 
     #[test]
-    fn gives_back_what_the_snap_crate_packed() {
+    fn gives_back_what_the_snap_crate_compressed() {
         let mut random = StdRng::seed_from_u64(1);
         for length in (0..70).chain([500, 1000, 5000, 150_000]) {
             for longest in [4, 40, 400] {
@@ -207,7 +214,8 @@ mod tests {
 
     #[test]
     fn a_damaged_stream_is_refused_or_read_as_by_the_snap_crate() {
-        let (mut random, mut refused) = (StdRng::seed_from_u64(2), 0);
+        let mut random = StdRng::seed_from_u64(2);
+        let mut refused = 0;
         for _ in 0..2000 {
             let mut stream = compressed(&content(&mut random, 2000, 12));
             let at = random.random_range(2..stream.len());

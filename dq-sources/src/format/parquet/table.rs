@@ -86,7 +86,8 @@ impl Source for ParquetTable {
     }
 
     fn read(&self, part: usize, request: &Request) -> Result<Batches<'_>> {
-        let (part, request) = (&self.parts[part], request.clone());
+        let part = &self.parts[part];
+        let request = request.clone();
         let file = &self.files[part.file];
         let wanted: Vec<_> = request
             .columns

@@ -34,11 +34,11 @@ impl TextPage {
     pub(super) fn take(&mut self, rows: usize) -> Result<StringArray> {
         let valid = self.levels.as_mut().map(|levels| levels.read_bits(rows)).transpose()?;
         let nulls = valid.map(NullBuffer::new).filter(|nulls| nulls.null_count() > 0);
-        let (mut text, mut ends) = (
-            Vec::with_capacity(self.values.len().div_ceil(self.rows.max(1)) * rows + SHORT),
-            vec![0; rows - nulls.as_ref().map_or(0, NullBuffer::null_count) + 1],
-        );
-        let (mut rest, mut splits_a_character) = (&self.values[..], false);
+        let mut text =
+            Vec::with_capacity(self.values.len().div_ceil(self.rows.max(1)) * rows + SHORT);
+        let mut ends = vec![0; rows - nulls.as_ref().map_or(0, NullBuffer::null_count) + 1];
+        let mut rest = &self.values[..];
+        let mut splits_a_character = false;
         for end in &mut ends[1..] {
             let (value, after) = split_value(rest)
                 .ok_or_else(|| ParquetError::EOF("a page ends before its last row".into()))?;
@@ -49,7 +49,8 @@ impl TextPage {
             }
             text.truncate(length);
             splits_a_character |= value.first().is_some_and(|byte| byte & 0xC0 == 0x80);
-            (*end, rest) = (length as i32, after);
+            *end = length as i32;
+            rest = after;
         }
         if splits_a_character || simdutf8::basic::from_utf8(&text).is_err() {
             return Err(ParquetError::General("a text is not valid UTF-8".into()));

@@ -37,7 +37,8 @@ pub(super) fn awaits_calculation(content: &[u8]) -> bool {
     /// Larger than any real `workbook.xml`, even with thousands of sheets and names.
     const MAX_BYTES: u64 = 64 << 20;
     let settings = || -> io::Result<Vec<u8>> {
-        let (mut archive, mut xml) = (ZipArchive::new(Cursor::new(content))?, Vec::new());
+        let mut archive = ZipArchive::new(Cursor::new(content))?;
+        let mut xml = Vec::new();
         archive.by_name("xl/workbook.xml")?.take(MAX_BYTES).read_to_end(&mut xml)?;
         Ok(xml)
     };

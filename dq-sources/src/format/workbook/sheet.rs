@@ -57,7 +57,8 @@ fn of_sheet<R: Read + Seek>(
     name: &str,
     awaits_calculation: bool,
 ) -> Result<Vec<Cell>> {
-    let (mut cells, mut uncomputed) = (Vec::new(), None);
+    let mut cells = Vec::new();
+    let mut uncomputed = None;
     input.guarded(FORMAT, || -> Result<(), calamine::Error> {
         // Reading cell by cell means that a stray value in a far corner costs no memory.
         if let Sheets::Xlsx(book) = book {

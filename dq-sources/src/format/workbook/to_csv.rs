@@ -27,7 +27,8 @@ pub(super) fn to_csv(input: &InputFile, cells: &[Cell], comment: Option<u8>) -> 
         )));
     }
     input.decoded(|copy| {
-        let (mut to, mut rest) = (BufWriter::new(copy), cells);
+        let mut to = BufWriter::new(copy);
+        let mut rest = cells;
         for row in 0..=last.row {
             let (own, later) = rest.split_at(rest.partition_point(|cell| cell.row == row));
             let first = own.first().filter(|cell| cell.is_text && cell.column == left);

@@ -68,7 +68,8 @@ pub(super) struct CodeFormat {
 
 impl CodeFormat {
     pub(super) fn parse(format: &str) -> Option<Self> {
-        let (mut places, mut is_quoted) = (Vec::new(), false);
+        let mut places = Vec::new();
+        let mut is_quoted = false;
         let mut characters = format.chars();
         while let Some(character) = characters.next() {
             match character {
@@ -87,7 +88,9 @@ impl CodeFormat {
     fn show(&self, digits: &str) -> String {
         let room = self.places.iter().filter(|place| place.is_none()).count();
         let padded = format!("{digits:0>room$}");
-        let (mut shown, mut rest, mut later) = (String::new(), padded.as_str(), room);
+        let mut shown = String::new();
+        let mut rest = padded.as_str();
+        let mut later = room;
         for place in &self.places {
             match place {
                 Some(literal) => shown.push(*literal),

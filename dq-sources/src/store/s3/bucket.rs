@@ -196,12 +196,17 @@ impl Bucket {
         if is_answer(&response.status()) {
             Ok(response)
         } else {
-            Err(self.refusal(&response, credential.as_deref()))
+            Err(self.failure_of(&response, credential.as_deref()))
         }
     }
 
-    fn refusal(&self, response: &Response<Bytes>, credential: Option<&AwsCredential>) -> Failure {
-        let (status, body) = (response.status(), String::from_utf8_lossy(response.body()));
+    fn failure_of(
+        &self,
+        response: &Response<Bytes>,
+        credential: Option<&AwsCredential>,
+    ) -> Failure {
+        let status = response.status();
+        let body = String::from_utf8_lossy(response.body());
         if let Some(problem) = self.wrong_region(response, &body) {
             return Failure::Other(problem);
         }

@@ -53,7 +53,8 @@ pub(super) async fn send(
     client: &HttpClient,
     request: HttpRequest,
 ) -> Result<Response<Bytes>, Failure> {
-    let (start, mut retries) = (Instant::now(), 0);
+    let start = Instant::now();
+    let mut retries = 0;
     loop {
         let attempt = async {
             let (head, body) = client.execute(request.clone()).await?.into_parts();

@@ -87,12 +87,14 @@ fn starts_with_units(lines: &[Line]) -> bool {
 
 /// Chooses between the first line and `line`, which is the first with all its fields filled in.
 fn below_short_title(sample: &Sample, line: usize, fullest: usize) -> HeaderChoice {
-    let (title, header) = (&sample.lines[..line], &sample.lines[line]);
+    let title = &sample.lines[..line];
+    let header = &sample.lines[line];
     let has_single_cells = title.iter().all(|line| line.filled().count() == 1);
     let is_set_apart = header.follows_blank
         || title.iter().all(|line| line.cells[0].text.starts_with('#'))
         || (fullest > 2 && has_single_cells);
-    let (typed, filled) = (header.typed().count(), header.filled().count());
+    let typed = header.typed().count();
+    let filled = header.filled().count();
     let has_some_names = typed == 0 || (typed < filled && has_single_cells);
     let has_periods = periods(header) >= if is_set_apart { 1 } else { 2 }
         && sample.lines.get(line + 1).is_none_or(|row| periods(row) == 0);

@@ -178,7 +178,8 @@ fn check_header(head: &Head, sample: &Sample, choice: HeaderChoice) -> Result<()
     }
     let Some(alternative) = choice.alternative else { return Ok(()) };
     let later = sample.lines[alternative].bytes.start;
-    let (first, last) = (head.line_of(header.bytes.start), head.line_of(later));
+    let first = head.line_of(header.bytes.start);
+    let last = head.line_of(later);
     let problem = format!(
         "has words where the rows have values; set `header` (--header) to {last} if it is the header below a title, \
              to {first}-{last} if it is more of the header, such as units, or to {first} if it is a row"

@@ -88,7 +88,8 @@ impl Line {
         let mut split = Split::default();
         split.fill(&bytes[start..], dialect);
         let records = Records::new(&bytes[start..], &split, dialect);
-        let (mut found, mut follows_blank) = (Vec::new(), false);
+        let mut found = Vec::new();
+        let mut follows_blank = false;
         for record in records.iter() {
             if records.is_blank(record.clone()) {
                 follows_blank = true;

@@ -32,7 +32,8 @@ pub(super) fn below_comments(
     start: usize,
     separator: Option<u8>,
 ) -> Result<(Sample, HeaderChoice, bool)> {
-    let (mut end, mut last) = (start, None);
+    let mut end = start;
+    let mut last = None;
     while end < head.bytes.len() {
         let line = &head.bytes[end..head.line_end(end)];
         if starts_with_hash(line) {

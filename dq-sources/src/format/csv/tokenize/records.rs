@@ -61,7 +61,8 @@ impl<'a> Records<'a> {
     /// bytes between may still hold quotes.
     #[inline(always)]
     pub(crate) fn span(&self, field: usize, quote: u8) -> (usize, usize) {
-        let (start, mut end) = (self.bounds[field] as usize, self.bounds[field + 1] as usize - 1);
+        let start = self.bounds[field] as usize;
+        let mut end = self.bounds[field + 1] as usize - 1;
         if end > start && self.bytes[end - 1] == b'\r' && self.bytes[end] == b'\n' {
             end -= 1;
         }
@@ -127,7 +128,8 @@ fn inside_quotes(field: &[u8], dialect: Dialect) -> Option<&[u8]> {
 #[cold]
 fn unescaped(field: &[u8], dialect: Dialect) -> Vec<u8> {
     let inside = inside_quotes(field, dialect);
-    let (mut text, mut rest) = (Vec::new(), inside.unwrap_or(field));
+    let mut text = Vec::new();
+    let mut rest = inside.unwrap_or(field);
     while let [first, after @ ..] = rest {
         let is_doubled = inside.is_some() && *first == dialect.quote;
         match after {

@@ -133,15 +133,20 @@ pub(super) fn vectorised(
     let (blocks, rest) = bytes.as_chunks::<64>();
     let mut last = [b'x'; 64];
     last[..rest.len()].copy_from_slice(rest);
-    let (mut count, mut records) = (1, 0);
-    let (mut doubled_quotes, mut quoted_newlines) = (0, 0);
+    let mut count = 1;
+    let mut records = 0;
+    let mut doubled_quotes = 0;
+    let mut quoted_newlines = 0;
     // State that carries over from one block of 64 bytes to the next.
-    let (mut in_quotes, mut may_open, mut just_closed, mut needs_newline) =
-        (0u64, 1u64, 0u64, 0u64);
+    let mut in_quotes = 0u64;
+    let mut may_open = 1u64;
+    let mut just_closed = 0u64;
+    let mut needs_newline = 0u64;
 
     for (index, block) in blocks.iter().chain([&last]).enumerate() {
         let real = if index < blocks.len() { u64::MAX } else { (1 << rest.len()) - 1 };
-        let (quotes, mut newlines) = (positions_of(block, quote), positions_of(block, newline));
+        let quotes = positions_of(block, quote);
+        let mut newlines = positions_of(block, newline);
         let mut ends = (positions_of(block, separator) | newlines) & real;
         let mut closing = 0;
         if quotes | in_quotes | just_closed | needs_newline != 0 {
@@ -149,7 +154,9 @@ pub(super) fn vectorised(
                 [1, 2, 4, 8, 16, 32].iter().fold(quotes, |bits, shift| bits ^ bits << shift)
                     ^ in_quotes;
             quoted_newlines |= newlines & inside;
-            (ends, newlines, closing) = (ends & !inside, newlines & !inside, quotes & !inside);
+            ends &= !inside;
+            newlines &= !inside;
+            closing = quotes & !inside;
             let opening = quotes & inside;
             doubled_quotes |= (closing << 1 | just_closed) & opening;
             let returns = (closing << 1 | just_closed) & !(ends | opening);
@@ -158,8 +165,9 @@ pub(super) fn vectorised(
             if misplaced != 0 || (returns != 0 && returns & !positions_of(block, b'\r') != 0) {
                 return None;
             }
-            (in_quotes, just_closed, needs_newline) =
-                (((inside as i64) >> 63) as u64, closing >> 63, returns >> 63);
+            in_quotes = ((inside as i64) >> 63) as u64;
+            just_closed = closing >> 63;
+            needs_newline = returns >> 63;
         }
         may_open = (ends | closing) >> 63;
         records += newlines.count_ones() as usize;
@@ -168,7 +176,8 @@ pub(super) fn vectorised(
             bounds.resize(count + 4096, 0);
         }
         // Bounds are written eight at a time, even past the last one, to avoid a branch for each.
-        let (found, base) = (ends.count_ones() as usize, (index * 64) as u32 + 1);
+        let found = ends.count_ones() as usize;
+        let base = (index * 64) as u32 + 1;
         for eight in bounds[count..count + 64].as_chunks_mut::<8>().0 {
             for bound in eight {
                 *bound = base + ends.trailing_zeros();

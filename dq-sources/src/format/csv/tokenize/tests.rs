@@ -38,7 +38,7 @@ fn comments_and_escapes_hide_quotes_and_separators() {
 }
 
 #[test]
-fn the_fast_splitter_agrees_with_the_plain_one() {
+fn the_vectorised_splitter_agrees_with_the_scalar_one() {
     let tidy = [
         "a,",
         "bcd,",
@@ -52,7 +52,8 @@ fn the_fast_splitter_agrees_with_the_plain_one() {
         "0123456789012345678901234567890123456789,",
     ];
     let odd = ["\"", "\r", " ", "x", "#", "\\"];
-    let (mut random, mut fast_runs) = (StdRng::seed_from_u64(1), 0);
+    let mut random = StdRng::seed_from_u64(1);
+    let mut fast_runs = 0;
     for round in 0..3000 {
         let mut piece = || {
             *if round % 2 == 0 && random.random_bool(0.05) { &odd[..] } else { &tidy }
@@ -67,7 +68,8 @@ fn the_fast_splitter_agrees_with_the_plain_one() {
             comment: (round % 7 == 0).then_some(b'#'),
             ..COMMAS
         };
-        let (mut fast, mut plain) = (Split::default(), Split::default());
+        let mut fast = Split::default();
+        let mut plain = Split::default();
         plain.fill_scalar(text.as_bytes(), dialect);
         if !has_comment_or_escape(text.as_bytes(), dialect)
             && let Some((records, quotes)) = vectorised(text.as_bytes(), dialect, &mut fast.bounds)
@@ -76,7 +78,8 @@ fn the_fast_splitter_agrees_with_the_plain_one() {
             let all = Records::new(text.as_bytes(), &plain, dialect);
             for field in 0..plain.bounds.len() - 1 {
                 let (start, length) = all.span(field, dialect.quote);
-                let (span, own) = (&text.as_bytes()[start..start + length], all.text(field));
+                let span = &text.as_bytes()[start..start + length];
+                let own = all.text(field);
                 let own = own.unwrap_or_default();
                 assert!(!quotes.are_only_at_edges || dialect.padded || span == &*own, "{text:?}");
                 assert!(!quotes.hold_no_line_break || !own.contains(&b'\n'), "{text:?}");

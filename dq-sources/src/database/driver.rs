@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use arrow::array::ArrayRef;
 use arrow::datatypes::{DataType, Field};
+use dq_core::Result;
 use dq_core::schema::UNREADABLE;
-use dq_core::{Result, Source};
 
 /// A column's Arrow type, and the SQL that selects it.
 #[derive(Clone)]

@@ -27,6 +27,7 @@ impl OpenResult {
         (result, Box::new(std::iter::from_fn(next)))
     }
 
+    #[cfg(feature = "postgres")]
     pub(super) fn has_reader(&self) -> bool {
         self.0.strong_count() > 0
     }

@@ -1,7 +1,6 @@
 //! Telling each file's format from its content, its name and the files beside it.
 
 use std::collections::HashSet;
-use std::io::Read;
 
 use dq_core::Result;
 

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, Read};
 
-use dq_core::{Result, Source};
+use dq_core::Result;
 
 use super::compression::decompressor;
 use super::detect::{START_BYTES, format_of, is_remote_parquet};

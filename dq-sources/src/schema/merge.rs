@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use arrow::array::Array;
 use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use dq_core::schema::{UNREADABLE, UUID_TEXT, describe};
 use dq_core::unify::common_type;

@@ -37,7 +37,7 @@ enum Backing {
         /// Keeps a spooled copy alive.
         _copy: Option<Arc<TempPath>>,
     },
-    #[cfg_attr(not(feature = "s3"), expect(dead_code))]
+    #[cfg_attr(not(feature = "s3"), allow(dead_code))]
     Remote(Arc<dyn RemoteObject>),
 }
 

@@ -10,6 +10,7 @@ use dq_core::Result;
 const WINDOW_BYTES: u64 = 8 << 20;
 
 /// One version of one object.
+#[cfg_attr(not(feature = "s3"), allow(dead_code))]
 pub(crate) trait RemoteObject: Send + Sync {
     /// Its URL.
     fn name(&self) -> &str;

@@ -5,10 +5,9 @@
 
 use std::sync::Arc;
 
-use arrow::array::Array;
 use arrow::datatypes::Schema;
 use dq_core::names::{counted, grouped};
-use dq_core::{Result, Source, SqlEngine};
+use dq_core::{Result, Source};
 
 use super::fill::FillPlan;
 use super::partitioned::Partitioned;
@@ -22,8 +21,7 @@ pub(crate) fn open(snapshot: Snapshot, options: &TableOptions) -> Result<Arc<dyn
     if keys.is_empty() {
         return format::open(&snapshot.files, snapshot.notes, options);
     }
-    // The keys that no file is known to store. If a file turns out to store one, the loop runs
-    // again.
+    // The keys that no file is known to store. If one turns out to, the loop runs again.
     let mut in_folders_only: Vec<&PartitionColumn> = keys.iter().collect();
     let mut pruned = PrunedFiles::new(&snapshot.files, &keys, options);
     loop {

@@ -1,7 +1,7 @@
 //! The casts that a user writes.
 
 use arrow::datatypes::DataType;
-use datafusion::common::{ExprSchema, Result};
+use datafusion::common::Result;
 use datafusion::logical_expr::{Expr, cast};
 use dq_core::schema::describe;
 

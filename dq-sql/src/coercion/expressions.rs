@@ -1,7 +1,7 @@
 //! Walking an expression from its columns upwards.
 
+use datafusion::common::Result;
 use datafusion::common::tree_node::{Transformed, TreeNode};
-use datafusion::common::{ExprSchema, Result};
 use datafusion::logical_expr::{Case, Expr, Operator, binary_expr};
 
 use super::context::TypeCoercion;

@@ -1,7 +1,7 @@
 //! An expression with its type, and the families of types that coercion tells apart.
 
 use arrow::datatypes::DataType;
-use datafusion::common::{ExprSchema, ScalarValue};
+use datafusion::common::ScalarValue;
 use datafusion::logical_expr::Expr;
 use dq_core::schema::describe;
 

@@ -41,7 +41,7 @@ pub(crate) fn function(is_max: bool, zone: Tz, spelling: Spelling) -> AggregateU
     )
 }
 
-/// What a text can be read as. The last is for all that is none of the others.
+/// The kinds of value that a text can hold. The last is for everything else.
 const KIND_NAMES: [&str; 5] = ["numbers", "dates", "times", "ambiguous values", "words"];
 const NUMBER: usize = 0;
 const DATE: usize = 1;

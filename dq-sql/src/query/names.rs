@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use datafusion::logical_expr::TableSource;
 use datafusion::sql::sqlparser::ast::{self, Expr, Ident, Statement, VisitMut, VisitorMut};
-use dq_core::{Error, Result, Source};
+use dq_core::{Error, Result};
 
 use super::table::names_with_capitals;
 use crate::syntax;

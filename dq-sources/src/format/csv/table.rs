@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use arrow::datatypes::SchemaRef;
-use dq_core::{Result, Source};
+use dq_core::Result;
 
 use super::blocks::Skipped;
 use super::file::CsvFile;

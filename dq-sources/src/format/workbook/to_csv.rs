@@ -2,7 +2,6 @@
 
 use std::io::{self, BufWriter, Write};
 
-use calamine::Reader;
 use dq_core::{Error, Result, names};
 
 use super::values::Cell;

@@ -125,8 +125,8 @@ impl Fallible for TextOrder {
     fn error(&self, rows: &ArrayRef, row: usize) -> Error {
         let [left, right] = self.extreme(rows, row).err().unwrap_or_default();
         let pair = format!("'{}' and '{}'", excerpt(left), excerpt(right));
-        let problem = " have no order, since they are not numbers, dates or durations of one kind \
-            with one reading each; declare the columns' types, or cast one to string to order them \
+        let problem = " have no order, since they are not unambiguous numbers, dates or durations of \
+            one kind; declare the columns' types, or cast one to string to order them \
             by their characters";
         Error::data(Message::data(pair, "two texts") + problem)
     }

@@ -1,7 +1,6 @@
-//! The wiring: typed jobs that open tables, compute, record and write. A job's fields are its
-//! command's flags, so the `dq` binary only parses them, runs the job and prints.
+//! The `dq` command, which parses its flags into a job, runs the job and prints.
 //!
-//! This crate knows no metric and no file format, and a job prints nothing.
+//! The library is a facade for the jobs of [`dq_jobs`]. A job's fields are its command's flags.
 //!
 //! ```
 //! let folder = tempfile::tempdir()?;
@@ -18,11 +17,13 @@
 //! ```
 
 mod command;
+mod flags;
+mod usage;
 
 pub use dq_jobs::{
-    CheckJob, Checked, Described, DiffJob, Engine, Error, FailOn, HistoryJob, HistoryView,
-    PageView, ProfileJob, Profiling, Reading, Recording, RulesJob, RulesView, States, SuggestJob,
-    Suggested, View,
+    CheckJob, Checked, Described, DiffJob, Engine, Error, FailOn, HistoryJob, HistoryView, Limits,
+    OptionError, PageView, ProfileJob, Profiling, Reading, Recording, RulesJob, RulesView, Runtime,
+    States, SuggestJob, Suggested, View,
 };
 
-pub use self::command::{command, usage::report_refused_check, usage::usage_message};
+pub use self::command::command;

@@ -1,49 +1,55 @@
-//! The wiring: typed jobs that open tables, compute, record and write. A job's fields are its
-//! command's flags, so the `dq` binary only parses them, runs the job and prints.
+//! dq's commands as typed jobs, which open tables, compute, record and write.
 //!
-//! This crate knows no metric and no file format, and a job prints nothing.
+//! A job validates its own options. Its `run` has a [`Runtime`] to itself, and its `run_on` shares
+//! one with other jobs. This crate parses no command line, prints nothing, and knows no metric and
+//! no file format.
 //!
 //! ```
 //! let folder = tempfile::tempdir()?;
 //! let file = folder.path().join("orders.csv");
 //! std::fs::write(&file, "id,total\n1,20\n2,-5\n")?;
 //!
-//! let mut job = dq_jobs::CheckJob::default();
-//! job.data = vec![file];
-//! job.rules = vec!["is_non_negative(total)".into()];
-//! let checked = job.run()?;
+//! let mut check = dq_jobs::CheckJob::default();
+//! check.data = vec![file.clone()];
+//! check.rules = vec!["is_non_negative(total)".into()];
+//! let mut profile = dq_jobs::ProfileJob::default();
+//! profile.data = vec![file];
+//!
+//! let runtime = dq_jobs::Runtime::default();
+//! let checked = check.run_on(&runtime)?;
 //! assert_eq!(checked.report.checks[0].constraints[0].examples[0].row, 3);
-//! assert_eq!(job.fail_on.exit_code(&checked.report), 1);
+//! assert_eq!(profile.run_on(&runtime)?.profile.rows, 2);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod alerts;
 mod check;
+mod choice;
 mod diff;
 mod error;
-mod flags;
+mod fail_on;
+mod files;
 mod history;
-mod host;
-mod outputs;
+mod options;
+pub mod parse;
 mod profile;
-mod rows;
+mod repository;
 mod rules;
+mod runtime;
 mod suggest;
 mod suites;
-mod tables;
-mod unusable;
-mod verdict;
+mod table;
 mod views;
 
 pub use check::{CheckJob, Checked};
+pub use choice::{Choice, Variant};
 pub use diff::DiffJob;
-pub use error::Error;
-pub use flags::{Engine, Profiling, Reading, Recording, States};
+pub use error::{Error, OptionError};
+pub use fail_on::FailOn;
 pub use history::HistoryJob;
+pub use options::{Engine, Profiling, Reading, Recording, States};
 pub use profile::{Described, ProfileJob};
-pub use rules::{RulesJob, RulesView};
+pub use rules::RulesJob;
+pub use runtime::{Limits, Runtime};
 pub use suggest::{SuggestJob, Suggested};
-pub use verdict::FailOn;
-pub use views::{HistoryView, PageView, View};
-
-pub use self::{flags::pair, host::Host, host::IN_MEMORY, tables::JobTable};
+pub use table::{Host, IN_MEMORY, JobTable};
+pub use views::{HistoryView, PageView, RulesView, View};

@@ -1,40 +1,32 @@
 //! `dq rules`: what can be written in a suite.
 
 use dq_checks::Registry;
-use dq_core::Result;
 use dq_sources::TableOptions;
 
-use crate::Error;
+use crate::error::{Error, OptionError};
+use crate::options::validate;
+use crate::views::RulesView;
 
 /// What `dq rules` is asked to do.
-#[derive(Debug, Clone, Default, clap::Args)]
+#[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct RulesJob {
     /// One rule, by its name here, in Deequ or in DolphinScheduler. Default: list them all
-    #[arg(conflicts_with = "format")]
     pub name: Option<String>,
-    /// What standard output carries
-    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    /// How to show the list of all rules
     pub format: RulesView,
 }
 
-/// A way to show the rules.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
-#[non_exhaustive]
-pub enum RulesView {
-    /// Text for people
-    #[default]
-    #[value(alias = "text")]
-    Terminal,
-    /// A schema of suite files, for editors
-    JsonSchema,
-    /// The reference page
-    Markdown,
-}
-
 impl RulesJob {
-    /// The text that was asked for.
+    /// Refuses options that make no sense, without looking at any file. Running the job does this first.
+    pub fn validate(&self) -> Result<(), OptionError> {
+        let format = ("format", self.format != RulesView::Terminal);
+        validate::exclusive(format, ("name", self.name.is_some()))
+    }
+
+    /// The text that was asked for. This reads no data, so it needs no runtime.
     pub fn run(&self) -> Result<String, Error> {
+        self.validate()?;
         let registry = dq_checks::registry(Registry::default());
         let Some(name) = &self.name else {
             return Ok(match self.format {
@@ -47,11 +39,10 @@ impl RulesJob {
         };
         let is_name =
             |other: &&str| other.replace('_', "").eq_ignore_ascii_case(&name.replace('_', ""));
-        let elsewhere = registry
+        let by_other_name = registry
             .nearest(name)
             .filter(|near| near.deequ.iter().chain(near.dolphinscheduler).any(is_name));
-        Ok(dq_report::rule_terminal(
-            registry.get(name).or_else(|unknown| elsewhere.ok_or(unknown))?,
-        ))
+        let rule = registry.get(name).or_else(|unknown| by_other_name.ok_or(unknown))?;
+        Ok(dq_report::rule_terminal(rule))
     }
 }

@@ -1,39 +1,36 @@
-//! One run of `dq suggest`.
+//! The suggest job.
 
 use std::path::{Path, PathBuf};
 
 use dq_checks::Suite;
+use dq_connect::Location;
 use dq_core::text::without_passwords;
 use dq_core::{Error as RunError, Result};
 use dq_profiler::{Suggester, Suggestions};
 
-use crate::outputs::{check_apart, staged};
-use crate::{Engine, Error, Profiling, suites};
+use crate::error::{Error, OptionError};
+use crate::files::{check_outputs, stage};
+use crate::options::{Engine, Profiling, validate};
+use crate::runtime::Runtime;
+use crate::suites;
 
-/// What `dq suggest` is asked to do. The fields are the command's flags.
-#[derive(Debug, Clone, Default, clap::Args)]
+/// What `dq suggest` is asked to do.
+#[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct SuggestJob {
     /// Files, folders, globs or s3:// prefixes, read as one table; a database's address; or -
-    #[arg(required = true)]
     pub data: Vec<PathBuf>,
-    /// Write the suite to this file, such as dq.yaml, in place of printing it
-    #[arg(long, short, value_name = "FILE")]
+    /// Write the suite to this file, such as dq.yaml
     pub output: Option<PathBuf>,
     /// Replace that file if it exists
-    #[arg(long, short, requires = "output")]
     pub force: bool,
     /// Learn without this share of the rows, such as 0.2, and try the rules on them
-    #[arg(long, value_name = "SHARE")]
     pub holdout: Option<f64>,
     /// Picks the rows to hold out. Default: 0
-    #[arg(long, value_name = "N", requires = "holdout")]
     pub seed: Option<u64>,
     /// What to learn from.
-    #[command(flatten)]
     pub profiling: Profiling,
     /// What it may use of the machine.
-    #[command(flatten, next_help_heading = "Engine")]
     pub engine: Engine,
 }
 
@@ -48,37 +45,69 @@ pub struct Suggested {
 }
 
 impl SuggestJob {
-    /// Opens, learns, confirms and writes.
-    pub fn run(&self) -> Result<Suggested, Error> {
-        Ok(self.engine.run(|| self.run_here())?)
+    /// Refuses options that make no sense, without looking at any file. Running the job does this first.
+    pub fn validate(&self) -> Result<(), OptionError> {
+        if self.data.is_empty() {
+            return Err(OptionError::Missing {
+                option: "data",
+                purpose: "to learn the rules from",
+            });
+        }
+        if self.force && self.output.is_none() {
+            let purpose = "to say which file to replace";
+            return Err(OptionError::Requires { option: "force", required: "output", purpose });
+        }
+        if self.seed.is_some() && self.holdout.is_none() {
+            let purpose = "to say how many rows to pick";
+            return Err(OptionError::Requires { option: "seed", required: "holdout", purpose });
+        }
+        validate::paths("data", &self.data)?;
+        validate::paths("output", &self.output)?;
+        validate::fraction("holdout", self.holdout)?;
+        self.profiling.validate()
     }
 
-    fn run_here(&self) -> Result<Suggested> {
-        check_apart(self.output.iter(), self.data.iter().map(PathBuf::as_path))?;
+    /// Opens, learns, confirms and writes.
+    pub fn run(&self) -> Result<Suggested, Error> {
+        self.run_on(&Runtime::for_job(&self.engine))
+    }
+
+    /// As [`run`](Self::run), on a runtime that other jobs may be using.
+    pub fn run_on(&self, runtime: &Runtime) -> Result<Suggested, Error> {
+        self.validate()?;
+        runtime.validate(&self.engine)?;
+        Ok(runtime.admit(&self.engine.progress)?.compute(|| self.execute(runtime))?)
+    }
+
+    fn execute(&self, runtime: &Runtime) -> Result<Suggested> {
+        check_outputs(&self.output, &self.data)?;
         self.refuse_to_overwrite()?;
-        let mut suggester = Suggester::new(self.profiling.profiler(self.engine.settings())?);
+        let settings = runtime.settings(&self.engine);
+        let mut suggester = Suggester::new(self.profiling.profiler(settings.clone())?);
         if let Some(share) = self.holdout {
             suggester = suggester.holdout(share, self.seed.unwrap_or(0));
         }
-        let suggestions = suggester
-            .run(self.profiling.table(&self.data, self.engine.settings(), &self.engine)?.open()?)?;
+        let table = self.profiling.table(&self.data, settings, &self.engine)?;
+        let suggestions = suggester.run(table.open()?)?;
 
-        let mut head = Suite::new(suites::default_name(&self.data, &self.profiling.reading))
-            .timezone(self.profiling.zone()?);
-        head.data = self.profiling.reading.over(head.data);
-        head.data.locations = self
-            .data
-            .iter()
-            .map(|location| self.as_written(location))
-            .collect::<Option<_>>()
-            .unwrap_or_default();
-        let yaml = suggestions.to_yaml(&head);
+        let yaml = suggestions.to_yaml(&self.empty_suite()?);
         if let Some(path) = &self.output {
-            let file = staged(path, &yaml)?;
+            let file = stage(path, &yaml)?;
+            // The file may have appeared during the scan.
             self.refuse_to_overwrite()?;
             file.commit()?;
         }
         Ok(Suggested { suggestions, yaml })
+    }
+
+    /// A suite that reads the table as this job does, and has no rules yet.
+    fn empty_suite(&self) -> Result<Suite> {
+        let name = suites::default_name(&self.data, &self.profiling.reading);
+        let mut suite = Suite::new(name).timezone(self.profiling.zone()?);
+        suite.data = self.profiling.reading.apply_to(suite.data);
+        let locations = self.data.iter().map(|location| self.location_in_suite(location));
+        suite.data.locations = locations.collect::<Option<_>>().unwrap_or_default();
+        Ok(suite)
     }
 
     fn refuse_to_overwrite(&self) -> Result<()> {
@@ -91,29 +120,25 @@ impl SuggestJob {
         }
     }
 
-    /// A location as the suite should have it, without its password, unless it cannot be read again.
-    fn as_written(&self, location: &Path) -> Option<String> {
-        let text = without_passwords(location.to_str()?).replace(":***@", "@");
-        let text = Some(text.as_str()).filter(|text| {
-            !text.contains("***")
-                && !text.contains("${")
-                && *text != "-"
-                && !text.starts_with("/dev/")
-                && !text.starts_with(crate::IN_MEMORY)
-        })?;
-        // A suite's paths are relative to its own folder.
-        match self
-            .output
-            .as_deref()
-            .and_then(Path::parent)
-            .filter(|folder| !folder.as_os_str().is_empty() && !text.contains("://"))
-        {
-            Some(folder) => {
-                let (location, folder) =
-                    (std::path::absolute(location).ok()?, std::path::absolute(folder).ok()?);
-                Some(location.strip_prefix(folder).unwrap_or(&location).to_str()?.to_owned())
-            }
-            None => Some(text.to_owned()),
+    /// A location as the suite should have it, without its password. `None` if a suite could not
+    /// read it again.
+    fn location_in_suite(&self, written: &Path) -> Option<String> {
+        let location = Location::parse(written);
+        let text = without_passwords(written.to_str()?).replace(":***@", "@");
+        let is_transient = location == Location::StandardInput
+            || location.is_in_memory()
+            || text.starts_with("/dev/");
+        // A suite would take `${` for a variable.
+        if is_transient || text.contains("***") || text.contains("${") {
+            return None;
         }
+        // A suite's paths are relative to its own folder.
+        let folder = self.output.as_deref().and_then(Path::parent).unwrap_or(Path::new(""));
+        if location.is_url() || folder.as_os_str().is_empty() {
+            return Some(text);
+        }
+        let path = std::path::absolute(written).ok()?;
+        let folder = std::path::absolute(folder).ok()?;
+        Some(path.strip_prefix(folder).unwrap_or(&path).to_str()?.to_owned())
     }
 }

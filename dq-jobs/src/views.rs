@@ -1,4 +1,4 @@
-//! The views that `--format` and the extension of `--output` choose.
+//! The formats in which results are shown, chosen by name or by an output's extension.
 
 use std::path::Path;
 
@@ -6,6 +6,8 @@ use dq_checks::Report;
 use dq_core::{Error, Result};
 use dq_profiler::{Diff, Profile};
 use dq_report::History;
+
+use crate::choice::{Choice, Variant};
 
 /// The one of `views` that the extension of `path` names.
 fn by_extension<V: Copy>(path: &Path, views: &[(&str, V)]) -> Result<V> {
@@ -22,26 +24,33 @@ fn by_extension<V: Copy>(path: &Path, views: &[(&str, V)]) -> Result<V> {
 }
 
 /// A way to show a report.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum View {
     /// Text for people
     #[default]
-    #[value(alias = "text")]
     Terminal,
     /// JSON for programs
     Json,
     /// One page that works offline
     Html,
     /// JUnit XML for CI servers
-    #[value(alias = "xml")]
     Junit,
     /// For a pull request or a job summary
-    #[value(alias = "md")]
     Markdown,
     /// For the node exporter
-    #[value(alias = "prom")]
     Prometheus,
+}
+
+impl Choice for View {
+    const VARIANTS: &'static [Variant<Self>] = &[
+        Variant::new(Self::Terminal, "terminal", "Text for people").or("text"),
+        Variant::new(Self::Json, "json", "JSON for programs"),
+        Variant::new(Self::Html, "html", "One page that works offline"),
+        Variant::new(Self::Junit, "junit", "JUnit XML for CI servers").or("xml"),
+        Variant::new(Self::Markdown, "markdown", "For a pull request or a job summary").or("md"),
+        Variant::new(Self::Prometheus, "prometheus", "For the node exporter").or("prom"),
+    ];
 }
 
 impl View {
@@ -73,17 +82,24 @@ impl View {
 }
 
 /// A way to show a profile or a diff.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum PageView {
     /// Text for people
     #[default]
-    #[value(alias = "text")]
     Terminal,
     /// JSON for programs
     Json,
     /// One page that works offline
     Html,
+}
+
+impl Choice for PageView {
+    const VARIANTS: &'static [Variant<Self>] = &[
+        Variant::new(Self::Terminal, "terminal", "Text for people").or("text"),
+        Variant::new(Self::Json, "json", "JSON for programs"),
+        Variant::new(Self::Html, "html", "One page that works offline"),
+    ];
 }
 
 impl PageView {
@@ -111,12 +127,11 @@ impl PageView {
 }
 
 /// A way to show stored runs.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum HistoryView {
     /// Text for people
     #[default]
-    #[value(alias = "text")]
     Terminal,
     /// JSON for programs
     Json,
@@ -124,6 +139,15 @@ pub enum HistoryView {
     Csv,
     /// One page that works offline
     Html,
+}
+
+impl Choice for HistoryView {
+    const VARIANTS: &'static [Variant<Self>] = &[
+        Variant::new(Self::Terminal, "terminal", "Text for people").or("text"),
+        Variant::new(Self::Json, "json", "JSON for programs"),
+        Variant::new(Self::Csv, "csv", "A row for each verdict, or for each value of the metric"),
+        Variant::new(Self::Html, "html", "One page that works offline"),
+    ];
 }
 
 impl HistoryView {
@@ -148,4 +172,25 @@ impl HistoryView {
             Self::Html => history.html(),
         }
     }
+}
+
+/// A way to show the rules.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RulesView {
+    /// Text for people
+    #[default]
+    Terminal,
+    /// A schema of suite files, for editors
+    JsonSchema,
+    /// The reference page
+    Markdown,
+}
+
+impl Choice for RulesView {
+    const VARIANTS: &'static [Variant<Self>] = &[
+        Variant::new(Self::Terminal, "terminal", "Text for people").or("text"),
+        Variant::new(Self::JsonSchema, "json-schema", "A schema of suite files, for editors"),
+        Variant::new(Self::Markdown, "markdown", "The reference page"),
+    ];
 }

@@ -8,7 +8,7 @@ use arrow::ipc::writer::StreamWriter;
 use chrono::{DateTime, Utc};
 use dq_analyzers::{MetricSpec, Plan, Table};
 use dq_core::{Error, Result};
-use dq_jobs::{Engine, ProfileJob};
+use dq_jobs::{Engine, ProfileJob, Runtime};
 use dq_sources::{TableOptions, from_projected_batches};
 use serde::{Deserialize, Serialize};
 
@@ -67,7 +67,7 @@ impl Brief {
             .ok_or_else(other_version)?;
         let mut engine = Engine::default();
         engine.memory_limit = Some(MEMORY_LIMIT);
-        let mut settings = engine.settings();
+        let mut settings = Runtime::for_job(&engine).settings(&engine);
         (settings.registry, settings.quote_cells) =
             (dq_checks::registry(settings.registry), brief.quote_cells);
         let environment = &mut settings.environment;

@@ -1,8 +1,8 @@
 //! Running a job on another thread, with the GIL released, while the calling thread takes Ctrl-C
 //! and runs whatever Python the job needs. Cursors and Spark's job groups belong to that thread.
 
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::sync::{Arc, Mutex};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use dq_analyzers::Progress;
@@ -17,7 +17,7 @@ const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 /// How long an interrupted job has to remove its temporary files.
 const GRACE: Duration = Duration::from_secs(2);
 
-/// As deep as SQL is evaluated.
+/// SQL is parsed and evaluated by recursion.
 pub(crate) const STACK_BYTES: usize = 16 << 20;
 
 enum Message {
@@ -31,7 +31,7 @@ enum Message {
 pub(crate) struct Caller(Sender<Message>);
 
 impl Caller {
-    /// An exception becomes the job's error, so that outputs and alerts tell of it.
+    /// An exception becomes the job's error, so that outputs and alerts report it.
     pub(crate) fn run<T: Send + 'static>(
         &self,
         work: impl FnOnce(Python) -> PyResult<T> + Send + 'static,
@@ -57,9 +57,9 @@ impl Caller {
 }
 
 /// Tells the calling thread that the job has ended, even by a panic.
-struct Farewell(Caller);
+struct DoneGuard(Caller);
 
-impl Drop for Farewell {
+impl Drop for DoneGuard {
     fn drop(&mut self) {
         _ = (self.0).0.send(Message::Done);
     }
@@ -71,21 +71,16 @@ pub(crate) fn run<T: Send + 'static>(
     job: impl FnOnce(Caller) -> Result<T, dq_jobs::Error> + Send + 'static,
 ) -> PyResult<T> {
     let (sender, messages) = mpsc::channel();
-    let farewell = Farewell(Caller(sender));
-    let thread = std::thread::Builder::new()
-        .stack_size(STACK_BYTES)
-        .spawn(move || job({ &farewell }.0.clone()))?;
+    let caller = Caller(sender);
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+        let _guard = DoneGuard(caller.clone());
+        job(caller)
+    })?;
+    // Only a value that is `Sync` can be used while the GIL is released.
     let messages = Mutex::new(messages);
-    let next = || {
-        py.detach(|| {
-            messages.lock().map_or(
-                Err(RecvTimeoutError::Disconnected),
-                |messages: std::sync::MutexGuard<Receiver<_>>| {
-                    messages.recv_timeout(SIGNAL_INTERVAL)
-                },
-            )
-        })
-    };
+    let receive =
+        || messages.lock().unwrap_or_else(PoisonError::into_inner).recv_timeout(SIGNAL_INTERVAL);
+    let next = || py.detach(receive);
     let mut cause = None;
     let interruption = loop {
         match next() {

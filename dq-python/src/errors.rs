@@ -1,4 +1,4 @@
-//! dq's errors as the exceptions of `dq.errors`, with the command line's messages.
+//! dq's errors as the exceptions of `dq.errors`.
 
 use dq_core::Error as RunError;
 use dq_jobs::Error;
@@ -16,6 +16,7 @@ pub(crate) fn raised(error: impl Into<Error>) -> PyErr {
     let message = error.to_string();
     match cause {
         Error::Suite(_) => SuiteError::new_err(message),
+        Error::Options(_) => UsageError::new_err(message),
         Error::Run(RunError::Cancelled) => PyKeyboardInterrupt::new_err(()),
         Error::Run(
             RunError::Invalid(_)

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use arrow::array::{RecordBatch, RecordBatchReader};
 use arrow::ffi_stream::RecordBatchStreamReader;
 use arrow_pyarrow::{FromPyArrow, PyArrowType};
+use dq_connect::Location;
 use dq_core::{Error, Result, Source};
-use dq_jobs::{Host, IN_MEMORY, JobTable};
+use dq_jobs::{Host, JobTable};
 use dq_sources::{Collector, TableOptions};
 use pyo3::prelude::*;
 
@@ -18,27 +19,24 @@ use crate::errors::{DataError, raised};
 pub(crate) struct InMemory {
     pub(crate) caller: Caller,
     pub(crate) tables: Arc<Py<PyAny>>,
-    /// What a stream that is not already in memory may take up there.
+    /// The bytes of a stream that are buffered in memory before the rest goes to a file.
     pub(crate) stream_bytes: usize,
 }
 
 impl Host for InMemory {
     fn open(&self, table: &JobTable) -> Result<Option<Arc<dyn Source>>> {
-        let location = match table.locations.as_slice() {
-            [only] => only.to_string_lossy().into_owned(),
-            several
-                if several
-                    .iter()
-                    .any(|location| location.to_string_lossy().starts_with(IN_MEMORY)) =>
-            {
-                return Err(Error::Invalid("a table in memory cannot be joined with other locations; concatenate them first".into()));
-            }
-            _ => return Ok(None),
-        };
-        if !location.starts_with(IN_MEMORY) {
+        if !table.locations.iter().any(|location| Location::parse(location).is_in_memory()) {
             return Ok(None);
         }
-        let (tables, stream_bytes) = (self.tables.clone(), self.stream_bytes);
+        let [location] = table.locations.as_slice() else {
+            return Err(Error::Invalid(
+                "a table in memory cannot be joined with other locations; concatenate them first"
+                    .into(),
+            ));
+        };
+        let location = location.to_string_lossy().into_owned();
+        let tables = self.tables.clone();
+        let stream_bytes = self.stream_bytes;
         let collector = self.caller.run(move |py| {
             let (stream, is_in_memory): (Bound<PyAny>, bool) =
                 tables.bind(py).call_method1("stream", (location,))?.extract()?;
@@ -59,7 +57,7 @@ impl Host for InMemory {
     }
 }
 
-/// The filters of a table, for whoever can leave out its partitions.
+/// The filters of a table, with which Spark prunes its partitions.
 #[pyclass(frozen, module = "dq._native")]
 pub(crate) struct Filters(pub(crate) TableOptions);
 

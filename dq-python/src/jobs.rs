@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::sync::Arc;
 
-use dq_jobs::{CheckJob, DiffJob, Engine, Host, ProfileJob, SuggestJob};
+use dq_jobs::{DiffJob, Engine, Host, ProfileJob, Runtime, SuggestJob};
 use pyo3::prelude::*;
 
 use crate::arguments::Call;
@@ -14,13 +14,20 @@ use crate::results::{Checked, Content, Page};
 use crate::spark::Spark;
 
 /// `tables` is a `dq._tables.Tables`, or the `dq.spark._driver.Driver` that extends it.
+fn is_on_spark(tables: &Bound<PyAny>) -> PyResult<bool> {
+    tables.hasattr("fold")
+}
+
+/// Makes the host of `tables`, once the job has a way to call Python.
 fn host(
     tables: &Bound<PyAny>,
     engine: &Engine,
     profiled: Option<Call>,
 ) -> PyResult<impl FnOnce(Caller) -> Option<Arc<dyn Host>> + Send + use<>> {
-    let (is_cluster, tables) = (tables.hasattr("fold")?, Arc::new(tables.clone().unbind()));
-    let stream_bytes = engine.settings().memory_limit.map_or(usize::MAX, |limit| limit / 2);
+    let is_cluster = is_on_spark(tables)?;
+    let tables = Arc::new(tables.clone().unbind());
+    let stream_bytes =
+        Runtime::for_job(engine).memory_limit().map_or(usize::MAX, |limit| limit / 2);
     Ok(move |caller| -> Option<Arc<dyn Host>> {
         Some(if is_cluster {
             Arc::new(Spark::new(caller, tables, profiled))
@@ -37,10 +44,12 @@ pub(crate) fn check(
     suite_text: Option<String>,
     tables: &Bound<PyAny>,
 ) -> PyResult<Checked> {
-    let mut job: CheckJob = call.job().inspect_err(|error| call.report_refused(error))?;
-    (job.suite_text, job.trends) = (suite_text, true);
-    let (host, fail_on, progress) =
-        (host(tables, &job.engine, None)?, job.fail_on, job.engine.progress.clone());
+    let mut job = call.check_job()?;
+    job.suite_text = suite_text;
+    job.trends = true;
+    let host = host(tables, &job.engine, None)?;
+    let fail_on = job.fail_on;
+    let progress = job.engine.progress.clone();
     let checked = caller::run(py, progress.clone(), move |caller| {
         job.engine.host = host(caller);
         job.run()
@@ -51,8 +60,7 @@ pub(crate) fn check(
 #[pyfunction]
 pub(crate) fn profile(py: Python, call: Call, tables: &Bound<PyAny>) -> PyResult<Page> {
     let mut job: ProfileJob = call.job()?;
-    if tables.hasattr("fold")? && (job.recording.reuse.is_some() || job.states.save_state.is_some())
-    {
+    if is_on_spark(tables)? && (job.recording.reuse.is_some() || job.states.save_state.is_some()) {
         return Err(UsageError::new_err(
             "a profile on Spark can neither be reused nor save its states",
         ));

@@ -1,4 +1,4 @@
-//! `dq._native`, which the Python package in `python/dq` wraps. It runs the jobs of `dq-cli`, on
+//! `dq._native`, which the Python package in `python/dq` wraps. It runs the jobs of `dq-jobs`, on
 //! tables that Python or Spark has.
 
 mod arguments;

@@ -3,26 +3,18 @@
 use std::sync::Arc;
 
 use arrow_pyarrow::{PyArrowType, Table};
-use clap::ValueEnum;
 use dq_analyzers::Progress;
-use dq_jobs::{FailOn, PageView, View};
+use dq_jobs::{Choice, FailOn, PageView, View};
 use dq_profiler::{Diff, Profile};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use crate::caller;
-use crate::errors::{UsageError, raised};
+use crate::errors::raised;
 use crate::spark::{Test, tests_of};
 
-fn view<V: ValueEnum>(name: &str) -> PyResult<V> {
-    let names = || {
-        V::value_variants()
-            .iter()
-            .filter_map(|view| Some(view.to_possible_value()?.get_name().to_owned()))
-    };
-    V::from_str(name, true).map_err(|_| {
-        UsageError::new_err(dq_core::Error::unknown("format", name, names()).to_string())
-    })
+fn view<V: Choice>(name: &str) -> PyResult<V> {
+    V::from_name(name).ok_or_else(|| raised(dq_core::Error::unknown("format", name, V::names())))
 }
 
 #[pyclass(frozen, module = "dq._native")]

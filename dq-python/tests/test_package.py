@@ -133,6 +133,53 @@ def test_errors_are_typed_and_have_the_commands_messages():
     assert not dq.check(TABLE, rules="size > 9", fail_on="never").passed
 
 
+@pytest.mark.parametrize(
+    ("job", "keywords", "message"),
+    [
+        (dq.check, {"threads": 0}, "`threads` cannot be `0`"),
+        (dq.check, {"examples": -1}, "`examples` cannot be `-1`"),
+        (dq.check, {"memory_limit": "plenty"}, "`memory_limit` cannot be `plenty`"),
+        (dq.check, {"dry_run": "no"}, "`dry_run` must be True or False"),
+        (dq.check, {"where": ["id > 1", "id < 4"]}, "`where` takes one value"),
+        (dq.check, {"vars": "opensesame"}, "`vars` must be a dict"),
+        (dq.check, {"tags": {"": "x"}}, "`tags` needs a name"),
+        (dq.check, {"reuse": True, "failed_rows": "f.csv"}, "`failed_rows` cannot be used with `reuse`"),
+        (dq.check, {"repository": "h.db"}, "`repository` needs `name`"),
+        (dq.check, {"at": "someday"}, "`at` needs a time"),
+        (dq.profile, {"table": "t", "query": "select 1"}, "`query` cannot be used with `table`"),
+        (dq.profile, {"kll_buckets": 0}, "`kll_buckets` must be from 1 to 1,000"),
+        (dq.suggest, {"seed": 7}, "`seed` needs `holdout`"),
+        (dq.suggest, {"holdout": "most"}, "`holdout` cannot be `most`"),
+    ],
+)
+def test_an_error_names_the_keyword_and_no_flag(job, keywords, message):
+    with pytest.raises(dq.UsageError, match=message) as raised:
+        job(TABLE, **({"rules": "size > 0"} if job is dq.check else {}), **keywords)
+    assert "--" not in str(raised.value) and "opensesame" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("job", "options"),
+    [(dq.check, CheckOptions), (dq.profile, ProfileOptions), (dq.suggest, SuggestOptions), (dq.diff, DiffOptions)],
+)
+def test_every_typed_keyword_reaches_the_job(job, options):
+    tables = [TABLE, TABLE] if job is dq.diff else [TABLE]
+    for keyword in options.__annotations__:
+        # No keyword takes this, and one that is unknown has another message.
+        with pytest.raises(dq.UsageError, match=f"^`{keyword}` "):
+            job(*tables, **{keyword: {"": "x"}})
+
+
+def test_keywords_take_each_form_that_their_flags_do(tmp_path):
+    (tmp_path / "t.csv").write_text("a,b=c\n1,-\n2,?\n3,7\n")
+    rules = ["completeness(`b=c`)", "size where a > ${var.least}"]
+    for null_values, variables in [("-,?", "least=1"), (["-", "?"], {"least": 1})]:
+        result = dq.check("t.csv", rules=rules, null_values=null_values, vars=variables, header=True, threads="1")
+        assert values(result) == [1 / 3, 2]
+    columns = dq.profile("t.csv", columns="b=c,a", types={"b=c": "string"}, reuse=False).to_dict()["columns"]
+    assert [column["name"] for column in columns] == ["b=c", "a"]
+
+
 def test_a_stream_that_fails_is_never_judged():
     def batches():
         yield from TABLE.to_batches()

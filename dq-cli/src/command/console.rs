@@ -3,9 +3,12 @@
 use std::io::{self, Write};
 
 use anstream::{AutoStream, ColorChoice};
+use dq_jobs::Error;
 use dq_report::printable;
 
-use crate::Error;
+use crate::flags::flag_of;
+
+pub(crate) const COULD_NOT_RUN: u8 = 2;
 
 pub(crate) fn wants_colour() -> bool {
     AutoStream::choice(&io::stdout()) != ColorChoice::Never
@@ -22,37 +25,42 @@ pub(crate) fn print(text: &str) -> dq_core::Result<()> {
     }
 }
 
-/// Writes one line to standard error, where a failure has nowhere left to be reported. A line break in
-/// `text` is spelt out, since a CI server obeys commands at the start of a line.
-pub(crate) fn say(prefix: &str, text: &str) {
+/// Writes one line to standard error, and ignores a failure to do so. A line break in
+/// `text` is escaped, since a CI server obeys commands at the start of a line.
+pub(crate) fn eprint_line(prefix: &str, text: &str) {
     _ = writeln!(io::stderr(), "{prefix}{}", printable(text));
 }
 
-/// As [`say`], for text whose line breaks are dq's own.
-pub(crate) fn say_lines(prefix: &str, text: &str) {
+/// As [`eprint_line`], for text whose line breaks are dq's own.
+pub(crate) fn eprint_lines(prefix: &str, text: &str) {
     let lines: String = text.lines().map(|line| printable(line) + "\n").collect();
     _ = write!(io::stderr(), "{prefix}{lines}");
 }
 
-pub(crate) fn say_error(error: &Error) {
+pub(crate) fn eprint_error(error: &Error) {
     match error {
-        Error::Suite(mistakes) => say_lines("error: ", &mistakes.to_string()),
+        Error::Suite(mistakes) => eprint_lines("error: ", &mistakes.to_string()),
+        Error::Options(error) => eprint_line("error: ", &error.describe(flag_of)),
         Error::AlertsFailed { cause, undelivered, .. } => {
-            say_error(cause);
+            eprint_error(cause);
             for error in undelivered {
-                say("an alert was not sent: ", &error.to_string());
+                eprint_line("an alert was not sent: ", &error.to_string());
             }
         }
-        other => say("error: ", &other.to_string()),
+        other => eprint_line("error: ", &other.to_string()),
     }
 }
 
-pub(crate) fn note<'a>(notes: impl IntoIterator<Item = &'a String>) {
-    notes.into_iter().for_each(|note| say("note: ", note));
+pub(crate) fn note(text: &str) {
+    eprint_line("note: ", text);
+}
+
+pub(crate) fn notes(texts: &[String]) {
+    texts.iter().for_each(|text| note(text));
 }
 
 /// `verdict`, unless something could not be written, which this then reports.
 pub(crate) fn exit_code(verdict: u8, unwritten: &[dq_core::Error]) -> u8 {
-    unwritten.iter().for_each(|error| say("error: ", &error.to_string()));
-    if unwritten.is_empty() { verdict } else { super::COULD_NOT_RUN }
+    unwritten.iter().for_each(|error| eprint_line("error: ", &error.to_string()));
+    if unwritten.is_empty() { verdict } else { COULD_NOT_RUN }
 }

@@ -1,13 +1,17 @@
-use dq_core::names::counted;
+//! `dq history`.
 
-use super::arguments::{History, Removal};
+use dq_core::names::counted;
+use dq_jobs::{Error, HistoryJob, HistoryView};
+
 use super::console::{print, wants_colour};
-use crate::{Error, HistoryView};
+use crate::flags::{HistoryCommand, Removal};
 
 /// The runs that fit a screen.
 const SHOWN_RUNS: usize = 30;
 
-pub(crate) fn run(History { removal, mut job, verdicts, format }: History) -> Result<u8, Error> {
+pub(crate) fn run(command: HistoryCommand) -> Result<u8, Error> {
+    let HistoryCommand { removal, job, verdicts, format } = command;
+    let mut job = HistoryJob::from(job);
     let text = match removal {
         Some(Removal::Forget { at, tags }) => {
             job.tags.extend(tags.tags);
@@ -19,9 +23,9 @@ pub(crate) fn run(History { removal, mut job, verdicts, format }: History) -> Re
             format!("removed {}\n", counted(job.prune(&before)?, "run"))
         }
         None => {
-            job.limit =
-                job.limit.or((format == HistoryView::Terminal && job.outputs.is_empty())
-                    .then_some(SHOWN_RUNS));
+            if format == HistoryView::Terminal && job.outputs.is_empty() {
+                job.limit.get_or_insert(SHOWN_RUNS);
+            }
             let history = job.list()?.with_every_verdict(verdicts);
             match format {
                 HistoryView::Terminal if !job.outputs.is_empty() => {

@@ -1,13 +1,11 @@
-//! The command line: it parses, calls and prints. Nothing else in dq's libraries prints.
+//! Running each command and printing its result. Nothing else in dq's libraries prints.
 
-mod arguments;
 mod check;
 mod console;
 mod history;
 mod panics;
 mod profile;
 mod reference;
-pub(crate) mod usage;
 mod watch;
 
 use std::ffi::OsString;
@@ -15,29 +13,28 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use clap::Parser;
-use dq_jobs::Host;
+use dq_jobs::{Error, Host};
 
-use self::arguments::{Arguments, Command};
-use self::console::{say_error, say_lines};
+use self::console::{COULD_NOT_RUN, eprint_error, eprint_lines};
 use self::watch::INTERRUPTED;
-use crate::{Error, report_refused_check, usage_message};
-
-const COULD_NOT_RUN: u8 = 2;
+use crate::flags::{Arguments, Command};
+use crate::usage;
 
 /// Runs the `dq` command with `arguments`, of which the first is its name, and gives its exit code.
 ///
-/// It is for a program's `main`: it prints, and takes over Ctrl-C and the reporting of panics.
+/// It is for a program's `main`: it prints, and takes over Ctrl-C and the reporting of panics. A
+/// `host` supplies tables that are not files or databases.
 pub fn command(arguments: impl IntoIterator<Item = OsString>, host: Option<Arc<dyn Host>>) -> u8 {
-    panics::keep();
+    panics::capture();
     let arguments: Vec<_> = arguments.into_iter().collect();
-    let mut command = match Arguments::try_parse_from(&arguments) {
+    let command = match Arguments::try_parse_from(&arguments) {
         Ok(arguments) => arguments.command,
-        Err(mistake) if mistake.use_stderr() => {
-            let message = usage_message(mistake);
+        Err(error) if error.use_stderr() => {
+            let message = usage::message(error);
             if arguments.get(1).is_some_and(|command| command == "check") {
-                report_refused_check(&arguments[2..], &message);
+                usage::report_refused_check(&arguments[2..], &message);
             }
-            say_lines("", &message);
+            eprint_lines("", &message);
             return COULD_NOT_RUN;
         }
         Err(help) => {
@@ -45,16 +42,13 @@ pub fn command(arguments: impl IntoIterator<Item = OsString>, host: Option<Arc<d
             return 0;
         }
     };
-    if let Some(engine) = command.engine() {
-        engine.host = host;
-    }
     let run = || match command {
-        Command::Check(arguments) => check::run(*arguments),
-        Command::Profile(arguments) => profile::profile(*arguments),
-        Command::Suggest(job) => profile::suggest(*job),
-        Command::Diff(arguments) => profile::diff(*arguments),
-        Command::History(arguments) => history::run(*arguments),
-        Command::Rules(job) => reference::rules(&job),
+        Command::Check(check) => check::run(*check, host),
+        Command::Profile(page) => profile::profile(page.job.into(), page.format, host),
+        Command::Suggest(flags) => profile::suggest((*flags).into(), host),
+        Command::Diff(page) => profile::diff(page.job.into(), page.format, host),
+        Command::History(history) => history::run(*history),
+        Command::Rules(flags) => reference::rules(&flags.into()),
         Command::Completions { shell } => reference::completions(shell),
     };
     match std::panic::catch_unwind(AssertUnwindSafe(run)) {
@@ -66,6 +60,6 @@ pub fn command(arguments: impl IntoIterator<Item = OsString>, host: Option<Arc<d
 }
 
 fn fail(error: &Error) -> u8 {
-    say_error(error);
+    eprint_error(error);
     COULD_NOT_RUN
 }

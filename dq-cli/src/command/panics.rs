@@ -1,5 +1,5 @@
-//! A panic that a damaged file causes in a library is caught and reported as that, so a panic's own
-//! text is shown only if nothing catches it.
+//! Reporting panics. Readers catch those that a damaged file causes in a library and report the file,
+//! so a panic's own text is shown only if nothing catches it.
 
 use std::sync::{Mutex, PoisonError};
 
@@ -8,8 +8,8 @@ use dq_core::Error;
 /// Where the last one was, and what it said.
 static LAST: Mutex<(String, String)> = Mutex::new((String::new(), String::new()));
 
-/// Keeps panics for [`last`] rather than printing them.
-pub(super) fn keep() {
+/// Stores panics for [`last`] rather than printing them.
+pub(super) fn capture() {
     std::panic::set_hook(Box::new(|panic| {
         let place = panic.location().map(ToString::to_string).unwrap_or_default();
         let text = panic.payload_as_str().unwrap_or_default().to_owned();

@@ -1,41 +1,54 @@
-//! The three commands that rest on a profile.
+//! `dq profile`, `dq suggest` and `dq diff`.
+
+use std::sync::Arc;
 
 use dq_core::names::counted;
+use dq_jobs::{DiffJob, Error, Host, PageView, ProfileJob, SuggestJob};
 
-use super::arguments::Page;
-use super::console::{exit_code, note, print, wants_colour};
-use super::watch::watched;
-use crate::{DiffJob, Error, ProfileJob, SuggestJob};
+use super::console::{exit_code, note, notes, print, wants_colour};
+use super::watch::watch;
 
-pub(crate) fn profile(Page { format, job }: Page<ProfileJob>) -> Result<u8, Error> {
-    let described = watched(&job.engine.progress, || job.run())?;
-    note(&described.profile.notes);
+pub(crate) fn profile(
+    mut job: ProfileJob,
+    format: PageView,
+    host: Option<Arc<dyn Host>>,
+) -> Result<u8, Error> {
+    job.engine.host = host;
+    let described = watch(&job.engine.progress, || job.run())?;
+    notes(&described.profile.notes);
     print(&format.profile(&described.profile, wants_colour())?)?;
     Ok(exit_code(0, &described.unwritten))
 }
 
-pub(crate) fn suggest(job: SuggestJob) -> Result<u8, Error> {
-    let suggested = watched(&job.engine.progress, || job.run())?;
+pub(crate) fn suggest(mut job: SuggestJob, host: Option<Arc<dyn Host>>) -> Result<u8, Error> {
+    job.engine.host = host;
+    let suggested = watch(&job.engine.progress, || job.run())?;
     let rules = &suggested.suggestions.rules;
     let failed = rules.iter().filter(|rule| rule.holdout_failure.is_some()).count();
-    note(&suggested.suggestions.notes);
-    note(&(failed > 0).then(|| {
-        format!("commented out {} that failed on the rows held out", counted(failed as u64, "rule"))
-    }));
+    notes(&suggested.suggestions.notes);
+    if failed > 0 {
+        let failed = counted(failed as u64, "rule");
+        note(&format!("commented out {failed} that failed on the rows held out"));
+    }
     match &job.output {
-        Some(path) => note(&[format!(
-            "wrote {} to {}",
-            counted((rules.len() - failed) as u64, "rule"),
-            path.display()
-        )]),
+        Some(path) => {
+            let written = counted((rules.len() - failed) as u64, "rule");
+            note(&format!("wrote {written} to {}", path.display()));
+        }
         None => print(&suggested.yaml)?,
     }
     Ok(0)
 }
 
-pub(crate) fn diff(Page { format, job }: Page<DiffJob>) -> Result<u8, Error> {
-    let diff = watched(&job.engine.progress, || job.run())?;
-    note(diff.old.notes.iter().chain(&diff.new.notes));
+pub(crate) fn diff(
+    mut job: DiffJob,
+    format: PageView,
+    host: Option<Arc<dyn Host>>,
+) -> Result<u8, Error> {
+    job.engine.host = host;
+    let diff = watch(&job.engine.progress, || job.run())?;
+    notes(&diff.old.notes);
+    notes(&diff.new.notes);
     print(&format.diff(&diff, wants_colour())?)?;
     Ok(0)
 }

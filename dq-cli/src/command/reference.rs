@@ -2,10 +2,10 @@
 
 use clap::CommandFactory;
 use clap_complete::Shell;
+use dq_jobs::{Error, RulesJob};
 
-use super::arguments::Arguments;
 use super::console::print;
-use crate::{Error, RulesJob};
+use crate::flags::Arguments;
 
 pub(crate) fn rules(job: &RulesJob) -> Result<u8, Error> {
     print(&job.run()?)?;

@@ -17,12 +17,12 @@ const BAR_INTERVAL: Duration = Duration::from_millis(100);
 const GRACE: Duration = Duration::from_secs(5);
 
 /// Runs `work`, showing `progress` if it takes long and cancelling it on a signal.
-pub(crate) fn watched<T>(progress: &Arc<Progress>, work: impl FnOnce() -> T) -> T {
-    watched_with(progress, || {}, work)
+pub(crate) fn watch<T>(progress: &Arc<Progress>, work: impl FnOnce() -> T) -> T {
+    watch_or_give_up(progress, || {}, work)
 }
 
-/// As [`watched`]. If `work` does not stop when it is cancelled, `give_up` is called before the exit.
-pub(crate) fn watched_with<T>(
+/// As [`watch`]. If `work` does not stop when it is cancelled, `give_up` is called before the exit.
+pub(crate) fn watch_or_give_up<T>(
     progress: &Arc<Progress>,
     give_up: impl Fn() + Send + 'static,
     work: impl FnOnce() -> T,
@@ -41,20 +41,22 @@ pub(crate) fn watched_with<T>(
     let (running, ended) = mpsc::channel::<()>();
     std::thread::scope(|scope| {
         scope.spawn(move || {
-            let goes_on = |wait| ended.recv_timeout(wait) == Err(RecvTimeoutError::Timeout);
-            if !goes_on(BAR_DELAY) {
+            let is_running_after =
+                |wait| ended.recv_timeout(wait) == Err(RecvTimeoutError::Timeout);
+            if !is_running_after(BAR_DELAY) {
                 return;
             }
             let style = ProgressStyle::with_template("reading {bar:30} {percent}% {elapsed}")
                 .unwrap_or_else(|_| ProgressStyle::default_bar());
             let bar = ProgressBar::new(1).with_style(style).with_elapsed(BAR_DELAY);
-            while goes_on(BAR_INTERVAL) {
+            while is_running_after(BAR_INTERVAL) {
                 let (done, total) = progress.units();
                 bar.set_length(total.max(1));
                 bar.set_position(done);
             }
             bar.finish_and_clear();
         });
+        // Dropping the sender, even in a panic, ends the bar.
         let _running = running;
         work()
     })

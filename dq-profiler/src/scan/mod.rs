@@ -41,6 +41,11 @@ impl Default for KllOptions {
 }
 
 impl KllOptions {
+    /// The values that `sketch_size` can have.
+    pub const SKETCH_SIZES: std::ops::RangeInclusive<usize> = 8..=1 << 20;
+    /// The values that `buckets` can have.
+    pub const BUCKET_COUNTS: std::ops::RangeInclusive<usize> = 1..=1000;
+
     fn sketch(self) -> SketchQuantiles {
         SketchQuantiles::new(self.sketch_size, self.shrinking_factor)
     }
@@ -69,6 +74,9 @@ pub struct Profiled {
 }
 
 impl Profiler {
+    /// The greatest [`histogram_threshold`](Self::histogram_threshold).
+    pub const MAX_HISTOGRAM_THRESHOLD: usize = MOST_IN_HISTOGRAM;
+
     /// Profiles every column, with a histogram of up to 120 values.
     pub fn new(settings: Settings) -> Self {
         Self {

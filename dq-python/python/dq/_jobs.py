@@ -28,14 +28,14 @@ def run_check(
 ) -> _native.Checked:
     # Either would otherwise fall back on a dq.yaml that happens to be here.
     if rules is not None and (suite is not None or not rules):
-        raise UsageError("give either a suite or at least one rule")
+        raise UsageError("give either `suite`, or `rules` with at least one rule")
     if isinstance(data, (list, tuple)) and not data:
         raise UsageError("the list of locations is empty")
     suite_text = json.dumps(suite, default=text, indent=1, ensure_ascii=False) if isinstance(suite, Mapping) else None
     locations = tables.locations(data)
-    named = [f"{name}={location}" for name, table in (datasets or {}).items() for location in tables.locations(table)]
-    given = {**options, "suite": None if suite_text else suite, "rules": rules, "datasets": named}
-    return _native.check((locations, keywords(given)), suite_text, tables)
+    named = [(str(name), location) for name, table in (datasets or {}).items() for location in tables.locations(table)]
+    given = {**options, "suite": None if suite_text else suite, "rules": rules}
+    return _native.check((locations, [*keywords(given), ("datasets", named)]), suite_text, tables)
 
 
 def check(

@@ -1,9 +1,10 @@
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
+from dq._options import Keywords
 from dq._tables import Tables
 
-_Call: TypeAlias = tuple[list[str], list[tuple[str, bool | list[str]]]]
+_Call: TypeAlias = tuple[list[str], Keywords]
 _Test: TypeAlias = tuple[list[int], bool, int, bool]
 
 VERSION: str

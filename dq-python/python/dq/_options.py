@@ -1,4 +1,4 @@
-"""The keywords of the jobs, and how they become flags. ``dq COMMAND --help`` explains each."""
+"""The keywords of the jobs, and their values as the native module takes them. ``dq COMMAND --help`` explains each."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -6,7 +6,8 @@ from datetime import date
 from typing import Any, Literal, TypeAlias, TypedDict
 
 Path: TypeAlias = str | os.PathLike[str]
-Keywords: TypeAlias = list[tuple[str, bool | list[str]]]
+Value: TypeAlias = bool | list[str] | list[tuple[str, str]]
+Keywords: TypeAlias = list[tuple[str, Value]]
 
 
 class TableOptions(TypedDict, total=False):
@@ -92,14 +93,16 @@ def text(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
+def _value(given: Any) -> Value:
+    if isinstance(given, bool):
+        return given
+    if isinstance(given, Mapping):
+        return [(str(name), text(item)) for name, item in given.items()]
+    if isinstance(given, (list, tuple, set, frozenset)):
+        return [text(item) for item in given]
+    return [text(given)]
+
+
 def keywords(options: Mapping[str, Any]) -> Keywords:
-    """A list repeats its flag, a mapping gives NAME=VALUE pairs, and None leaves the flag out."""
-
-    def spelt(value: Any) -> bool | list[str]:
-        if isinstance(value, bool):
-            return value
-        if isinstance(value, Mapping):
-            return [f"{name}={text(item)}" for name, item in value.items()]
-        return [text(item) for item in value] if isinstance(value, (list, tuple, set, frozenset)) else [text(value)]
-
-    return [(keyword, spelt(value)) for keyword, value in options.items() if value is not None]
+    """A keyword that is None is left out, so that it keeps its default."""
+    return [(keyword, _value(given)) for keyword, given in options.items() if given is not None]

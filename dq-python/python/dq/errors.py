@@ -1,4 +1,4 @@
-"""What dq raises. The messages are those of the command line."""
+"""What dq raises. The messages are those of the command line, with a keyword where that names a bad flag."""
 
 from typing import Any
 

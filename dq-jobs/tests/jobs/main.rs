@@ -1,0 +1,4 @@
+//! The jobs as a Rust program calls them.
+
+mod runtime;
+mod validation;

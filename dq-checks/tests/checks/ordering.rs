@@ -150,6 +150,7 @@ fn a_month_or_a_mistyped_date_is_no_plain_text() {
     let months = ["min(month) >= '2024-02'", "is_between(month, '2024-01', '2024-11')"];
     case.rules(&months).says(Success, &[]);
     case.rules(&["max(month) < '2024-10'"]).says(Failure, &["1 of 2 rows fails"]);
-    case.rules(&["min(named) >= '2024-01'"]).says(Error, &["is not an unambiguous date or time"]);
+    case.rules(&["min(named) >= '2024-01'"])
+        .says(Error, &["is not a date or time in an unambiguous format"]);
     case.rules(&["max(day) <= '2024-13-01'"]).says(Error, &["2024-13-01"]);
 }

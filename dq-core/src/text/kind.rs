@@ -39,8 +39,8 @@ impl TextKind {
     /// For messages.
     pub fn description(self) -> &'static str {
         match self {
-            Self::Number => "an unambiguous number",
-            Self::Time => "an unambiguous date or time",
+            Self::Number => "a number in an unambiguous format",
+            Self::Time => "a date or time in an unambiguous format",
             Self::Month => "a month such as 2024-01",
             Self::Duration => "a duration",
         }

@@ -78,7 +78,7 @@ impl Spelling {
         match self.mark {
             Mark::LikelyPoint => None,
             Mark::Comma => Some("a number with the table's decimal comma"),
-            Mark::Unknown => Some("an unambiguous number (`decimal` sets the mark)"),
+            Mark::Unknown => Some("a number in an unambiguous format (`decimal` sets the mark)"),
         }
     }
 

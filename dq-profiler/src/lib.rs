@@ -1,4 +1,4 @@
-//! A picture of an unknown table in one pass, the [drift](diff) between two such pictures, and the
+//! The profile of an unknown table in one pass, the [drift](diff) between two profiles, and the
 //! [suite](Suggester) that one suggests.
 //!
 //! This crate works on any [`Source`](dq_core::Source). It knows no file format and draws nothing.

@@ -5,14 +5,15 @@ use dq_analyzers::states::{Count, CountNulls, Frequencies, SketchFrequencies};
 use dq_analyzers::{Plan, Slot, States};
 use dq_core::{ColumnRef, Error, Numbers, Result, Source, Value};
 
-use super::Profiler;
 use super::numbers::{FindStatistics, Statistics};
-use super::text::{ReadText, Text};
-use crate::{ColumnProfile, ColumnType};
+use super::profiler::Profiler;
+use super::text::{TextAnalyzer, TextState};
+use crate::profile::{ColumnProfile, ColumnType};
 
-const COMMONEST: usize = 10;
+/// The most frequent values that are listed where there is no histogram.
+const TOP_VALUES: usize = 10;
 
-pub(super) struct Planned {
+pub(super) struct ColumnPlan {
     column: ColumnRef,
     note: Option<String>,
     /// Absent if the column cannot be read at all.
@@ -22,16 +23,16 @@ pub(super) struct Planned {
 
 enum Content {
     Numbers(Slot<Statistics>),
-    Text(ReadText, Slot<Text>),
+    Text(TextAnalyzer, Slot<TextState>),
     Other,
 }
 
-impl Planned {
+impl ColumnPlan {
     pub(super) fn new(
         plan: &mut Plan,
         column: &ColumnRef,
         profiler: &Profiler,
-        given: Option<ColumnType>,
+        predefined: Option<ColumnType>,
     ) -> Self {
         let (column, note) = match column.clone().readable() {
             Ok(column) => (
@@ -51,13 +52,13 @@ impl Planned {
         let statistics = FindStatistics(profiler.kll.unwrap_or_default().sketch());
         let content = match column.data_type() {
             DataType::Utf8 => {
-                let reader = ReadText {
+                let analyzer = TextAnalyzer {
                     statistics,
                     zone: plan.settings().environment.timezone,
-                    given,
-                    has_codes: plan.table().is_text(),
+                    predefined,
+                    numbers_are_codes: plan.table().is_text(),
                 };
-                Content::Text(reader, plan.fold(&column, reader))
+                Content::Text(analyzer, plan.fold(&column, analyzer))
             }
             number if Value::is_stored_as_number(number) => {
                 Content::Numbers(plan.fold(&column, statistics))
@@ -70,16 +71,17 @@ impl Planned {
     }
 
     pub(super) fn profile(&self, states: &States, profiler: &Profiler) -> Result<ColumnProfile> {
-        let (name, data_type) = (self.column.name().to_owned(), self.column.data_type());
+        let data_type = self.column.data_type();
         let mut profile = ColumnProfile {
-            name,
+            name: self.column.name().to_owned(),
             data_type: ColumnType::of(data_type),
             stored_type: self.column.type_in_words(),
             ..ColumnProfile::default()
         };
         if let Some((count, frequencies)) = self.slots {
             let count = states.of(count)?;
-            (profile.values, profile.nulls) = (count.values, count.nulls);
+            profile.values = count.values;
+            profile.nulls = count.nulls;
             match states.of(frequencies) {
                 // Arrow cannot tell the values of every nested type apart.
                 Err(Error::Arrow(_)) if data_type.is_nested() => {}
@@ -91,8 +93,8 @@ impl Planned {
             Content::Numbers(slot) => {
                 states.of(*slot)?.describe(&mut profile, Numbers::scale(data_type), buckets)
             }
-            Content::Text(reader, slot) => {
-                reader.describe(states.of(*slot)?, &mut profile, buckets)
+            Content::Text(analyzer, slot) => {
+                analyzer.describe(states.of(*slot)?, &mut profile, buckets)
             }
             Content::Other => {}
         }
@@ -106,7 +108,8 @@ impl Planned {
     fn count_values(&self, frequencies: &Frequencies, profile: &mut ColumnProfile) {
         profile.approx_count_distinct = Some(frequencies.distinct().min(profile.values));
         if !frequencies.is_exact() {
-            return profile.commonest = frequencies.commonest(&self.column, COMMONEST);
+            profile.commonest = frequencies.commonest(&self.column, TOP_VALUES);
+            return;
         }
         let mut all = frequencies.commonest(&self.column, usize::MAX);
         if profile.nulls > 0 {

@@ -1,4 +1,4 @@
-//! What a profile learns of numbers, dates and times.
+//! The statistics of numbers, dates and times.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use dq_analyzers::states::{
 use dq_core::{Analyzer, Result, State, Value, Values};
 use serde::{Deserialize, Serialize};
 
-use crate::{Bin, ColumnProfile};
+use crate::profile::{Bin, ColumnProfile};
 
 /// The bins of a distribution.
 const BINS: usize = 20;
@@ -36,8 +36,10 @@ impl Sums {
     }
 
     pub(super) fn describe(&self, profile: &mut ColumnProfile) {
-        (profile.min, profile.max) = (self.extremes.min.clone(), self.extremes.max.clone());
-        (profile.sum, profile.mean) = (self.total.sum(), self.total.mean());
+        profile.min = self.extremes.min.clone();
+        profile.max = self.extremes.max.clone();
+        profile.sum = self.total.sum();
+        profile.mean = self.total.mean();
     }
 }
 
@@ -60,7 +62,8 @@ pub(super) struct Statistics {
 }
 
 impl Statistics {
-    fn reach(&mut self, ends: [(f64, u64); 2]) -> Result<()> {
+    /// Takes each of `ends` that lies further out, and adds the rows of one that is equal.
+    fn extend_ends(&mut self, ends: [(f64, u64); 2]) -> Result<()> {
         for ((known, (value, rows)), outward) in self.ends.iter_mut().zip(ends).zip([-1.0, 1.0]) {
             match value * outward {
                 further if further > known.0 * outward => *known = (value, rows),
@@ -74,31 +77,16 @@ impl Statistics {
     /// Fills in `profile`, whose type and histogram are known. `scale` is its decimal places.
     pub(super) fn describe(&self, profile: &mut ColumnProfile, scale: i8, buckets: Option<usize>) {
         self.sums.describe(profile);
-        // A sketch may have dropped the ends, and a table of few values has them all.
-        let ends = self.ends.map(|(value, _)| (value, 0));
-        let items = self.sketch.items();
-        let exact = profile
-            .categories()
-            .filter(|_| profile.stored_type != "string" && profile.data_type.is_number())
-            .map(|all| {
-                let mut all: Vec<_> = all
-                    .filter_map(|(value, count)| {
-                        Some((value.to_float().filter(|value| value.is_finite())?, *count))
-                    })
-                    .collect();
-                all.sort_by(|a, b| a.0.total_cmp(&b.0));
-                all
-            });
-        let ranks = (!items.is_empty()).then(|| {
-            Ranks::of(&exact.unwrap_or_else(|| [&ends[..1], &items, &ends[1..]].concat()))
-        });
+        let ranks = self.ranks(profile);
         profile.ranks = ranks.as_ref().map(|ranks| ranks.thinned(RANK_STEPS));
         if !profile.data_type.is_number() || profile.values == 0 {
             return;
         }
-        (profile.stddev, profile.skewness, profile.kurtosis) =
-            (self.moments.stddev(scale), self.moments.skewness(), self.moments.kurtosis());
-        (profile.zeros, profile.non_finite) = (Some(self.zeros), Some(self.non_finite));
+        profile.stddev = self.moments.stddev(scale);
+        profile.skewness = self.moments.skewness();
+        profile.kurtosis = self.moments.kurtosis();
+        profile.zeros = Some(self.zeros);
+        profile.non_finite = Some(self.non_finite);
         profile.rows_at_ends = self.ends.map(|(_, rows)| rows);
         let Some(ranks) = ranks else { return };
         let quantiles = |parts: u32| {
@@ -107,13 +95,34 @@ impl Statistics {
                 .collect()
         };
         profile.quartiles = quantiles(4);
+        let range = self.ends.map(|(value, _)| value);
         if profile.histogram.is_none() {
-            profile.distribution = equal_bins(&ranks, ends.map(|(value, _)| value), BINS);
+            profile.distribution = equal_bins(&ranks, range, BINS);
         }
         if let Some(buckets) = buckets {
-            (profile.buckets, profile.percentiles) =
-                (equal_bins(&ranks, ends.map(|(value, _)| value), buckets), quantiles(100));
+            profile.buckets = equal_bins(&ranks, range, buckets);
+            profile.percentiles = quantiles(100);
         }
+    }
+
+    /// Exact if `profile` has a histogram of numbers, and otherwise from the sketch.
+    fn ranks(&self, profile: &ColumnProfile) -> Option<Ranks> {
+        let items = self.sketch.items();
+        if items.is_empty() {
+            return None;
+        }
+        let is_stored_as_number = profile.stored_type != "string" && profile.data_type.is_number();
+        if is_stored_as_number && let Some(categories) = profile.categories() {
+            let mut exact: Vec<_> = categories
+                .filter_map(|(value, count)| Some((value.to_float()?, *count)))
+                .filter(|(value, _)| value.is_finite())
+                .collect();
+            exact.sort_by(|a, b| a.0.total_cmp(&b.0));
+            return Some(Ranks::of(&exact));
+        }
+        // The sketch may have dropped the minimum and the maximum.
+        let [min, max] = self.ends.map(|(value, _)| (value, 0));
+        Some(Ranks::of(&[&[min], &items[..], &[max]].concat()))
     }
 }
 
@@ -145,7 +154,7 @@ impl State for Statistics {
     fn merge(&mut self, other: Self) -> Result<()> {
         add_rows(&mut self.zeros, other.zeros)?;
         add_rows(&mut self.non_finite, other.non_finite)?;
-        self.reach(other.ends)?;
+        self.extend_ends(other.ends)?;
         self.sums
             .merge(other.sums)
             .and(self.moments.merge(other.moments))
@@ -195,11 +204,12 @@ impl Analyzer for FindStatistics {
             }
         };
         let array: ArrayRef = Arc::new(Float64Array::new(floats.clone(), None));
-        let has_others = data_type.is_floating()
+        // A fold with no early exit is vectorised, which `all` is not.
+        let has_non_finite = data_type.is_floating()
             && !floats.iter().fold(true, |all, float| all & float.is_finite());
         let finite = match values.weights() {
-            None if !has_others => Values::of_rows(&array, None)?,
-            Some(weights) if !has_others => Values::weighted(&array, weights.to_vec(), 0)?,
+            None if !has_non_finite => Values::of_rows(&array, None)?,
+            Some(weights) if !has_non_finite => Values::weighted(&array, weights.to_vec(), 0)?,
             _ => {
                 let weights = floats.iter().enumerate().map(|(index, float)| {
                     if float.is_finite() { values.weight(index) as u32 } else { 0 }
@@ -222,7 +232,7 @@ impl Analyzer for FindStatistics {
                 None => floats.iter().filter(|float| **float == wanted).count() as u64,
             };
             state.zeros += rows_at(0.0);
-            state.reach([(min, rows_at(min)), (max, rows_at(max))])?;
+            state.extend_ends([(min, rows_at(min)), (max, rows_at(max))])?;
         }
         self.0.update(&mut state.sketch, &finite)
     }

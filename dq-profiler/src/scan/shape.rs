@@ -2,19 +2,19 @@
 
 use serde::{Deserialize, Serialize};
 
-/// Longer text is no code.
-const LONGEST: usize = 40;
+/// Longer text is not a code.
+const MAX_CODE_LENGTH: usize = 40;
 /// The kinds of character, as a pattern has them. Each has the bit of its position.
 const KINDS: [&str; 9] = ["A-Z", "a-z", "0-9", "_", ".", "/", ":", "+", "-"];
 
-/// Characters of some kinds, and the least and the most of them.
+/// A sequence of characters of some kinds, with its minimum and maximum length.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub(super) struct Stretch {
+pub(super) struct Segment {
     kinds: u16,
     lengths: [usize; 2],
 }
 
-impl Stretch {
+impl Segment {
     fn widen(&mut self, other: Self) {
         self.kinds |= other.kinds;
         self.lengths =
@@ -35,8 +35,8 @@ impl Stretch {
         };
         match self.lengths {
             [1, 1] => class,
-            [least, most] if least == most => format!("{class}{{{most}}}"),
-            [least, most] => format!("{class}{{{least},{most}}}"),
+            [min, max] if min == max => format!("{class}{{{max}}}"),
+            [min, max] => format!("{class}{{{min},{max}}}"),
         }
     }
 }
@@ -46,9 +46,9 @@ pub(super) enum Shape {
     #[default]
     Unseen,
     Shared {
-        whole: Stretch,
+        whole: Segment,
         /// Each run of one kind, for as long as all the values have the same runs.
-        runs: Option<Vec<Stretch>>,
+        runs: Option<Vec<Segment>>,
     },
     RuledOut,
 }
@@ -58,10 +58,11 @@ impl Shape {
         !matches!(self, Self::RuledOut)
     }
 
-    /// `runs` is room to work in.
+    /// `runs` is a buffer that is reused between values.
     pub(super) fn add(&mut self, text: &str, Runs(runs): &mut Runs) {
-        if !(1..=LONGEST).contains(&text.len()) {
-            return *self = Self::RuledOut;
+        if !(1..=MAX_CODE_LENGTH).contains(&text.len()) {
+            *self = Self::RuledOut;
+            return;
         }
         runs.clear();
         for byte in text.bytes() {
@@ -72,15 +73,18 @@ impl Shape {
                 _ => KINDS.iter().position(|kind| kind.as_bytes() == [byte]),
             };
             match (bit, runs.last_mut()) {
-                (None, _) => return *self = Self::RuledOut,
+                (None, _) => {
+                    *self = Self::RuledOut;
+                    return;
+                }
                 (Some(bit), Some(run)) if run.kinds == 1 << bit => {
                     run.lengths = [run.lengths[0] + 1; 2]
                 }
-                (Some(bit), _) => runs.push(Stretch { kinds: 1 << bit, lengths: [1; 2] }),
+                (Some(bit), _) => runs.push(Segment { kinds: 1 << bit, lengths: [1; 2] }),
             }
         }
         self.widen(
-            Stretch {
+            Segment {
                 kinds: runs.iter().fold(0, |kinds, run| kinds | run.kinds),
                 lengths: [text.len(); 2],
             },
@@ -88,19 +92,19 @@ impl Shape {
         );
     }
 
-    fn widen(&mut self, other: Stretch, others: Option<&[Stretch]>) {
+    fn widen(&mut self, other: Segment, others: Option<&[Segment]>) {
         match self {
             Self::Unseen => *self = Self::Shared { whole: other, runs: others.map(<[_]>::to_vec) },
             Self::Shared { whole, runs } => {
                 whole.widen(other);
                 match (runs.as_mut(), others) {
-                    (Some(ours), Some(theirs))
-                        if ours
+                    (Some(left), Some(right))
+                        if left
                             .iter()
                             .map(|run| run.kinds)
-                            .eq(theirs.iter().map(|run| run.kinds)) =>
+                            .eq(right.iter().map(|run| run.kinds)) =>
                     {
-                        ours.iter_mut().zip(theirs).for_each(|(ours, theirs)| ours.widen(*theirs));
+                        left.iter_mut().zip(right).for_each(|(left, right)| left.widen(*right));
                     }
                     _ => *runs = None,
                 }
@@ -120,17 +124,18 @@ impl Shape {
     /// `None` if lengths vary as those of words do rather than as those of codes.
     pub(super) fn pattern(&self) -> Option<String> {
         let Self::Shared { whole, runs } = self else { return None };
-        let stretches = runs.as_deref().unwrap_or(std::slice::from_ref(whole));
+        let segments = runs.as_deref().unwrap_or(std::slice::from_ref(whole));
+        // Lower-case letters and no digits.
         let has_words = whole.kinds & 0b110 == 0b010;
-        // Those of a state file may be in any order.
+        // A damaged state file may have a minimum above the maximum.
         let is_code =
             whole.lengths[1].checked_sub(whole.lengths[0])? <= if has_words { 0 } else { 2 };
-        is_code.then(|| format!("^{}$", stretches.iter().map(Stretch::pattern).collect::<String>()))
+        is_code.then(|| format!("^{}$", segments.iter().map(Segment::pattern).collect::<String>()))
     }
 }
 
 #[derive(Default)]
-pub(super) struct Runs(Vec<Stretch>);
+pub(super) struct Runs(Vec<Segment>);
 
 #[cfg(test)]
 mod tests {
@@ -138,7 +143,7 @@ mod tests {
 
     #[test]
     fn lengths_out_of_order_are_no_shape() {
-        let whole = Stretch { kinds: 1, lengths: [3, 2] };
+        let whole = Segment { kinds: 1, lengths: [3, 2] };
         assert_eq!(Shape::Shared { whole, runs: None }.pattern(), None);
     }
 

@@ -4,45 +4,17 @@ mod holdout;
 mod order;
 mod ranges;
 mod rules;
+mod suggestion;
 mod yaml;
 
 use std::sync::Arc;
 
-use dq_checks::{Check, Constraint, ConstraintResult, Level, Outcome, Suite, Verification};
+use dq_checks::{Check, Constraint, ConstraintResult, Outcome, Suite, Verification};
 use dq_core::{Error, Result, Source};
 
 use self::holdout::Split;
-use crate::Profiler;
-
-/// One rule, and why.
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub struct Suggestion {
-    /// The column that it is about, unless it is about the table.
-    pub column: Option<String>,
-    /// As a rule line.
-    pub rule: String,
-    /// Warning for a guess.
-    pub level: Level,
-    /// What was seen.
-    pub seen: String,
-    /// How it failed on the rows that were held out, if it did. It is then no part of the suite.
-    pub holdout_failure: Option<String>,
-}
-
-/// The rules for a table.
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub struct Suggestions {
-    /// The rows that they were learnt from.
-    pub rows: u64,
-    /// The rows that they were then tried on, if any were held out.
-    pub holdout_rows: Option<u64>,
-    /// Those about the table, then those of each column.
-    pub rules: Vec<Suggestion>,
-    /// What a user should know about the reading.
-    pub notes: Vec<String>,
-}
+pub use self::suggestion::{Suggestion, Suggestions};
+use crate::scan::Profiler;
 
 /// How to suggest rules.
 #[derive(Clone)]
@@ -87,31 +59,40 @@ impl Suggester {
         // A suite would read these as variables.
         rules.retain(|suggestion| !suggestion.rule.contains("${"));
 
-        let mut holdout_rows = None;
-        if let Some(held_out) = held_out {
-            let (rows, results) = self.verify(&rules, held_out)?;
-            if rows == 0 || profile.rows == 0 {
-                return Err(Error::Invalid("the table has too few rows to hold some out".into()));
-            }
-            // The number of rows says nothing of a part of them.
-            for (suggestion, result) in
-                rules.iter_mut().zip(results).filter(|(suggestion, _)| suggestion.column.is_some())
-            {
-                suggestion.holdout_failure = result
-                    .filter(|result| result.outcome == Outcome::Failure)
-                    .map(|result| result.message);
-            }
-            holdout_rows = Some(rows);
+        let holdout_rows = match held_out {
+            Some(held_out) => Some(self.try_on_holdout(&mut rules, held_out)?),
+            None => None,
+        };
+        if holdout_rows.is_some_and(|rows| rows == 0 || profile.rows == 0) {
+            return Err(Error::Invalid("the table has too few rows to hold some out".into()));
         }
-        let mut results = self.verify(&rules, source)?.1.into_iter();
+        let (_, results) = self.verify(&rules, source)?;
+        let mut results = results.into_iter();
         rules.retain(|suggestion| {
-            results.next().flatten().is_some_and(|result| result.outcome == Outcome::Success)
-                || suggestion.holdout_failure.is_some()
+            let holds =
+                results.next().flatten().is_some_and(|result| result.outcome == Outcome::Success);
+            // A rule that failed on the rows held out stays, to be shown as a comment.
+            holds || suggestion.holdout_failure.is_some()
         });
         Ok(Suggestions { rows: profile.rows, holdout_rows, rules, notes: profile.notes })
     }
 
-    /// The rows of `source`, and the result of each rule that reads back from its line.
+    /// Marks the rules that fail on the rows `held_out`, and gives the number of those rows.
+    fn try_on_holdout(&self, rules: &mut [Suggestion], held_out: Arc<dyn Source>) -> Result<u64> {
+        let (rows, results) = self.verify(rules, held_out)?;
+        for (suggestion, result) in rules.iter_mut().zip(results) {
+            // A rule about the whole table, such as its size, cannot be judged on a sample.
+            if suggestion.column.is_some()
+                && let Some(result) = result
+                && result.outcome == Outcome::Failure
+            {
+                suggestion.holdout_failure = Some(result.message);
+            }
+        }
+        Ok(rows)
+    }
+
+    /// The rows of `source`, and the result of each rule. A rule whose line does not parse has none.
     fn verify(
         &self,
         rules: &[Suggestion],
@@ -121,8 +102,11 @@ impl Suggester {
         let mut suite = Suite::new("suggested").timezone(settings.environment.timezone);
         suite.data.filters = self.profiler.filters.clone();
         for suggestion in rules {
-            let constraint = Constraint::parse(&suggestion.rule, &settings.registry);
-            suite.checks.push(constraint.into_iter().fold(Check::error(""), Check::constraint));
+            let mut check = Check::error("");
+            if let Ok(constraint) = Constraint::parse(&suggestion.rule, &settings.registry) {
+                check = check.constraint(constraint);
+            }
+            suite.checks.push(check);
         }
         let report =
             Verification::new(&suite, settings.clone()).examples(0).run(source)?.into_report();

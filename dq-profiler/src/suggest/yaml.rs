@@ -2,15 +2,15 @@
 
 use dq_checks::{Level, Suite};
 use dq_core::Tz;
-use dq_core::names::counted;
+use dq_core::names::{counted, grouped};
 
-use super::{Suggestion, Suggestions};
+use super::suggestion::{Suggestion, Suggestions};
 
 /// Comments are lined up after rules of up to this width.
 const RULE_WIDTH: usize = 56;
 
-/// Whether YAML, a terminal or a scheduler that reads our output could make something of `c`.
-fn is_active(c: char) -> bool {
+/// Whether YAML, a terminal or a scheduler that reads our output would treat `c` specially.
+fn needs_escape(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
 }
@@ -18,7 +18,7 @@ fn is_active(c: char) -> bool {
 fn quoted(text: &str) -> String {
     let escaped = text.chars().map(|c| match c {
         '"' | '\\' => format!("\\{c}"),
-        _ if is_active(c) => format!("\\u{:04x}", u32::from(c)),
+        _ if needs_escape(c) => format!("\\u{:04x}", u32::from(c)),
         _ => c.to_string(),
     });
     format!("\"{}\"", escaped.collect::<String>().replace("{setValue(", "{setValue\\u0028"))
@@ -29,13 +29,13 @@ fn scalar(text: &str) -> String {
     let is_plain = text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '/')
         && !text.ends_with([' ', ':'])
         && !text.eq_ignore_ascii_case("null")
-        && !text.contains(is_active)
+        && !text.contains(needs_escape)
         && ![": ", "#", "{setValue("].iter().any(|mark| text.contains(mark));
     if is_plain { text.to_owned() } else { quoted(text) }
 }
 
 fn comment(text: &str) -> String {
-    text.replace(is_active, " ").replace("{setValue(", "{setValue (")
+    text.replace(needs_escape, " ").replace("{setValue(", "{setValue (")
 }
 
 fn list(items: &[String]) -> String {
@@ -56,40 +56,40 @@ fn line(suggestion: &Suggestion) -> String {
     }
 }
 
+/// The lines above `checks:`.
+fn settings(suite: &Suite) -> Vec<String> {
+    let table = &suite.data;
+    let mut lines = vec![format!("name: {}", scalar(&suite.name))];
+    if !table.locations.is_empty() {
+        lines.push(format!("data: {}", list(&table.locations)));
+    }
+    if suite.timezone != Tz::UTC {
+        lines.push(format!("timezone: {}", suite.timezone));
+    }
+    if let Some(sql) = table.filters.iter().cloned().reduce(|a, b| format!("({a}) and ({b})")) {
+        lines.push(format!("where: {}", scalar(&sql)));
+    }
+    for (name, values) in &table.options {
+        lines.push(format!("{name}: {}", list(values)));
+    }
+    if !table.types.is_empty() {
+        lines.push("types:".to_owned());
+    }
+    for (column, data_type) in &table.types {
+        lines.push(format!("  {}: {}", scalar(column), scalar(data_type)));
+    }
+    lines
+}
+
 impl Suggestions {
     /// A suite file of these rules, with the name, zone and table of `head`.
     pub fn to_yaml(&self, head: &Suite) -> String {
-        let (table, mut lines) = (&head.data, Vec::new());
-        let tried = self
-            .holdout_rows
-            .map(|rows| format!(", and tried on {} more", dq_core::names::grouped(rows)));
-        lines.push(format!(
-            "# Suggested from {}{}. Keep what is true of your data.",
-            counted(self.rows, "row"),
-            tried.unwrap_or_default()
-        ));
-        lines.push(format!("name: {}", scalar(&head.name)));
-        lines.extend(
-            (!table.locations.is_empty()).then(|| format!("data: {}", list(&table.locations))),
-        );
-        lines.extend((head.timezone != Tz::UTC).then(|| format!("timezone: {}", head.timezone)));
-        lines.extend(
-            table
-                .filters
-                .iter()
-                .cloned()
-                .reduce(|a, b| format!("({a}) and ({b})"))
-                .map(|sql| format!("where: {}", scalar(&sql))),
-        );
-        lines
-            .extend(table.options.iter().map(|(name, values)| format!("{name}: {}", list(values))));
-        lines.extend((!table.types.is_empty()).then(|| "types:".to_owned()));
-        lines.extend(
-            table
-                .types
-                .iter()
-                .map(|(column, data_type)| format!("  {}: {}", scalar(column), scalar(data_type))),
-        );
+        let learnt_from = counted(self.rows, "row");
+        let tried = self.holdout_rows.map(|rows| format!(", and tried on {} more", grouped(rows)));
+        let tried = tried.unwrap_or_default();
+        let mut lines =
+            vec![format!("# Suggested from {learnt_from}{tried}. Keep what is true of your data.")];
+        lines.extend(settings(head));
         lines.push("checks:".into());
         for (name, level) in [("expected", Level::Error), ("guesses", Level::Warning)] {
             let rules: Vec<_> =

@@ -1,4 +1,4 @@
-//! Rows of text lined up in columns, and bars to draw numbers with.
+//! Rows of text lined up in columns, and sparklines.
 
 use anstyle::Style;
 use unicode_width::UnicodeWidthStr;
@@ -28,8 +28,8 @@ impl Cell {
     }
 }
 
-/// A line for each row. The last cell of a row runs on, and does not widen its column.
-pub(crate) fn lined_up(rows: &[Vec<Cell>], in_colour: bool) -> Vec<String> {
+/// A line for each row. The last cell of a row may be of any length, and does not widen its column.
+pub(crate) fn align_columns(rows: &[Vec<Cell>], in_colour: bool) -> Vec<String> {
     let width = |column: usize| {
         let cells = rows.iter().filter_map(|row| {
             row.get(column).filter(|cell| cell.is_right || column + 1 < row.len())
@@ -57,7 +57,7 @@ pub(crate) fn lined_up(rows: &[Vec<Cell>], in_colour: bool) -> Vec<String> {
 }
 
 /// A bar for each value, the lowest at `floor`. A missing value is a gap.
-pub(crate) fn bars(values: &[Option<f64>], floor: f64) -> String {
+pub(crate) fn sparkline(values: &[Option<f64>], floor: f64) -> String {
     let ceiling = values.iter().flatten().copied().fold(floor, f64::max);
     let height = |value: f64| {
         if ceiling > floor {

@@ -5,8 +5,8 @@ use dq_core::Value;
 use dq_core::names::{counted, grouped};
 use dq_profiler::{Diff, Distances, Finding, FindingKind};
 
-use crate::columns::{Cell, lined_up};
-use crate::text::{fitted, printable};
+use crate::columns::{Cell, align_columns};
+use crate::text::{printable, truncate};
 
 const FORMAT_VERSION: u64 = 1;
 
@@ -35,7 +35,7 @@ pub fn diff_terminal(diff: &Diff, in_colour: bool) -> String {
             ("minor", Style::new().dimmed())
         };
         let column =
-            Cell::left(fitted(&printable(&finding.column), 32)).styled(Style::new().bold());
+            Cell::left(truncate(&printable(&finding.column), 32)).styled(Style::new().bold());
         vec![
             Cell::left(mark).styled(style),
             column,
@@ -43,7 +43,7 @@ pub fn diff_terminal(diff: &Diff, in_colour: bool) -> String {
             Cell::left(&finding.message),
         ]
     };
-    let mut lines = lined_up(&diff.findings.iter().map(row).collect::<Vec<_>>(), in_colour);
+    let mut lines = align_columns(&diff.findings.iter().map(row).collect::<Vec<_>>(), in_colour);
     lines.extend((!lines.is_empty()).then(String::new));
     lines.push(summary(diff) + "\n");
     lines.join("\n")

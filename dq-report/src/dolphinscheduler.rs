@@ -2,12 +2,12 @@
 
 use dq_checks::Report;
 
-use crate::marks::Mark;
+use crate::summary::ResultKind;
 
 /// A line `${setValue(dq_KEY=VALUE)}` for the status, the rows and each count. None holds users' text.
 pub fn set_values(report: &Report) -> String {
     let whole = [("status", report.status().to_string()), ("rows", report.rows.to_string())];
-    let counts = Mark::ALL.map(|mark| (mark.key(), mark.count(report).to_string()));
+    let counts = ResultKind::ALL.map(|kind| (kind.key(), kind.count(report).to_string()));
     whole
         .into_iter()
         .chain(counts)

@@ -1,23 +1,23 @@
 //! JUnit XML, for CI servers: a suite for each check, and a case for each constraint.
 
-use dq_checks::{CheckResult, Report};
+use dq_checks::{CheckResult, ConstraintResult, Report};
 use dq_core::Result;
 use serde_json::{Value as Json, json};
 
-use crate::marks::{self, Mark};
-use crate::{table, templates};
+use crate::summary::{self, ResultKind};
+use crate::{examples, templates};
 
 /// `report` as JUnit XML. A failure at either level is a `failure`, of that level's type. What was
 /// only measured is `skipped`, since a case with no verdict would count as passed.
 pub fn junit(report: &Report) -> Result<String> {
     let suite = |check: &CheckResult| {
-        let cases = check.constraints.iter().map(|result| {
-            let examples = table::examples(result, report.rows_are_lines, Default::default());
-            let words = [Some(result.rule.clone()), Some(result.message.clone()), marks::change(result), result.hint.as_ref().map(|hint| format!("hint: {hint}"))];
-            let lines: Vec<_> = words.into_iter().flatten().chain(examples).collect();
-            json!({"name": result.label(), "mark": Mark::of(check, result).key(), "message": result.message, "lines": lines})
-        });
-        json!({"name": format!("{}.{}", report.name, check.name), "level": check.level.to_string(), "counts": counts(std::slice::from_ref(check)), "cases": cases.collect::<Vec<_>>()})
+        let cases = check.constraints.iter().map(|result| case(report, check, result));
+        json!({
+            "name": format!("{}.{}", report.name, check.name),
+            "level": check.level.to_string(),
+            "counts": counts(std::slice::from_ref(check)),
+            "cases": cases.collect::<Vec<_>>(),
+        })
     };
     templates::render(
         "junit.xml",
@@ -31,11 +31,24 @@ pub fn junit(report: &Report) -> Result<String> {
     )
 }
 
+fn case(report: &Report, check: &CheckResult, result: &ConstraintResult) -> Json {
+    let mut lines = vec![result.rule.clone(), result.message.clone()];
+    lines.extend(summary::change(result));
+    lines.extend(result.hint.as_ref().map(|hint| format!("hint: {hint}")));
+    lines.extend(examples::lines(result, report.rows_are_lines, Default::default()));
+    json!({
+        "name": result.label(),
+        "mark": ResultKind::of(check, result).key(),
+        "message": result.message,
+        "lines": lines,
+    })
+}
+
 fn counts(checks: &[CheckResult]) -> Json {
-    let marks: Vec<_> = checks
+    let kinds: Vec<_> = checks
         .iter()
-        .flat_map(|check| check.constraints.iter().map(|result| Mark::of(check, result)))
+        .flat_map(|check| check.constraints.iter().map(|result| ResultKind::of(check, result)))
         .collect();
-    let count = |wanted: &[Mark]| marks.iter().filter(|mark| wanted.contains(mark)).count();
-    json!({"tests": marks.len(), "failures": count(&[Mark::Failed, Mark::Warning]), "errors": count(&[Mark::Error]), "skipped": count(&[Mark::Skipped, Mark::Measured])})
+    let count = |wanted: &[ResultKind]| kinds.iter().filter(|kind| wanted.contains(kind)).count();
+    json!({"tests": kinds.len(), "failures": count(&[ResultKind::Failed, ResultKind::Warning]), "errors": count(&[ResultKind::Error]), "skipped": count(&[ResultKind::Skipped, ResultKind::Measured])})
 }

@@ -22,16 +22,16 @@ mod alert;
 mod columns;
 mod diff;
 mod dolphinscheduler;
+mod examples;
 mod history;
 mod html;
 mod json;
 mod junit;
 mod markdown;
-mod marks;
 mod profile;
 mod prometheus;
 mod rules;
-mod table;
+mod summary;
 mod templates;
 mod terminal;
 mod text;
@@ -47,8 +47,5 @@ pub use junit::junit;
 pub use markdown::markdown;
 pub use profile::{profile_json, profile_terminal};
 pub use prometheus::prometheus;
-#[doc(hidden)]
 pub use rules::{rule_terminal, rules_markdown, rules_terminal, suite_schema};
 pub use terminal::terminal;
-#[doc(hidden)]
-pub use text::printable;

@@ -3,19 +3,24 @@
 use dq_checks::Report;
 use dq_core::names::{counted, grouped};
 
-use crate::marks::{self, Marked};
-use crate::table::Grid;
-use crate::text::{fitted, printable, without_mentions};
+use crate::examples::Grid;
+use crate::summary::{self, Classified};
+use crate::text::{printable, truncate, without_mentions};
 
-/// The bytes for problems, for what is fixed, and for the other results. Together they leave room
-/// in a comment, which takes 65,536 characters.
-const BUDGETS: [usize; 3] = [40_000, 4_000, 16_000];
-const LONGEST_TEXT: usize = 1000;
+// The bytes that each section may take. Together they fit a comment, which takes 65,536 characters.
+const PROBLEMS_BUDGET: usize = 40_000;
+const FIXED_BUDGET: usize = 4_000;
+const OTHERS_BUDGET: usize = 16_000;
+const NOTES_BUDGET: usize = 2_000;
+/// The part of the problems' budget that one table of examples may take.
+const EXAMPLES_BUDGET: usize = 4_000;
+
+const MAX_TEXT_LENGTH: usize = 1000;
 
 /// Users' text with nothing in it that is markup, a mention or a reference.
 fn text(text: &str) -> String {
     let characters: Vec<char> =
-        without_mentions(&fitted(&printable(text), LONGEST_TEXT)).chars().collect();
+        without_mentions(&truncate(&printable(text), MAX_TEXT_LENGTH)).chars().collect();
     let is_in_word = |at: usize| {
         at > 0
             && characters[at - 1].is_alphanumeric()
@@ -33,10 +38,14 @@ fn text(text: &str) -> String {
     escaped.collect()
 }
 
-/// In code type, unless it holds what could end that or be mistaken outside it.
+/// A code span, or escaped text if `content` could end the span or the table cell, or act as markup.
 fn code(content: &str) -> String {
-    let is_tame = !content.trim().is_empty() && !content.contains(['`', '|', '<', '@']);
-    if is_tame { format!("`{}`", fitted(&printable(content), LONGEST_TEXT)) } else { text(content) }
+    let is_safe = !content.trim().is_empty() && !content.contains(['`', '|', '<', '@']);
+    if is_safe {
+        format!("`{}`", truncate(&printable(content), MAX_TEXT_LENGTH))
+    } else {
+        text(content)
+    }
 }
 
 /// As many of `blocks` as fit `budget`, and then how many did not.
@@ -53,11 +62,11 @@ fn within(budget: usize, blocks: impl ExactSizeIterator<Item = String>) -> Strin
     kept.into_iter().chain(more).collect()
 }
 
-fn problem((mark, check, result): &Marked, report: &Report) -> String {
+fn problem((kind, check, result): &Classified, report: &Report) -> String {
     let facts = [
-        Some(mark.word().to_owned()),
+        Some(kind.word().to_owned()),
         Some(text(&check.name)),
-        marks::change(result).map(|change| format!("**{change}**")),
+        summary::change(result).map(|change| format!("**{change}**")),
     ];
     let rule = result
         .name
@@ -80,13 +89,13 @@ fn problem((mark, check, result): &Marked, report: &Report) -> String {
             "\n{}|{}\n{}",
             line(&grid.headings),
             "---|".repeat(grid.headings.len()),
-            within(BUDGETS[1], grid.rows.iter().map(line))
+            within(EXAMPLES_BUDGET, grid.rows.iter().map(line))
         )
     });
     let facts = facts.into_iter().flatten().collect::<Vec<_>>().join(" · ");
     format!(
         "\n### {} {} ({facts})\n\n{rule}- Result: {}\n{hint}{}",
-        mark.emoji(),
+        kind.emoji(),
         code(result.label()),
         text(&result.message),
         examples.unwrap_or_default()
@@ -95,34 +104,35 @@ fn problem((mark, check, result): &Marked, report: &Report) -> String {
 
 /// `report` as Markdown that fits a comment on a pull request.
 pub fn markdown(report: &Report) -> String {
-    let ((word, mark), results) = (marks::verdict(report), marks::marked(report));
+    let (word, kind) = summary::verdict(report);
+    let results = summary::worst_first(report);
     let (problems, others) =
-        results.split_at(results.partition_point(|(mark, ..)| mark.is_problem()));
+        results.split_at(results.partition_point(|(kind, ..)| kind.is_problem()));
     let facts = [
-        marks::counts(report),
-        marks::effort(report),
-        marks::moment(report.at),
-        text(&marks::tags(&report.tags)),
+        summary::counts(report),
+        summary::rows_and_time(report),
+        summary::short_time(report.at),
+        text(&summary::tags(&report.tags)),
     ];
     let facts: Vec<_> = facts.into_iter().filter(|fact| !fact.is_empty()).collect();
     let mut page =
-        format!("## {} {word}: {}\n\n{}\n", mark.emoji(), text(&report.name), facts.join(" · "));
-    page += &within(BUDGETS[0], problems.iter().map(|marked| problem(marked, report)));
+        format!("## {} {word}: {}\n\n{}\n", kind.emoji(), text(&report.name), facts.join(" · "));
+    page += &within(PROBLEMS_BUDGET, problems.iter().map(|classified| problem(classified, report)));
 
     let fixed: Vec<_> =
-        marks::fixed(report).map(|result| format!("- {}\n", code(result.label()))).collect();
+        summary::fixed(report).map(|result| format!("- {}\n", code(result.label()))).collect();
     if !fixed.is_empty() {
         page += &format!(
             "\n### Fixed since the run before\n\n{}",
-            within(BUDGETS[1], fixed.into_iter())
+            within(FIXED_BUDGET, fixed.into_iter())
         );
     }
     if !others.is_empty() {
-        let row = |(mark, check, result): &Marked| {
+        let row = |(kind, check, result): &Classified| {
             format!(
                 "| {} {} | {} | {} | {} |\n",
-                mark.emoji(),
-                mark.word(),
+                kind.emoji(),
+                kind.word(),
                 text(&check.name),
                 code(result.label()),
                 text(&result.message)
@@ -132,13 +142,13 @@ pub fn markdown(report: &Report) -> String {
             others.len() as u64,
             if problems.is_empty() { "constraint" } else { "other constraint" },
         );
-        let rows = within(BUDGETS[2], others.iter().map(row));
+        let rows = within(OTHERS_BUDGET, others.iter().map(row));
         page += &format!(
             "\n<details><summary>{title}</summary>\n\n| Status | Check | Rule | Result |\n|---|---|---|---|\n{rows}\n</details>\n"
         );
     }
     page + &within(
-        BUDGETS[1] / 2,
+        NOTES_BUDGET,
         report.notes.iter().map(|note| format!("\nNote: {}\n", text(note))),
     )
 }

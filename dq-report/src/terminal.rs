@@ -5,23 +5,24 @@ use dq_checks::{CheckResult, ConstraintResult, Report, RowSplit};
 use dq_core::names::counted;
 use unicode_width::UnicodeWidthStr;
 
-use crate::marks::{self, Mark};
-use crate::table;
-use crate::text::{fitted, padding, printable};
+use crate::examples;
+use crate::summary::{self, ResultKind};
+use crate::text::{padding, printable, truncate};
 
 const INDENT: &str = "       ";
 /// Rules up to this width have their values lined up.
 const RULE_WIDTH: usize = 64;
+const MAX_LABEL_WIDTH: usize = 200;
 
 /// The tag on a result's line, and its colour.
-fn looks(mark: Mark) -> (&'static str, Style) {
-    match mark {
-        Mark::Error => ("ERROR", AnsiColor::Magenta.on_default().bold()),
-        Mark::Failed => ("FAIL", AnsiColor::Red.on_default().bold()),
-        Mark::Warning => ("WARN", AnsiColor::Yellow.on_default().bold()),
-        Mark::Skipped => ("skip", AnsiColor::Yellow.on_default()),
-        Mark::Passed => ("pass", AnsiColor::Green.on_default()),
-        Mark::Measured => ("value", AnsiColor::Cyan.on_default()),
+fn tag_and_style(kind: ResultKind) -> (&'static str, Style) {
+    match kind {
+        ResultKind::Error => ("ERROR", AnsiColor::Magenta.on_default().bold()),
+        ResultKind::Failed => ("FAIL", AnsiColor::Red.on_default().bold()),
+        ResultKind::Warning => ("WARN", AnsiColor::Yellow.on_default().bold()),
+        ResultKind::Skipped => ("skip", AnsiColor::Yellow.on_default()),
+        ResultKind::Passed => ("pass", AnsiColor::Green.on_default()),
+        ResultKind::Measured => ("value", AnsiColor::Cyan.on_default()),
     }
 }
 
@@ -33,25 +34,26 @@ struct Page<'a> {
 
 /// `report` as text, with colour codes if `in_colour`.
 pub fn terminal(report: &Report, in_colour: bool) -> String {
-    let results = marks::marked(report);
+    let results = summary::worst_first(report);
     let (problems, others) =
-        results.split_at(results.partition_point(|(mark, ..)| mark.is_problem()));
+        results.split_at(results.partition_point(|(kind, ..)| kind.is_problem()));
 
     let mut page = Page { report, in_colour, lines: Vec::new() };
-    problems.iter().for_each(|(mark, check, result)| page.problem(*mark, check, result));
+    problems.iter().for_each(|(kind, check, result)| page.problem(*kind, check, result));
     let width = others
         .iter()
         .map(|(.., result)| printable(result.label()).width())
         .filter(|width| *width <= RULE_WIDTH)
         .max();
-    others.iter().for_each(|(mark, _, result)| page.one_line(*mark, result, width.unwrap_or(0)));
+    others.iter().for_each(|(kind, _, result)| page.one_line(*kind, result, width.unwrap_or(0)));
     if !others.is_empty() {
         page.lines.push(String::new());
     }
     report.split.iter().for_each(|split| page.split(split));
     page.lines.extend(
-        marks::fixed(report)
-            .map(|result| format!("fixed: {}", fitted(&printable(result.label()), 200))),
+        summary::fixed(report).map(|result| {
+            format!("fixed: {}", truncate(&printable(result.label()), MAX_LABEL_WIDTH))
+        }),
     );
     page.verdict();
     page.lines.join("\n") + "\n"
@@ -67,26 +69,30 @@ impl Page<'_> {
         format!("{style}{}{style:#}", printable(text))
     }
 
-    fn tag(&self, mark: Mark) -> String {
-        let (tag, style) = looks(mark);
+    fn tag(&self, kind: ResultKind) -> String {
+        let (tag, style) = tag_and_style(kind);
         self.painted(tag, style) + &padding(tag, INDENT.len())
     }
 
-    fn problem(&mut self, mark: Mark, check: &CheckResult, result: &ConstraintResult) {
-        let (bold, dim) = (Style::new().bold(), Style::new().dimmed());
+    fn problem(&mut self, kind: ResultKind, check: &CheckResult, result: &ConstraintResult) {
+        let bold = Style::new().bold();
+        let dim = Style::new().dimmed();
         let origin = result.origin.as_ref().map(|origin| format!(", {origin}")).unwrap_or_default();
         let place = self.painted(&format!("({}{origin})", check.name), dim);
-        let change = marks::change(result)
-            .map(|change| format!("  {}", self.painted(&change, looks(mark).1)))
+        let change = summary::change(result)
+            .map(|change| format!("  {}", self.painted(&change, tag_and_style(kind).1)))
             .unwrap_or_default();
         self.lines.push(format!(
             "{}{}  {place}{change}",
-            self.tag(mark),
-            self.painted(&fitted(result.label(), 200), bold)
+            self.tag(kind),
+            self.painted(&truncate(result.label(), MAX_LABEL_WIDTH), bold)
         ));
-        let rule = result.name.as_ref().map(|_| self.painted(&fitted(&result.rule, 200), dim));
+        let rule = result
+            .name
+            .as_ref()
+            .map(|_| self.painted(&truncate(&result.rule, MAX_LABEL_WIDTH), dim));
         let hint = result.hint.as_ref().map(|hint| format!("hint: {}", printable(hint)));
-        let examples = table::examples(
+        let examples = examples::lines(
             result,
             self.report.rows_are_lines,
             [self.style(dim), self.style(bold)],
@@ -95,23 +101,21 @@ impl Page<'_> {
         self.lines.extend(body.map(|line| format!("{INDENT}{line}")).chain([String::new()]));
     }
 
-    fn one_line(&mut self, mark: Mark, result: &ConstraintResult, width: usize) {
-        // The value says it all, unless some rows fail within the tolerance or there is arithmetic to show.
-        let is_plain = mark == Mark::Passed
+    fn one_line(&mut self, kind: ResultKind, result: &ConstraintResult, width: usize) {
+        // The value alone is enough, unless some rows fail within the tolerance or the bound was computed.
+        let is_plain = kind == ResultKind::Passed
             && result.fail_if.is_none()
             && result.anomaly.is_none()
             && !result.uses_history
             && !result.message.contains("; ")
             && !result.value.is_null();
-        let (label, said) = (
-            fitted(&printable(result.label()), 200),
-            if is_plain { &result.shown } else { &result.message },
-        );
+        let label = truncate(&printable(result.label()), MAX_LABEL_WIDTH);
+        let detail = if is_plain { &result.shown } else { &result.message };
         self.lines.push(format!(
             "{}{label}{}  {}",
-            self.tag(mark),
+            self.tag(kind),
             padding(&label, width),
-            self.painted(said, Style::new().dimmed())
+            self.painted(detail, Style::new().dimmed())
         ));
     }
 
@@ -131,12 +135,13 @@ impl Page<'_> {
     }
 
     fn verdict(&mut self) {
-        let (word, mark) = marks::verdict(self.report);
-        let (word, name) = (self.painted(word, looks(mark).1.bold()), printable(&self.report.name));
+        let (word, kind) = summary::verdict(self.report);
+        let word = self.painted(word, tag_and_style(kind).1.bold());
+        let name = printable(&self.report.name);
         self.lines.push(format!(
             "{word} {name}: {} · {}",
-            marks::counts(self.report),
-            marks::effort(self.report)
+            summary::counts(self.report),
+            summary::rows_and_time(self.report)
         ));
     }
 }

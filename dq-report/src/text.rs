@@ -1,10 +1,10 @@
 //! Users' text, kept as text.
 
-pub use dq_core::text::printable;
+pub(crate) use dq_core::text::printable;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// `text` cut to `width` columns of screen.
-pub(crate) fn fitted(text: &str, width: usize) -> String {
+pub(crate) fn truncate(text: &str, width: usize) -> String {
     if text.width() <= width {
         return text.to_owned();
     }
@@ -24,7 +24,7 @@ pub(crate) fn padding(text: &str, width: usize) -> String {
 /// `text` as lines of at most `width` columns of screen, broken at spaces.
 pub(crate) fn wrapped(text: &str, width: usize) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
-    for word in printable(text).split(' ').map(|word| fitted(word, width)) {
+    for word in printable(text).split(' ').map(|word| truncate(word, width)) {
         match lines.last_mut().filter(|line| line.width() + 1 + word.width() <= width) {
             Some(line) => *line += &format!(" {word}"),
             None => lines.push(word),

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use anstream::{AutoStream, ColorChoice};
+use dq_core::text::printable;
 use dq_jobs::Error;
-use dq_report::printable;
 
 use crate::flags::flag_of;
 

@@ -7,12 +7,12 @@ use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
 use reqwest::{StatusCode, Url, redirect};
 
 /// The pauses between attempts, unless the server asks for longer ones.
-const PAUSES: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(1)];
+const BACKOFF: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(1)];
 
-/// A server that asks for more is not waited for, and not tried again too soon.
-const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+/// If a server asks for a longer wait, delivery is given up.
+const MAX_RETRY_DELAY: Duration = Duration::from_secs(30);
 
-/// The error is in words that show neither the address nor the answer, which may echo it.
+/// The error shows neither the address, which is a secret, nor the response, which may echo it.
 pub(super) fn post(address: &str, body: String, timeout: Duration) -> Result<(), String> {
     let url =
         Url::parse(address.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
@@ -25,7 +25,7 @@ pub(super) fn post(address: &str, body: String, timeout: Duration) -> Result<(),
         .user_agent(concat!("dq/", env!("CARGO_PKG_VERSION")));
     let client =
         client.build().map_err(|_| "cannot set up TLS; install the system's CA certificates")?;
-    let mut pauses = PAUSES.into_iter();
+    let mut pauses = BACKOFF.into_iter();
     loop {
         let (problem, asked) = match client
             .post(url.clone())
@@ -34,7 +34,7 @@ pub(super) fn post(address: &str, body: String, timeout: Duration) -> Result<(),
             .send()
         {
             Ok(answer) if answer.status().is_success() => return Ok(()),
-            Ok(answer) if may_pass(answer.status()) => {
+            Ok(answer) if is_transient(answer.status()) => {
                 (format!("the server answered {}", answer.status()), retry_after(&answer))
             }
             Ok(answer) => {
@@ -49,21 +49,23 @@ pub(super) fn post(address: &str, body: String, timeout: Duration) -> Result<(),
             Err(_) => ("the connection was lost".to_owned(), None),
         };
         match pauses.next().map(|pause| pause.max(asked.unwrap_or_default())) {
-            Some(pause) if pause <= LONGEST_PAUSE => std::thread::sleep(pause),
+            Some(pause) if pause <= MAX_RETRY_DELAY => std::thread::sleep(pause),
             Some(pause) => {
                 return Err(format!("{problem}, and asked for a wait of {} s", pause.as_secs()));
             }
-            None => return Err(format!("{problem}, in the last of {} attempts", PAUSES.len() + 1)),
+            None => {
+                return Err(format!("{problem}, in the last of {} attempts", BACKOFF.len() + 1));
+            }
         }
     }
 }
 
-fn may_pass(status: StatusCode) -> bool {
+fn is_transient(status: StatusCode) -> bool {
     status.is_server_error()
         || matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT)
 }
 
-/// It is given as seconds or as a time.
+/// The header holds either seconds or an HTTP date.
 fn retry_after(answer: &Response) -> Option<Duration> {
     let text = answer.headers().get(RETRY_AFTER)?.to_str().ok()?.trim();
     let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());

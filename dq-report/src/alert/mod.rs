@@ -7,8 +7,8 @@ mod webhook;
 use dq_checks::{ConstraintResult, Notification, Report, Service};
 use dq_core::{Error, Result};
 
-use crate::marks;
-use crate::text::{fitted, printable, without_mentions};
+use crate::summary;
+use crate::text::{printable, truncate, without_mentions};
 
 /// Sends `report` to `address`, which is that of `notification` with its variables filled in. No
 /// error shows it.
@@ -21,27 +21,27 @@ pub fn send_alert(report: &Report, notification: &Notification, address: &str) -
         .map_err(|problem| Error::server(&notification.origin, problem))
 }
 
-/// Users' text for a chat, in at most `most` characters. There `<` starts a link or a mention.
-fn chat_text(text: &str, most: usize) -> String {
+/// Users' text for a chat, in at most `max_chars` characters. There `<` starts a link or a mention.
+fn chat_text(text: &str, max_chars: usize) -> String {
     let escaped = without_mentions(&printable(text))
         .replace('&', "&amp;")
         .replace('<', "&lt;")
         .replace('>', "&gt;");
-    if escaped.chars().count() <= most {
+    if escaped.chars().count() <= max_chars {
         escaped
     } else {
-        escaped.chars().take(most - 1).chain(['…']).collect()
+        escaped.chars().take(max_chars - 1).chain(['…']).collect()
     }
 }
 
 fn headline(report: &Report) -> String {
-    let (word, mark) = marks::verdict(report);
+    let (word, kind) = summary::verdict(report);
     let trial = if report.is_trial { " (a trial of a part)" } else { "" };
     format!(
         "{} {word} {}{trial}: {}",
-        mark.emoji(),
-        fitted(&report.name, 80),
-        marks::counts(report)
+        kind.emoji(),
+        truncate(&report.name, 80),
+        summary::counts(report)
     )
 }
 

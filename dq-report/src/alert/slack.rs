@@ -5,34 +5,35 @@ use dq_core::names::grouped;
 use serde_json::{Value as Json, json};
 
 use super::{chat_text, headline, message};
-use crate::marks::{self, Marked};
-use crate::table::Grid;
+use crate::examples::Grid;
+use crate::summary::{self, Classified};
 
 /// Slack takes 50 blocks, 150 characters in a header and 3,000 in a section. Long messages are
 /// refused below those limits too, so these stay well inside them.
-const MOST_PROBLEMS: usize = 10;
-const HEADER: usize = 150;
-const LINE: usize = 240;
-const MOST_EXAMPLES: usize = 3;
+const MAX_PROBLEMS: usize = 10;
+const MAX_HEADER_CHARS: usize = 150;
+const MAX_LINE_CHARS: usize = 240;
+const MAX_EXAMPLES: usize = 3;
 
-fn plain(lines: impl IntoIterator<Item = String>, most: usize) -> Json {
-    let text = lines.into_iter().map(|line| chat_text(&line, most)).collect::<Vec<_>>().join("\n");
+fn plain(lines: impl IntoIterator<Item = String>, max_chars: usize) -> Json {
+    let text =
+        lines.into_iter().map(|line| chat_text(&line, max_chars)).collect::<Vec<_>>().join("\n");
     json!({"type": "plain_text", "text": text, "emoji": false})
 }
 
 fn section(lines: impl IntoIterator<Item = String>) -> Json {
-    json!({"type": "section", "text": plain(lines, LINE)})
+    json!({"type": "section", "text": plain(lines, MAX_LINE_CHARS)})
 }
 
-fn problem((mark, check, result): &Marked, report: &Report, with_cells: bool) -> Json {
-    let facts = [Some(mark.word().to_owned()), Some(check.name.clone()), marks::change(result)]
+fn problem((kind, check, result): &Classified, report: &Report, with_cells: bool) -> Json {
+    let facts = [Some(kind.word().to_owned()), Some(check.name.clone()), summary::change(result)]
         .into_iter()
         .flatten()
         .collect::<Vec<_>>();
     let title = format!(
         "{} {} ({})",
-        mark.emoji(),
-        crate::text::fitted(result.label(), LINE / 2),
+        kind.emoji(),
+        crate::text::truncate(result.label(), MAX_LINE_CHARS / 2),
         facts.join(", ")
     );
     let examples = Grid::of(result, report.rows_are_lines)
@@ -47,7 +48,7 @@ fn problem((mark, check, result): &Marked, report: &Report, with_cells: bool) ->
                     .collect::<Vec<_>>()
                     .join(", ")
             };
-            grid.rows.into_iter().take(MOST_EXAMPLES).map(line)
+            grid.rows.into_iter().take(MAX_EXAMPLES).map(line)
         });
     let words = message(result, with_cells)
         .lines()
@@ -65,30 +66,34 @@ fn problem((mark, check, result): &Marked, report: &Report, with_cells: bool) ->
 
 pub(super) fn body(report: &Report, with_cells: bool) -> Json {
     let problems: Vec<_> =
-        marks::marked(report).into_iter().filter(|(mark, ..)| mark.is_problem()).collect();
-    let mut blocks = vec![json!({"type": "header", "text": plain([headline(report)], HEADER)})];
+        summary::worst_first(report).into_iter().filter(|(kind, ..)| kind.is_problem()).collect();
+    let mut blocks =
+        vec![json!({"type": "header", "text": plain([headline(report)], MAX_HEADER_CHARS)})];
     blocks.extend(
-        problems.iter().take(MOST_PROBLEMS).map(|marked| problem(marked, report, with_cells)),
+        problems
+            .iter()
+            .take(MAX_PROBLEMS)
+            .map(|classified| problem(classified, report, with_cells)),
     );
     let more = |all: usize| {
-        (all > MOST_PROBLEMS)
-            .then(|| format!("… and {} more", grouped((all - MOST_PROBLEMS) as u64)))
+        (all > MAX_PROBLEMS).then(|| format!("… and {} more", grouped((all - MAX_PROBLEMS) as u64)))
     };
     blocks.extend(more(problems.len()).map(|line| section([line])));
     let fixed: Vec<_> =
-        marks::fixed(report).map(|result| format!("✅ Fixed: {}", result.label())).collect();
+        summary::fixed(report).map(|result| format!("✅ Fixed: {}", result.label())).collect();
     blocks.extend(
         (!fixed.is_empty())
-            .then(|| section(fixed.iter().take(MOST_PROBLEMS).cloned().chain(more(fixed.len())))),
+            .then(|| section(fixed.iter().take(MAX_PROBLEMS).cloned().chain(more(fixed.len())))),
     );
     let before = report.previous_status.map(|status| format!("the run before: {status}"));
     let facts = [
-        Some(marks::effort(report)),
-        Some(marks::moment(report.at)),
+        Some(summary::rows_and_time(report)),
+        Some(summary::short_time(report.at)),
         before,
-        Some(marks::tags(&report.tags)),
+        Some(summary::tags(&report.tags)),
     ];
     let facts: Vec<_> = facts.into_iter().flatten().filter(|fact| !fact.is_empty()).collect();
-    blocks.push(json!({"type": "context", "elements": [plain([facts.join(" · ")], LINE)]}));
-    json!({"text": chat_text(&headline(report), LINE), "mrkdwn": false, "unfurl_links": false, "blocks": blocks})
+    blocks
+        .push(json!({"type": "context", "elements": [plain([facts.join(" · ")], MAX_LINE_CHARS)]}));
+    json!({"text": chat_text(&headline(report), MAX_LINE_CHARS), "mrkdwn": false, "unfurl_links": false, "blocks": blocks})
 }

@@ -4,16 +4,16 @@ use dq_checks::Report;
 use serde_json::{Map, Value as Json, json};
 
 use super::{chat_text, headline, message};
-use crate::marks::{self, Mark, Marked};
-use crate::text::fitted;
+use crate::summary::{self, Classified, ResultKind};
+use crate::text::truncate;
 
 const FORMAT_VERSION: u32 = 1;
 
-/// The bytes for the problems, and as many again for what is fixed. Few services take under 64 KB.
+/// The bytes for the problems, and as many again for what is fixed. Nearly all services accept 64 KB.
 const BUDGET: usize = 24 << 10;
-const LONGEST_TEXT: usize = 1000;
+const MAX_TEXT_LENGTH: usize = 1000;
 
-fn problem((_, check, result): &Marked, with_cells: bool) -> Json {
+fn problem((_, check, result): &Classified, with_cells: bool) -> Json {
     let whole = json!(crate::json::Constraint::of(result));
     let mut problem = json!({"check": check.name, "level": check.level.to_string(), "message": message(result, with_cells)});
     let keys = [
@@ -35,13 +35,16 @@ fn problem((_, check, result): &Marked, with_cells: bool) -> Json {
 }
 
 fn shorten(json: &mut Json) {
-    const MOST_ITEMS: usize = 20;
+    const MAX_ITEMS: usize = 20;
     match json {
         Json::String(text) => {
-            *text = fitted(&text.chars().take(LONGEST_TEXT + 1).collect::<String>(), LONGEST_TEXT)
+            *text = truncate(
+                &text.chars().take(MAX_TEXT_LENGTH + 1).collect::<String>(),
+                MAX_TEXT_LENGTH,
+            )
         }
         Json::Array(items) => {
-            items.truncate(MOST_ITEMS);
+            items.truncate(MAX_ITEMS);
             items.iter_mut().for_each(shorten);
         }
         Json::Object(members) => members.values_mut().for_each(shorten),
@@ -52,20 +55,25 @@ fn shorten(json: &mut Json) {
 /// Those of `items` that fit the budget.
 fn fitting(items: impl Iterator<Item = Json>) -> Vec<Json> {
     let mut left = BUDGET;
-    items
-        .filter(|item| {
-            left.checked_sub(item.to_string().len()).inspect(|rest| left = *rest).is_some()
-        })
-        .collect()
+    let mut kept = Vec::new();
+    for item in items {
+        if let Some(rest) = left.checked_sub(item.to_string().len()) {
+            left = rest;
+            kept.push(item);
+        }
+    }
+    kept
 }
 
 pub(super) fn body(report: &Report, with_cells: bool) -> Json {
     let all: Vec<_> =
-        marks::marked(report).into_iter().filter(|(mark, ..)| mark.is_problem()).collect();
-    let problems = fitting(all.iter().map(|marked| problem(marked, with_cells)));
+        summary::worst_first(report).into_iter().filter(|(kind, ..)| kind.is_problem()).collect();
+    let problems = fitting(all.iter().map(|classified| problem(classified, with_cells)));
+    let count = |kind: ResultKind| (kind.key().to_owned(), kind.count(report).into());
+    let counts: Map<_, _> = ResultKind::ALL.into_iter().map(count).collect();
     json!({
         "format_version": FORMAT_VERSION,
-        "text": chat_text(&headline(report), LONGEST_TEXT),
+        "text": chat_text(&headline(report), MAX_TEXT_LENGTH),
         "name": report.name,
         "at": crate::json::time(report.at),
         "tags": report.tags,
@@ -73,9 +81,9 @@ pub(super) fn body(report: &Report, with_cells: bool) -> Json {
         "previous_status": report.previous_status.map(|status| status.to_string()),
         "trial": report.is_trial,
         "rows": report.rows,
-        "counts": Mark::ALL.into_iter().map(|mark| (mark.key().to_owned(), mark.count(report).into())).collect::<Map<_, _>>(),
+        "counts": counts,
         "problems_left_out": all.len() - problems.len(),
         "problems": problems,
-        "fixed": fitting(marks::fixed(report).map(|result| result.label().into())),
+        "fixed": fitting(summary::fixed(report).map(|result| result.label().into())),
     })
 }

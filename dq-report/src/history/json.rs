@@ -4,7 +4,7 @@ use dq_core::Value;
 use dq_repository::{Run, Verdict};
 use serde::Serialize;
 
-use super::{History, Step};
+use super::{History, Observation};
 use crate::json::{Range, as_json, text, time};
 
 const FORMAT_VERSION: u32 = 1;
@@ -110,21 +110,21 @@ fn verdict(verdict: &Verdict) -> ListedVerdict<'_> {
     }
 }
 
-fn series<'a>(steps: &[Step<'a>]) -> Option<Series<'a>> {
-    let point = |Step { run, stored, verdict }: &Step<'a>| Point {
+fn series<'a>(observations: &[Observation<'a>]) -> Option<Series<'a>> {
+    let point = |Observation { run, stored, verdict }: &Observation<'a>| Point {
         at: time(run.key.at),
         value: &stored.metric.value,
         exact: stored.metric.exact,
         status: verdict.map(|verdict| verdict.status.as_str()),
     };
-    let Step { run, stored, .. } = steps.first()?;
+    let Observation { run, stored, .. } = observations.first()?;
     Some(Series {
         name: &run.key.name,
         tags: &run.key.tags,
         metric: &stored.series.metric,
         scope: &stored.series.scope,
         group: Value::Record(stored.group.clone()),
-        points: steps.iter().map(point).collect(),
+        points: observations.iter().map(point).collect(),
     })
 }
 
@@ -132,9 +132,9 @@ impl History {
     /// For programs, oldest first.
     pub fn json(&self) -> String {
         let content = match self.is_of_metric {
-            true => {
-                Content::Series(self.series().iter().filter_map(|steps| series(steps)).collect())
-            }
+            true => Content::Series(
+                self.series().iter().filter_map(|observations| series(observations)).collect(),
+            ),
             false => Content::Runs(self.runs.iter().rev().map(run).collect()),
         };
         text(&Document { format_version: FORMAT_VERSION, content })

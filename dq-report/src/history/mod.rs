@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use dq_core::{Result, Value};
 use dq_repository::{Run, RunKey, StoredMetric, Verdict};
 
-/// Stored runs, to be shown as a list or as the course of one metric.
+/// Stored runs, to be shown as a list or as the time series of one metric.
 #[derive(Debug, Clone)]
 pub struct History {
     /// Newest first.
@@ -20,7 +20,7 @@ pub struct History {
 }
 
 /// One value of a series, with the worst verdict on it.
-struct Step<'a> {
+struct Observation<'a> {
     run: &'a Run,
     stored: &'a StoredMetric,
     verdict: Option<&'a Verdict>,
@@ -58,7 +58,7 @@ impl History {
     }
 
     /// Each series, oldest value first.
-    fn series(&self) -> Vec<Vec<Step<'_>>> {
+    fn series(&self) -> Vec<Vec<Observation<'_>>> {
         let mut series: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for run in self.runs.iter().rev() {
             for stored in &run.metrics {
@@ -73,7 +73,7 @@ impl History {
                         .position(|status| *status == verdict.status)
                 });
                 let key = (&run.key.name, &run.key.tags, &stored.series, pairs(&stored.group));
-                series.entry(key).or_default().push(Step { run, stored, verdict });
+                series.entry(key).or_default().push(Observation { run, stored, verdict });
             }
         }
         series.into_values().collect()
@@ -81,7 +81,7 @@ impl History {
 }
 
 fn tags(key: &RunKey) -> String {
-    crate::marks::tags(&key.tags)
+    crate::summary::tags(&key.tags)
 }
 
 fn pairs(group: &[(String, Value)]) -> String {

@@ -4,7 +4,7 @@ use arrow::array::{ArrayRef, RecordBatch, StringArray};
 use dq_core::{Result, Value};
 use dq_repository::{Run, Verdict};
 
-use super::{History, Step, pairs, tags};
+use super::{History, Observation, pairs, tags};
 use crate::json::time;
 use crate::text::printable;
 
@@ -29,15 +29,15 @@ impl History {
     /// A row of text for each verdict or, of a metric, for each value. Oldest first.
     pub fn table(&self) -> Result<RecordBatch> {
         if self.is_of_metric {
-            let columns: [Column<Step>; 8] = [
-                ("name", |step| Some(step.run.key.name.clone())),
-                ("at", |step| Some(time(step.run.key.at))),
-                ("tags", |step| Some(tags(&step.run.key))),
-                ("metric", |step| Some(step.stored.series.metric.clone())),
-                ("scope", |step| Some(step.stored.series.scope.clone())),
-                ("group", |step| Some(pairs(&step.stored.group))),
-                ("value", |step| text(&step.stored.metric.value)),
-                ("status", |step| Some(step.verdict?.status.clone())),
+            let columns: [Column<Observation>; 8] = [
+                ("name", |observation| Some(observation.run.key.name.clone())),
+                ("at", |observation| Some(time(observation.run.key.at))),
+                ("tags", |observation| Some(tags(&observation.run.key))),
+                ("metric", |observation| Some(observation.stored.series.metric.clone())),
+                ("scope", |observation| Some(observation.stored.series.scope.clone())),
+                ("group", |observation| Some(pairs(&observation.stored.group))),
+                ("value", |observation| text(&observation.stored.metric.value)),
+                ("status", |observation| Some(observation.verdict?.status.clone())),
             ];
             return batch(&self.series().into_iter().flatten().collect::<Vec<_>>(), &columns);
         }

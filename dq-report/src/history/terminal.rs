@@ -2,9 +2,9 @@ use anstyle::{AnsiColor, Style};
 use dq_core::names::counted;
 use dq_repository::{Run, Verdict};
 
-use super::{History, Step, pairs, tags};
-use crate::columns::{Cell, bars, lined_up};
-use crate::text::{fitted, printable};
+use super::{History, Observation, pairs, tags};
+use crate::columns::{Cell, align_columns, sparkline};
+use crate::text::{printable, truncate};
 
 fn status(word: &str) -> Cell {
     Cell::left(word).styled(match word {
@@ -35,7 +35,7 @@ impl History {
             true => self
                 .series()
                 .iter()
-                .map(|steps| course(steps, in_colour))
+                .map(|observations| series_lines(observations, in_colour))
                 .collect::<Vec<_>>()
                 .join(&String::new()),
             false => self.list(in_colour),
@@ -63,29 +63,29 @@ impl History {
         };
         let runs: Vec<_> = self.runs.iter().rev().collect();
         let headings =
-            lined_up(&runs.iter().map(|run| heading(run)).collect::<Vec<_>>(), in_colour);
+            align_columns(&runs.iter().map(|run| heading(run)).collect::<Vec<_>>(), in_colour);
         let with_verdicts = |(heading, run): (String, &Run)| {
             let shown = run
                 .verdicts
                 .iter()
                 .filter(|verdict| self.every_verdict || verdict.status != "success");
             let row = |verdict: &Verdict| {
-                let label = fitted(verdict.name.as_ref().unwrap_or(&verdict.rule), 64);
+                let label = truncate(verdict.name.as_ref().unwrap_or(&verdict.rule), 64);
                 vec![
                     status(word(verdict)),
                     Cell::left(label),
                     Cell::left(&verdict.message).styled(Style::new().dimmed()),
                 ]
             };
-            let lines = lined_up(&shown.map(row).collect::<Vec<_>>(), in_colour);
+            let lines = align_columns(&shown.map(row).collect::<Vec<_>>(), in_colour);
             [heading].into_iter().chain(lines.into_iter().map(|line| format!("    {line}")))
         };
         headings.into_iter().zip(runs).flat_map(with_verdicts).collect()
     }
 }
 
-fn course(steps: &[Step], in_colour: bool) -> Vec<String> {
-    let Some(Step { run, stored, .. }) = steps.first() else { return Vec::new() };
+fn series_lines(observations: &[Observation], in_colour: bool) -> Vec<String> {
+    let Some(Observation { run, stored, .. }) = observations.first() else { return Vec::new() };
     let scope = if stored.series.scope.is_empty() {
         String::new()
     } else {
@@ -93,23 +93,25 @@ fn course(steps: &[Step], in_colour: bool) -> Vec<String> {
     };
     let parts = [run.key.name.clone(), tags(&run.key), scope, pairs(&stored.group)];
     let owner: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
-    let numbers: Vec<_> = steps
+    let numbers: Vec<_> = observations
         .iter()
-        .map(|step| step.stored.metric.value.to_float().filter(|number| number.is_finite()))
+        .map(|observation| {
+            observation.stored.metric.value.to_float().filter(|number| number.is_finite())
+        })
         .collect();
     let spark =
-        numbers.iter().flatten().copied().reduce(f64::min).map(|floor| bars(&numbers, floor));
-    let row = |step: &Step| {
-        let value = fitted(&dq_checks::shown(&step.stored.metric), 64);
-        [time(step.run), Cell::right(value)]
+        numbers.iter().flatten().copied().reduce(f64::min).map(|floor| sparkline(&numbers, floor));
+    let row = |observation: &Observation| {
+        let value = truncate(&dq_checks::shown(&observation.stored.metric), 64);
+        [time(observation.run), Cell::right(value)]
             .into_iter()
-            .chain(step.verdict.map(|verdict| status(word(verdict))))
+            .chain(observation.verdict.map(|verdict| status(word(verdict))))
             .collect()
     };
     let title = printable(&format!("{} of {}", stored.series.metric, owner.join(", ")));
     [title]
         .into_iter()
         .chain(spark)
-        .chain(lined_up(&steps.iter().map(row).collect::<Vec<_>>(), in_colour))
+        .chain(align_columns(&observations.iter().map(row).collect::<Vec<_>>(), in_colour))
         .collect()
 }

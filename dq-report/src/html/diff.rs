@@ -11,12 +11,17 @@ use super::bars::distribution;
 use super::profile::statistics;
 use crate::templates;
 
-const KINDS: [(&str, &str); 3] =
-    [("warned", "drift"), ("measured", "minor"), ("passed", "unchanged")];
+// The kinds of card, each with its key and its word.
+const DRIFT: (&str, &str) = ("warned", "drift");
+const MINOR: (&str, &str) = ("measured", "minor");
+const UNCHANGED: (&str, &str) = ("passed", "unchanged");
 
 fn card(name: &str, sides: [Option<&ColumnProfile>; 2], findings: &[&Finding]) -> Json {
-    let (kind, word) =
-        KINDS[findings.iter().map(|finding| usize::from(!finding.is_drift)).min().unwrap_or(2)];
+    let (kind, word) = match findings {
+        [] => UNCHANGED,
+        _ if findings.iter().any(|finding| finding.is_drift) => DRIFT,
+        _ => MINOR,
+    };
     let [old, new] = sides.map(|side| side.map(statistics));
     let rows =
         old.as_ref().or(new.as_ref()).into_iter().flatten().enumerate().map(|(row, (label, _))| {
@@ -25,10 +30,16 @@ fn card(name: &str, sides: [Option<&ColumnProfile>; 2], findings: &[&Finding]) -
             [*label, then, now]
         });
     let present: Vec<_> = sides.into_iter().flatten().collect();
+    let findings =
+        findings.iter().map(|finding| [crate::diff::label(finding.kind), finding.message.clone()]);
+    let rows = rows.filter(|[_, then, now]| !then.is_empty() || !now.is_empty());
     json!({
-        "kind": kind, "word": word, "name": name, "type": present.last().map(|column| &column.stored_type),
-        "findings": findings.iter().map(|finding| [crate::diff::label(finding.kind), finding.message.clone()]).collect::<Vec<_>>(),
-        "statistics": rows.filter(|[_, then, now]| !then.is_empty() || !now.is_empty()).collect::<Vec<_>>(),
+        "kind": kind,
+        "word": word,
+        "name": name,
+        "type": present.last().map(|column| &column.stored_type),
+        "findings": findings.collect::<Vec<_>>(),
+        "statistics": rows.collect::<Vec<_>>(),
         "distribution": distribution(&present),
     })
 }
@@ -39,16 +50,13 @@ pub fn diff_html(diff: &Diff) -> Result<String> {
         profile.columns.iter().map(|column| (&column.name, column)).collect::<HashMap<_, _>>()
     });
     let mut findings: HashMap<_, Vec<_>> = HashMap::new();
-    diff.findings
-        .iter()
-        .for_each(|finding| findings.entry(&finding.column).or_default().push(finding));
-    let (names, mut seen) = (
-        diff.findings
-            .iter()
-            .map(|finding| &finding.column)
-            .chain(diff.new.columns.iter().map(|column| &column.name)),
-        HashSet::new(),
-    );
+    for finding in &diff.findings {
+        findings.entry(&finding.column).or_default().push(finding);
+    }
+    // Columns with findings come first.
+    let changed = diff.findings.iter().map(|finding| &finding.column);
+    let names = changed.chain(diff.new.columns.iter().map(|column| &column.name));
+    let mut seen = HashSet::new();
     let cards: Vec<_> = names
         .filter(|name| seen.insert(*name))
         .map(|name| {
@@ -59,14 +67,19 @@ pub fn diff_html(diff: &Diff) -> Result<String> {
             )
         })
         .collect();
-    let drifted = cards.iter().filter(|card| card["kind"] == KINDS[0].0).count() as u64;
+    let drifted = cards.iter().filter(|card| card["kind"] == DRIFT.0).count() as u64;
+    let all = counted(cards.len() as u64, "column");
     templates::render(
         "diff.html",
         json!({
-            "title": "Differences", "verdict": if drifted > 0 { "DRIFT" } else { "NO DRIFT" }, "kind": KINDS[if drifted > 0 { 0 } else { 2 }].0,
-            "summary": format!("drift in {} of {}", grouped(drifted), counted(cards.len() as u64, "column")),
+            "title": "Differences",
+            "verdict": if drifted > 0 { "DRIFT" } else { "NO DRIFT" },
+            "kind": if drifted > 0 { DRIFT.0 } else { UNCHANGED.0 },
+            "summary": format!("drift in {} of {all}", grouped(drifted)),
             "facts": [format!("{} → {}", grouped(diff.old.rows), counted(diff.new.rows, "row"))],
-            "filters": super::filters(KINDS, &cards), "notes": diff.old.notes.iter().chain(&diff.new.notes).collect::<Vec<_>>(), "cards": cards,
+            "filters": super::filters([DRIFT, MINOR, UNCHANGED], &cards),
+            "notes": diff.old.notes.iter().chain(&diff.new.notes).collect::<Vec<_>>(),
+            "cards": cards,
         }),
     )
 }

@@ -8,12 +8,12 @@ use dq_profiler::{ColumnProfile, Profile};
 use serde_json::json;
 
 use super::bars::distribution;
-use crate::profile::{brief, distinct, null_share, remarks};
+use crate::profile::{abbreviate, distinct, null_share, remarks};
 use crate::templates;
 
 /// Each is empty where it does not apply.
 pub(super) fn statistics(column: &ColumnProfile) -> [(&'static str, String); 10] {
-    let shown = |value: &Value| if value.is_null() { String::new() } else { brief(value) };
+    let shown = |value: &Value| if value.is_null() { String::new() } else { abbreviate(value) };
     let lengths = column.min_length.zip(column.max_length).map(|(least, most)| {
         if least == most { least.to_string() } else { format!("{least} to {most}") }
     });
@@ -28,10 +28,10 @@ pub(super) fn statistics(column: &ColumnProfile) -> [(&'static str, String); 10]
             column
                 .quartiles
                 .get(1)
-                .map(|median| format!("≈{}", brief(&(*median).into())))
+                .map(|median| format!("≈{}", abbreviate(&(*median).into())))
                 .unwrap_or_default(),
         ),
-        ("stddev", column.stddev.map(|stddev| brief(&stddev.into())).unwrap_or_default()),
+        ("stddev", column.stddev.map(|stddev| abbreviate(&stddev.into())).unwrap_or_default()),
         ("zeros", column.zeros.filter(|zeros| *zeros > 0).map(grouped).unwrap_or_default()),
         ("length", lengths.unwrap_or_default()),
         ("shape", column.shape.clone().unwrap_or_default()),
@@ -48,8 +48,13 @@ pub fn profile_html(profile: &Profile) -> Result<String> {
             (!remarks.is_empty()).then(|| "warned".into()),
         ];
         json!({
-            "kind": kinds.into_iter().flatten().collect::<Vec<_>>().join(" "), "name": column.name, "type": column.data_type.to_string(), "stored": column.stored_type,
-            "statistics": statistics(column), "distribution": distribution(&[column]), "remarks": remarks,
+            "kind": kinds.into_iter().flatten().collect::<Vec<_>>().join(" "),
+            "name": column.name,
+            "type": column.data_type.to_string(),
+            "stored": column.stored_type,
+            "statistics": statistics(column),
+            "distribution": distribution(&[column]),
+            "remarks": remarks,
         })
     };
     let cards: Vec<_> = profile.columns.iter().map(card).collect();
@@ -58,11 +63,16 @@ pub fn profile_html(profile: &Profile) -> Result<String> {
     let kinds = [("warned", "to look at"), ("nulls", "with nulls")]
         .into_iter()
         .chain(types.iter().map(|name| (name.as_str(), name.as_str())));
+    let rows = counted(profile.rows, "row");
+    let columns = counted(cards.len() as u64, "column");
     templates::render(
         "profile.html",
         json!({
-            "title": "Profile", "summary": format!("{}, {}", counted(profile.rows, "row"), counted(cards.len() as u64, "column")),
-            "filters": super::filters(kinds, &cards), "notes": profile.notes, "cards": cards,
+            "title": "Profile",
+            "summary": format!("{rows}, {columns}"),
+            "filters": super::filters(kinds, &cards),
+            "notes": profile.notes,
+            "cards": cards,
         }),
     )
 }

@@ -14,8 +14,8 @@ pub fn profile_json(profile: &Profile) -> String {
     crate::json::text(&profile.to_value().json())
 }
 
-/// A number in at most about eight characters, and a time without what is zero in it.
-pub(crate) fn brief(value: &Value) -> String {
+/// A number in at most about eight characters, and a time to the minute, or as its day if it is midnight.
+pub(crate) fn abbreviate(value: &Value) -> String {
     match (value, value.to_float()) {
         (_, Some(number))
             if number.is_finite() && number != 0.0 && !(1e-3..1e8).contains(&number.abs()) =>
@@ -57,12 +57,12 @@ pub(crate) fn distinct(column: &ColumnProfile) -> String {
 
 /// What a user should look at in a column.
 pub(crate) fn remarks(column: &ColumnProfile) -> Vec<String> {
-    let misfits = column.mostly.iter().map(|near| {
-        let examples: Vec<_> = near.misfits.iter().map(|misfit| format!("\"{misfit}\"")).collect();
+    let invalid = column.mostly.iter().map(|mostly| {
+        let examples: Vec<_> = mostly.misfits.iter().map(|value| format!("\"{value}\"")).collect();
         format!(
             "{} but for {}: {}",
-            near.data_type,
-            counted(near.misfit_count, "value"),
+            mostly.data_type,
+            counted(mostly.misfit_count, "value"),
             examples.join(", ")
         )
     });
@@ -70,7 +70,7 @@ pub(crate) fn remarks(column: &ColumnProfile) -> Vec<String> {
         .non_finite
         .filter(|rows| *rows > 0)
         .map(|rows| format!("{} NaN or infinite", counted(rows, "value")));
-    misfits
+    invalid
         .chain(non_finite)
         .chain(column.note.clone().filter(|_| column.mostly.is_none()))
         .collect()

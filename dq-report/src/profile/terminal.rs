@@ -4,15 +4,15 @@ use dq_core::names::counted;
 use dq_profiler::{ColumnProfile, ColumnType, Profile};
 use unicode_width::UnicodeWidthStr;
 
-use super::{binned, brief, distinct, ends, null_share, remarks};
-use crate::columns::{Cell, bars, lined_up};
-use crate::text::{fitted, printable, wrapped};
+use super::{abbreviate, binned, distinct, ends, null_share, remarks};
+use crate::columns::{Cell, align_columns, sparkline};
+use crate::text::{printable, truncate, wrapped};
 
 const SCREEN_WIDTH: usize = 100;
 const NAME_WIDTH: usize = 22;
 const BARS: usize = 10;
 
-fn shape(column: &ColumnProfile) -> String {
+fn distribution_sparkline(column: &ColumnProfile) -> String {
     let counts: Vec<f64> = match (ends(column), column.categories()) {
         (Some(_), Some(all)) if all.clone().count() <= BARS => {
             let mut all: Vec<_> = all.collect();
@@ -23,17 +23,20 @@ fn shape(column: &ColumnProfile) -> String {
         (None, Some(all)) => all.take(BARS).map(|(_, count)| *count as f64).collect(),
         (None, None) => Vec::new(),
     };
-    bars(&counts.into_iter().map(|count| (count > 0.0).then_some(count)).collect::<Vec<_>>(), 0.0)
+    sparkline(
+        &counts.into_iter().map(|count| (count > 0.0).then_some(count)).collect::<Vec<_>>(),
+        0.0,
+    )
 }
 
-/// Phrases about the values, the most telling first.
+/// Phrases about the values, the most informative first.
 fn phrases(column: &ColumnProfile) -> Vec<String> {
     let range =
         |low: String, high: String| if low == high { low } else { format!("{low} to {high}") };
     let share = |(value, count): &(_, u64)| {
         format!(
             "{} {}",
-            fitted(&brief(value), 20),
+            truncate(&abbreviate(value), 20),
             percentage(*count as f64 / column.values as f64)
         )
     };
@@ -44,13 +47,13 @@ fn phrases(column: &ColumnProfile) -> Vec<String> {
     match column.categories() {
         _ if !column.min.is_null() => {
             let mean = (!column.mean.is_null() && column.min != column.max)
-                .then(|| format!("mean {}", brief(&column.mean)));
+                .then(|| format!("mean {}", abbreviate(&column.mean)));
             let median = column
                 .quartiles
                 .get(1)
                 .filter(|_| mean.is_some())
-                .map(|median| format!("median ≈{}", brief(&(*median).into())));
-            [range(brief(&column.min), brief(&column.max))]
+                .map(|median| format!("median ≈{}", abbreviate(&(*median).into())));
+            [range(abbreviate(&column.min), abbreviate(&column.max))]
                 .into_iter()
                 .chain(mean)
                 .chain(median)
@@ -82,12 +85,12 @@ pub fn profile_terminal(profile: &Profile, in_colour: bool) -> String {
     rows.extend(profile.columns.iter().map(|column| {
         let kind = match column.data_type {
             ColumnType::Unknown if column.stored_type != "string" => {
-                fitted(&column.stored_type, 10)
+                truncate(&column.stored_type, 10)
             }
             known => known.to_string(),
         };
         vec![
-            Cell::left(fitted(&printable(&column.name), NAME_WIDTH)).styled(Style::new().bold()),
+            Cell::left(truncate(&printable(&column.name), NAME_WIDTH)).styled(Style::new().bold()),
             Cell::left(kind),
             Cell::right(null_share(column)).styled(if column.nulls > 0 {
                 AnsiColor::Yellow.on_default()
@@ -95,11 +98,11 @@ pub fn profile_terminal(profile: &Profile, in_colour: bool) -> String {
                 dim
             }),
             Cell::right(distinct(column)),
-            Cell::left(shape(column)).styled(AnsiColor::Cyan.on_default()),
+            Cell::left(distribution_sparkline(column)).styled(AnsiColor::Cyan.on_default()),
             Cell::left(""),
         ]
     }));
-    let room = SCREEN_WIDTH.saturating_sub(lined_up(&rows, false)[0].width() - "values".len());
+    let room = SCREEN_WIDTH.saturating_sub(align_columns(&rows, false)[0].width() - "values".len());
     for (row, column) in rows[1..].iter_mut().zip(&profile.columns) {
         let phrases: Vec<_> = phrases(column).iter().map(|phrase| printable(phrase)).collect();
         let fitting = (1..=phrases.len())
@@ -107,10 +110,10 @@ pub fn profile_terminal(profile: &Profile, in_colour: bool) -> String {
             .take_while(|text| text.width() <= room)
             .last();
         row[5] = Cell::left(
-            fitting.unwrap_or_else(|| fitted(phrases.first().map_or("", String::as_str), room)),
+            fitting.unwrap_or_else(|| truncate(phrases.first().map_or("", String::as_str), room)),
         );
     }
-    let mut lines = lined_up(&rows, in_colour);
+    let mut lines = align_columns(&rows, in_colour);
     let remarks = profile.columns.iter().flat_map(|column| {
         remarks(column).into_iter().map(|remark| format!("{}: {remark}", column.name))
     });

@@ -1,10 +1,10 @@
-//! The metrics in words.
+//! The reference of the metrics, for the terminal and for the manual.
 
 use dq_analyzers::{Definition, Parameter, ParameterKind, Registry};
 use dq_core::names::list;
 
-use crate::columns::{Cell, lined_up};
-use crate::text::{fitted, wrapped};
+use crate::columns::{Cell, align_columns};
+use crate::text::{truncate, wrapped};
 
 const WIDTH: usize = 100;
 
@@ -54,13 +54,13 @@ pub fn rules_terminal(registry: &Registry) -> String {
     let row = |definition: &Definition| {
         vec![
             Cell::left(definition.name),
-            Cell::left(fitted(
+            Cell::left(truncate(
                 definition.summary.split(". ").next().unwrap_or_default().trim_end_matches('.'),
                 room,
             )),
         ]
     };
-    let lines = lined_up(&registry.definitions().iter().map(row).collect::<Vec<_>>(), false);
+    let lines = align_columns(&registry.definitions().iter().map(row).collect::<Vec<_>>(), false);
     lines.join("\n") + "\n\n`dq rules NAME` gives a rule's parameters and an example.\n"
 }
 

@@ -1,12 +1,12 @@
-//! What each result and the whole run come to, in the words that all views share.
+//! The words that all views use for a result and for the whole run.
 
 use chrono::{DateTime, NaiveTime, Utc};
 use dq_checks::{Change, CheckResult, ConstraintResult, Level, Outcome, Report, Status};
 use dq_core::names::{counted, grouped};
 
-/// What a result comes to, in the order that they are listed.
+/// A result's outcome combined with its level. Views list results in this order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Mark {
+pub(crate) enum ResultKind {
     Error,
     Failed,
     Warning,
@@ -15,7 +15,7 @@ pub(crate) enum Mark {
     Measured,
 }
 
-impl Mark {
+impl ResultKind {
     pub(crate) const ALL: [Self; 6] =
         [Self::Error, Self::Failed, Self::Warning, Self::Skipped, Self::Passed, Self::Measured];
 
@@ -47,7 +47,14 @@ impl Mark {
 
     /// For programs.
     pub(crate) fn key(self) -> &'static str {
-        ["error", "failed", "warned", "skipped", "passed", "measured"][self as usize]
+        match self {
+            Self::Error => "error",
+            Self::Failed => "failed",
+            Self::Warning => "warned",
+            Self::Skipped => "skipped",
+            Self::Passed => "passed",
+            Self::Measured => "measured",
+        }
     }
 
     /// For people.
@@ -56,7 +63,14 @@ impl Mark {
     }
 
     pub(crate) fn emoji(self) -> &'static str {
-        ["⛔", "❌", "⚠️", "⏭️", "✅", "📏"][self as usize]
+        match self {
+            Self::Error => "⛔",
+            Self::Failed => "❌",
+            Self::Warning => "⚠️",
+            Self::Skipped => "⏭️",
+            Self::Passed => "✅",
+            Self::Measured => "📏",
+        }
     }
 
     pub(crate) fn count(self, report: &Report) -> u64 {
@@ -64,39 +78,41 @@ impl Mark {
     }
 }
 
-pub(crate) type Marked<'a> = (Mark, &'a CheckResult, &'a ConstraintResult);
+pub(crate) type Classified<'a> = (ResultKind, &'a CheckResult, &'a ConstraintResult);
 
 /// The worst first, and otherwise in the suite's order.
-pub(crate) fn marked(report: &Report) -> Vec<Marked<'_>> {
-    let mut results: Vec<_> =
-        report.results().map(|(check, result)| (Mark::of(check, result), check, result)).collect();
-    results.sort_by_key(|(mark, ..)| *mark);
+pub(crate) fn worst_first(report: &Report) -> Vec<Classified<'_>> {
+    let mut results: Vec<_> = report
+        .results()
+        .map(|(check, result)| (ResultKind::of(check, result), check, result))
+        .collect();
+    results.sort_by_key(|(kind, ..)| *kind);
     results
 }
 
-/// The run's verdict, and the mark that it looks like.
-pub(crate) fn verdict(report: &Report) -> (&'static str, Mark) {
+/// The run's verdict, and the kind of result whose colour and emoji it has.
+pub(crate) fn verdict(report: &Report) -> (&'static str, ResultKind) {
     match report.status() {
-        Status::Success if report.is_dry_run => ("DRY RUN", Mark::Skipped),
-        Status::Success if Mark::Passed.count(report) > 0 => ("PASSED", Mark::Passed),
-        Status::Success => ("NOTHING JUDGED", Mark::Skipped),
-        Status::Warning => ("WARNING", Mark::Warning),
-        Status::Failure => ("FAILED", Mark::Failed),
-        Status::Error => ("ERROR", Mark::Error),
+        Status::Success if report.is_dry_run => ("DRY RUN", ResultKind::Skipped),
+        Status::Success if ResultKind::Passed.count(report) > 0 => ("PASSED", ResultKind::Passed),
+        Status::Success => ("NOTHING JUDGED", ResultKind::Skipped),
+        Status::Warning => ("WARNING", ResultKind::Warning),
+        Status::Failure => ("FAILED", ResultKind::Failed),
+        Status::Error => ("ERROR", ResultKind::Error),
     }
 }
 
 /// Such as `1 failed, 7 passed`.
 pub(crate) fn counts(report: &Report) -> String {
-    let counts = Mark::ALL
-        .map(|mark| (mark.count(report), mark.word()))
+    let counts = ResultKind::ALL
+        .map(|kind| (kind.count(report), kind.word()))
         .into_iter()
         .filter(|(count, _)| *count > 0);
     counts.map(|(count, word)| format!("{} {word}", grouped(count))).collect::<Vec<_>>().join(", ")
 }
 
 /// Such as `12 rows in 2 ms`.
-pub(crate) fn effort(report: &Report) -> String {
+pub(crate) fn rows_and_time(report: &Report) -> String {
     let rows =
         if report.is_dry_run { "schema checked".to_owned() } else { counted(report.rows, "row") };
     match report.elapsed.as_millis() {
@@ -106,7 +122,7 @@ pub(crate) fn effort(report: &Report) -> String {
 }
 
 /// To the minute, or just the day if it is midnight.
-pub(crate) fn moment(at: DateTime<Utc>) -> String {
+pub(crate) fn short_time(at: DateTime<Utc>) -> String {
     at.format(if at.time() == NaiveTime::MIN { "%Y-%m-%d" } else { "%Y-%m-%d %H:%M UTC" })
         .to_string()
 }
@@ -114,7 +130,7 @@ pub(crate) fn moment(at: DateTime<Utc>) -> String {
 /// How a result compares with that of the run before.
 pub(crate) fn change(result: &ConstraintResult) -> Option<String> {
     Some(match result.change? {
-        Change::FailingSince(since) => format!("failing since {}", moment(since)),
+        Change::FailingSince(since) => format!("failing since {}", short_time(since)),
         Change::Fixed => "fixed".to_owned(),
         _ => "new".to_owned(),
     })

@@ -47,8 +47,9 @@ use dq_core::{
 #[derive(Default)]
 pub struct DataFusion {
     library: OnceLock<FunctionLibrary>,
-    /// The columns of the table that was last asked about. A wide one may have a rule for each column.
-    last_table: Mutex<Option<(Fields, Arc<ColumnFinder>)>>,
+    /// The columns of the tables that were last asked about, with the latest last. A wide table may
+    /// have a rule for each column, and jobs that share the engine ask in turns.
+    recent_tables: Mutex<Vec<(Fields, Arc<ColumnFinder>)>>,
 }
 
 impl DataFusion {
@@ -58,11 +59,18 @@ impl DataFusion {
     }
 
     fn finder(&self, schema: &Schema) -> Arc<ColumnFinder> {
-        let mut last = self.last_table.lock().unwrap_or_else(PoisonError::into_inner);
-        last.take_if(|(fields, _)| !std::ptr::eq(&fields[..], &schema.fields()[..]));
-        let index =
-            || (schema.fields().clone(), Arc::new(ColumnFinder::new(Arc::new(schema.clone()))));
-        last.get_or_insert_with(index).1.clone()
+        const MAX_RECENT_TABLES: usize = 32;
+        let mut recent = self.recent_tables.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_same = |fields: &Fields| std::ptr::eq(&fields[..], &schema.fields()[..]);
+        let finder = match recent.iter().position(|(fields, _)| is_same(fields)) {
+            Some(position) => recent.remove(position).1,
+            None => Arc::new(ColumnFinder::new(Arc::new(schema.clone()))),
+        };
+        if recent.len() == MAX_RECENT_TABLES {
+            recent.remove(0);
+        }
+        recent.push((schema.fields().clone(), finder.clone()));
+        finder
     }
 
     fn catalog(&self, environment: &Environment) -> Result<Catalog<'_>> {

@@ -117,7 +117,7 @@ def _keys(file: str) -> list[str]:
 
 
 def _refuse_left_out(files: list[str], read: set[str]) -> None:
-    """Spark passes over plain folders within a table, and over files that lie beside partitions."""
+    """Spark skips plain folders within a table, and files that lie beside partitions."""
     deepest = max((len(_keys(file)) for file in files), default=0)
     for file in files:
         if file not in read or len(_keys(file)) < deepest:

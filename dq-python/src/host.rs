@@ -72,3 +72,9 @@ impl Filters {
         self.0.may_match(&keys.0).iter().collect()
     }
 }
+
+/// The usual name of a location's scheme, such as `postgres`, or `None` if it is not a URL.
+#[pyfunction]
+pub(crate) fn location_scheme(location: &str) -> Option<String> {
+    Location::parse(location).scheme().map(|scheme| scheme.name().to_owned())
+}

@@ -20,7 +20,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use crate::host::Filters;
+    use crate::host::{Filters, location_scheme};
     #[pymodule_export]
     use crate::jobs::{check, command, diff, profile, suggest};
     #[pymodule_export]

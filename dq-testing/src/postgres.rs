@@ -2,7 +2,7 @@
 //!
 //! Its addresses log in as `reader`, who may only select. An administrator sets the tables up.
 
-use dq_connect::{Address, Postgres};
+use dq_connect::{Address, LocationUrl, Postgres};
 
 /// The password in the address of every server.
 pub const PASSWORD: &str = "p$w d%1";
@@ -15,8 +15,8 @@ pub fn setting(name: &str) -> String {
 
 /// `address` with another user.
 pub fn as_user(address: &str, user: &str) -> String {
-    let (scheme, rest) = address.split_once("://").unwrap();
-    format!("{scheme}://{user}:{}", rest.split_once(':').unwrap().1)
+    let url = LocationUrl::parse(address).unwrap();
+    format!("{}://{user}:{}", url.written_scheme(), url.rest().split_once(':').unwrap().1)
 }
 
 /// The port in `address`.

@@ -1,7 +1,6 @@
 //! How text is typed: the one definition that readers, metrics and bounds share.
 
 mod class;
-mod connection_string;
 mod duration;
 mod java_format;
 mod kind;
@@ -16,7 +15,6 @@ mod time;
 mod value;
 
 pub use class::{TextClass, boolean, classify, classify_all};
-pub use connection_string::refuse_garbled_address;
 pub use duration::{clock, duration, duration_or_clock};
 pub use java_format::TimeFormat;
 pub use kind::TextKind;

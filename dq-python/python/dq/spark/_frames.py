@@ -87,7 +87,7 @@ class Frame:
 def load(spark: SparkSession, written: str, path: str, filters: _native.Filters, is_alone: bool) -> DataFrame:
     """`written` is a table's name, or else a path, which a suite resolves to `path`. It may not be the table's only one."""
     is_path = "/" in written or written.lower().endswith((".parquet", ".orc", ".csv", ".json", ".jsonl"))
-    if written.split("://")[0].lower().startswith(("postgres", "mysql", "mariadb")) and "://" in written:
+    if (_native.location_scheme(written) or "").startswith(("postgres", "mysql", "mariadb")):
         raise DataError("on Spark, a database is read with spark.read.jdbc; give its DataFrame, or a view of it")
     if is_path and written.lower().endswith((".csv", ".json", ".jsonl")):
         raise DataError(

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use statrs::function::gamma::checked_gamma_ur;
 
 /// What an empty bin's share counts as in the stability index, which would otherwise be infinite.
-const SMALLEST_SHARE: f64 = 1e-4;
+const MIN_SHARE: f64 = 1e-4;
 /// The chi-square distribution fits only where each bin expects at least this many rows.
-const FEWEST_EXPECTED: f64 = 5.0;
+const MIN_EXPECTED: f64 = 5.0;
 
 /// The rows that two tables have in each of the same bins or categories.
 #[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
@@ -48,6 +48,17 @@ impl PairedCounts {
         self
     }
 
+    /// Adds the bins that only the second table has, given how many of all its bins have each count.
+    pub(crate) fn with_rest_of_right(mut self, mut right: BTreeMap<u64, u64>) -> Self {
+        for ([_, count], times) in &self.bins {
+            right.entry(*count).and_modify(|bins| *bins -= times);
+        }
+        for (count, times) in right.into_iter().filter(|(_, times)| *times > 0) {
+            self.add([0, count], times);
+        }
+        self
+    }
+
     /// The rows of each table.
     pub(crate) fn totals(&self) -> [u64; 2] {
         self.totals
@@ -68,7 +79,7 @@ impl PairedCounts {
 
     /// The population stability index: Σ (a − b) · ln(a / b) over the shares.
     pub fn psi(&self) -> Option<f64> {
-        let floor = SMALLEST_SHARE.min(0.5 / self.totals[0].max(self.totals[1]) as f64);
+        let floor = MIN_SHARE.min(0.5 / self.totals[0].max(self.totals[1]) as f64);
         let term = |(shares, times): ([f64; 2], f64)| {
             let [a, b] = shares.map(|share| if share == 0.0 { floor } else { share });
             times * (a - b) * (a / b).ln()
@@ -86,7 +97,7 @@ impl PairedCounts {
         for (bin, times) in
             self.bins.iter().map(|(bin, times)| (bin.map(|count| count as f64), *times as f64))
         {
-            match (bin[0] + bin[1]) * parts[0].min(parts[1]) >= FEWEST_EXPECTED {
+            match (bin[0] + bin[1]) * parts[0].min(parts[1]) >= MIN_EXPECTED {
                 true => bins.push((bin, times)),
                 false => pool = [0, 1].map(|side| pool[side] + bin[side] * times),
             }
@@ -190,9 +201,19 @@ impl Ranks {
 
     /// The largest gap between the two cumulative distributions, as in the Kolmogorov-Smirnov test.
     pub fn l_infinity(&self, other: &Self) -> Option<f64> {
-        let gaps = self.points.iter().chain(&other.points).flat_map(|[value, ..]| {
-            let (ours, theirs) = (self.shares_at(*value), other.shares_at(*value));
-            [0, 1].map(|side| (ours[side] - theirs[side]).abs())
+        self.largest_gap(other, self.points.iter().chain(&other.points))
+    }
+
+    /// As [`l_infinity`](Self::l_infinity), if this is not thinned. It is then flat between its own
+    /// values, so the largest gap is at one of those, however many `other` has.
+    pub(crate) fn l_infinity_of_steps(&self, other: &Self) -> Option<f64> {
+        self.largest_gap(other, self.points.iter())
+    }
+
+    fn largest_gap<'a>(&self, other: &Self, at: impl Iterator<Item = &'a [f64; 3]>) -> Option<f64> {
+        let gaps = at.flat_map(|[value, ..]| {
+            let [left, right] = [self, other].map(|ranks| ranks.shares_at(*value));
+            [0, 1].map(|side| (left[side] - right[side]).abs())
         });
         (self.rows > 0 && other.rows > 0).then(|| gaps.fold(0.0, f64::max))
     }
@@ -252,6 +273,8 @@ mod tests {
             Ranks::of(&values.map(|value| (f64::from(value), 10)).collect::<Vec<_>>())
         };
         close(ranks(0..100).l_infinity(&ranks(25..125)).unwrap(), 0.25);
+        close(ranks(0..100).l_infinity_of_steps(&ranks(25..125)).unwrap(), 0.25);
+        close(ranks(50..51).l_infinity_of_steps(&ranks(0..80)).unwrap(), 0.625);
         close(ranks(0..100).binned(&ranks(0..100), 10).psi().unwrap(), 0.0);
         assert!(ranks(4..5).binned(&ranks(5..6), 10).psi().unwrap() > 1.0);
         assert!(ranks(4..5).binned(&ranks(5..6), 2).psi().unwrap() > 1.0);

@@ -23,44 +23,46 @@
 //! For batches that arrive one at a time, see [`Plan::push`]. For a metric of your own, see
 //! [`Definition`].
 
-mod definition;
+// Each folder imports only those before it: spec, resources, algebra, batch, keys, groups, states,
+// measure, plan, results, metrics, stored, exec.
+mod algebra;
+mod batch;
 pub mod distance;
+mod exec;
+mod groups;
 mod keys;
 mod measure;
 mod metrics;
-mod parameter;
 mod plan;
-mod predicates;
-mod registry;
-mod rows;
-mod scan;
-mod settings;
+mod resources;
+mod results;
 mod spec;
-#[doc(hidden)]
-pub mod spread;
-#[doc(hidden)]
-pub mod states;
-mod table;
-mod widened;
+mod states;
+mod stored;
 
 pub use arrow;
-pub use definition::{Definition, Kind};
 pub use dq_core;
-pub use measure::{Measure, Measurement, Slot, StateView};
-pub use parameter::{Nulls, Parameter, ParameterKind};
-pub use plan::{Binder, MetricId, Plan, States};
-pub use registry::Registry;
-pub use rows::Example;
-pub use settings::{Progress, Settings, SharedMemory};
-pub use spec::{Arg, MetricSpec};
-pub use table::Table;
+pub use exec::Example;
+pub use measure::{Measure, Slot, StateView, States};
+pub use plan::{Binder, Definition, Kind, MetricId, Plan, Registry, Settings, Table};
+pub use resources::{Progress, SharedMemory};
+pub use results::Measurement;
+pub use spec::{Arg, MetricSpec, Nulls, Parameter, ParameterKind};
 
-// For the other dq crates alone.
+/// What only the other dq crates use. It may change in any release.
 #[doc(hidden)]
-pub use self::{
-    measure::Offence,
-    plan::{GroupId, Origin, StateId, StoredStates},
-    rows::{Found, Offenders, Outcomes, Search},
-    spec::{quote_name, quote_text},
-    widened::BesideFloats,
-};
+pub mod internal {
+    pub use crate::algebra::add_rows;
+    pub use crate::exec::{
+        Capability, Executor, Found, LocalExecutor, RowOutcomes, Search, distributed,
+    };
+    pub use crate::measure::{Bounds, Offence};
+    pub use crate::plan::BesideFloats;
+    pub use crate::results::{GroupId, GroupVisitor, Offenders, PassedGroups};
+    pub use crate::spec::{quote_name, quote_text};
+    pub use crate::states::{
+        Count, CountNulls, Extremes, FindExtremes, FindLengths, FindMoments, FindTotal,
+        Frequencies, Kll, Moments, SketchFrequencies, SketchQuantiles, Total,
+    };
+    pub use crate::stored::{Origin, StateId, StoredStates};
+}

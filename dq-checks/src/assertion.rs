@@ -334,7 +334,7 @@ impl fmt::Display for Bound {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Literal(text) => f.write_str(text),
-            Self::Text(text) => f.write_str(&dq_analyzers::quote_text(text)),
+            Self::Text(text) => f.write_str(&dq_analyzers::internal::quote_text(text)),
             Self::Variable(name) => write!(f, "${{var.{name}}}"),
             Self::Past(Some(aggregate), runs) => write!(f, "{aggregate}(last({runs}))"),
             Self::Past(None, runs) => write!(f, "last({runs})"),

@@ -55,8 +55,8 @@ pub use level::Level;
 pub use load::{Loader, Problem, SuiteError};
 pub use notification::{Notification, Service, When};
 pub use report::{
-    Change, CheckResult, ConstraintResult, GroupResult, Outcome, Report, RowSplit, Status,
-    TrendPoint,
+    Change, CheckResult, ConstraintResult, GroupResult, GroupTotals, Outcome, Report, RowSplit,
+    Status, TrendPoint,
 };
 pub use suite::{Check, Suite, TableSpec};
 pub use verify::{Session, Verification, Verified, registry};

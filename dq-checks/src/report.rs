@@ -124,10 +124,24 @@ pub struct ConstraintResult {
     pub hint: Option<String>,
     /// The columns that it is grouped by.
     pub group_by: Vec<String>,
-    /// In order of their keys.
+    /// In order of their keys. Past 100,000 groups, only those that did not pass, and at most a million.
     pub groups: Vec<GroupResult>,
+    /// How many groups there are, listed or not.
+    pub group_totals: GroupTotals,
     /// The first offending rows of a failure.
     pub examples: Vec<Example>,
+}
+
+/// The numbers of a constraint's groups.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct GroupTotals {
+    /// All of them.
+    pub groups: u64,
+    /// Those in which it failed or could not run.
+    pub failing: u64,
+    /// Those in which it was skipped.
+    pub skipped: u64,
 }
 
 /// The result of a constraint in one group.

@@ -89,7 +89,7 @@ impl<'a> Shown<'a> {
 
     fn other(self, bounds: &[&Value]) -> String {
         match self.value {
-            Value::Text(text) => dq_analyzers::quote_text(&excerpt(text)),
+            Value::Text(text) => dq_analyzers::internal::quote_text(&excerpt(text)),
             Value::Duration(nanoseconds) => {
                 let seconds = Value::Duration(nanoseconds - nanoseconds % dq_core::text::SECOND);
                 if bounds.contains(&&seconds) { self.value } else { &seconds }.to_string()

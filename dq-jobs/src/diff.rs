@@ -93,7 +93,7 @@ impl DiffJob {
             profiling.reading.query = None;
             profiling.reading.password_env = None;
         }
-        let profiler = profiling.profiler(settings.clone())?;
+        let profiler = profiling.profiler(settings.clone(), &self.engine)?;
         let table = profiling.table(&[location.to_owned()], settings.clone(), &self.engine)?;
         Ok(profiler.run(table.open()?)?.into_profile())
     }

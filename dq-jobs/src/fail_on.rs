@@ -48,6 +48,5 @@ impl FailOn {
 }
 
 fn is_partly_skipped(result: &ConstraintResult) -> bool {
-    result.outcome == Outcome::Skipped
-        || result.groups.iter().any(|group| group.outcome == Outcome::Skipped)
+    result.outcome == Outcome::Skipped || result.group_totals.skipped > 0
 }

@@ -84,7 +84,7 @@ impl ProfileJob {
 
     /// The profiler that the job would use, apart from its states and its history.
     pub fn profiler(&self, settings: Settings) -> dq_core::Result<Profiler> {
-        let profiler = self.profiling.profiler(settings)?;
+        let profiler = self.profiling.profiler(settings, &self.engine)?;
         Ok(match self.kll_options() {
             Some(options) => profiler.kll(options),
             None => profiler,

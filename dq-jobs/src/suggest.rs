@@ -83,7 +83,8 @@ impl SuggestJob {
         check_outputs(&self.output, &self.data)?;
         self.refuse_to_overwrite()?;
         let settings = runtime.settings(&self.engine);
-        let mut suggester = Suggester::new(self.profiling.profiler(settings.clone())?);
+        let mut suggester =
+            Suggester::new(self.profiling.profiler(settings.clone(), &self.engine)?);
         if let Some(share) = self.holdout {
             suggester = suggester.holdout(share, self.seed.unwrap_or(0));
         }

@@ -4,7 +4,7 @@ use std::fmt::Debug;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use dq_analyzers::spread::Cluster;
+use dq_analyzers::internal::{Executor, LocalExecutor};
 use dq_checks::{Settings, TableSpec};
 use dq_core::{Result, Source};
 use dq_sources::TableOptions;
@@ -17,10 +17,10 @@ pub trait Host: Debug + Send + Sync {
     /// The table, or `None` to leave it to dq.
     fn open(&self, table: &JobTable) -> Result<Option<Arc<dyn Source>>>;
 
-    /// The cluster that has the rows of the tables that it opens, if they are not here.
+    /// What runs plans on the tables that it opens.
     #[doc(hidden)]
-    fn cluster(self: Arc<Self>) -> Option<Arc<dyn Cluster>> {
-        None
+    fn executor(self: Arc<Self>) -> Arc<dyn Executor> {
+        Arc::new(LocalExecutor)
     }
 }
 

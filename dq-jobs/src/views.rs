@@ -54,6 +54,11 @@ impl Choice for View {
 }
 
 impl View {
+    /// Whether it shows more of a constraint's groups than the few that its message names.
+    pub fn shows_groups(self) -> bool {
+        matches!(self, Self::Json | Self::Html)
+    }
+
     pub(crate) fn of_file(path: &Path) -> Result<Self> {
         by_extension(
             path,

@@ -15,7 +15,7 @@ use crate::spark::Spark;
 
 /// `tables` is a `dq._tables.Tables`, or the `dq.spark._driver.Driver` that extends it.
 fn is_on_spark(tables: &Bound<PyAny>) -> PyResult<bool> {
-    tables.hasattr("fold")
+    tables.hasattr("scan")
 }
 
 /// Makes the host of `tables`, once the job has a way to call Python.

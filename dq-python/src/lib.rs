@@ -2,12 +2,12 @@
 //! tables that Python or Spark has.
 
 mod arguments;
-mod brief;
 mod caller;
 mod errors;
 mod host;
 mod jobs;
 mod results;
+mod serialized_plan;
 mod spark;
 mod task;
 
@@ -26,9 +26,9 @@ mod _native {
     #[pymodule_export]
     use crate::results::{Checked, Page};
     #[pymodule_export]
-    use crate::task::{Judge, Task};
+    use crate::task::{Task, Tester};
     #[pymodule_export]
-    const MOST_SHARDS: usize = dq_analyzers::spread::MOST_SHARDS;
+    const MAX_SHARDS: usize = dq_analyzers::internal::distributed::MAX_SHARDS;
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
     #[pymodule_export]

@@ -70,18 +70,18 @@ impl Checked {
         ))
     }
 
-    /// For Spark: the labels of the rules that set rows aside, and their inquiry with its tests.
-    fn inquiry<'py>(
+    /// For Spark: the labels of the rules that quarantine rows, and their query with its tests.
+    fn row_query<'py>(
         &self,
         py: Python<'py>,
         valid: bool,
     ) -> PyResult<(Vec<String>, Bound<'py, PyBytes>, Vec<Test>)> {
-        let (labels, inquiry) = self
+        let (labels, query) = self
             .checked
             .with_rows(valid)
-            .and_then(|verified| verified.inquiry())
+            .and_then(|verified| verified.row_query())
             .map_err(raised)?;
-        Ok((labels.to_vec(), PyBytes::new(py, &inquiry.bytes), tests_of(&inquiry)))
+        Ok((labels.to_vec(), PyBytes::new(py, &query.bytes), tests_of(&query)))
     }
 }
 

@@ -5,21 +5,22 @@ use std::sync::Arc;
 use arrow::datatypes::Schema;
 use arrow_pyarrow::PyArrowType;
 use dq_analyzers::Plan;
-use dq_analyzers::spread::{Cluster, Inquiry, Sighting};
+use dq_analyzers::internal::Executor;
+use dq_analyzers::internal::distributed::{Cluster, DistributedExecutor, FailedRow, RowQuery};
 use dq_core::{Error, Result, Source};
 use dq_jobs::{Host, JobTable};
 use pyo3::prelude::*;
 
 use crate::arguments::Call;
-use crate::brief::Brief;
 use crate::caller::Caller;
 use crate::host::Filters;
+use crate::serialized_plan::SerializedPlan;
 
 /// The fields of `dq.spark._rows.Test`.
 pub(crate) type Test = (Vec<usize>, bool, usize, bool);
 
-pub(crate) fn tests_of(inquiry: &Inquiry) -> Vec<Test> {
-    inquiry
+pub(crate) fn tests_of(query: &RowQuery) -> Vec<Test> {
+    query
         .tests
         .iter()
         .map(|test| (test.columns.clone(), test.goes_by_keys, test.examples, test.count))
@@ -78,33 +79,36 @@ impl Host for Spark {
         dq_sources::from_batches(&schema, Vec::new(), &table.options).map(Some)
     }
 
-    fn cluster(self: Arc<Self>) -> Option<Arc<dyn Cluster>> {
-        Some(self)
+    fn executor(self: Arc<Self>) -> Arc<dyn Executor> {
+        Arc::new(DistributedExecutor(self))
     }
 }
 
 impl Cluster for Spark {
-    fn fold(&self, plan: &Plan) -> Result<Vec<Vec<u8>>> {
+    fn scan(&self, plan: &Plan) -> Result<Vec<Vec<u8>>> {
         let in_use = plan.tables().iter().enumerate().filter_map(|(index, (name, _))| {
             Some((index, name.clone(), plan.columns_in_use(index)?))
         });
-        let arguments =
-            (Brief::of(plan, self.profiled.clone())?, in_use.collect::<Vec<_>>(), plan.has_keys());
-        self.with_driver(|driver| driver.call_method1("fold", arguments)?.extract())
+        let arguments = (
+            SerializedPlan::of(plan, self.profiled.clone())?,
+            in_use.collect::<Vec<_>>(),
+            plan.has_keys(),
+        );
+        self.with_driver(|driver| driver.call_method1("scan", arguments)?.extract())
     }
 
-    fn ask(&self, knowledge: &[u8]) -> Result<Vec<Vec<u8>>> {
-        let arguments = (knowledge.to_vec(),);
+    fn ask(&self, broadcast: &[u8]) -> Result<Vec<Vec<u8>>> {
+        let arguments = (broadcast.to_vec(),);
         self.with_driver(|driver| driver.call_method1("ask", arguments)?.extract())
     }
 
-    fn search(&self, inquiry: &Inquiry) -> Result<Vec<(u64, Vec<Sighting>)>> {
-        let arguments = (inquiry.bytes.clone(), tests_of(inquiry));
+    fn search(&self, query: &RowQuery) -> Result<Vec<(u64, Vec<FailedRow>)>> {
+        let arguments = (query.bytes.clone(), tests_of(query));
         self.with_driver(|driver| driver.call_method1("search", arguments)?.extract())
     }
 
-    fn count(&self, inquiry: &Inquiry) -> Result<u64> {
-        let arguments = (inquiry.bytes.clone(), tests_of(inquiry));
+    fn count(&self, query: &RowQuery) -> Result<u64> {
+        let arguments = (query.bytes.clone(), tests_of(query));
         self.with_driver(|driver| driver.call_method1("count", arguments)?.extract())
     }
 }

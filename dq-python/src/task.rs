@@ -5,15 +5,15 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use arrow::array::{Array, ArrayData, Int32Array, RecordBatch};
 use arrow_pyarrow::PyArrowType;
 use dq_analyzers::Plan;
-use dq_analyzers::spread::{RowJudge, Worker};
+use dq_analyzers::internal::distributed::{RowTester, Worker};
 use dq_core::{Error, Result, Source};
 use dq_sources::{TableOptions, from_projected_batches};
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::brief::Brief;
 use crate::caller::STACK_BYTES;
 use crate::errors::raised;
+use crate::serialized_plan::SerializedPlan;
 
 /// Runs `work` with the GIL released, on the one core that Spark gives a task.
 fn on_one_core<T: Send>(py: Python, work: impl FnOnce() -> Result<T> + Send) -> PyResult<T> {
@@ -56,18 +56,20 @@ impl Task {
 }
 
 fn spent() -> Error {
-    Error::Invalid("this task has become a judge".into())
+    Error::Invalid("this task has become a tester".into())
 }
 
 #[pymethods]
 impl Task {
     #[new]
-    fn new(py: Python, brief: &[u8]) -> PyResult<Self> {
-        on_one_core(py, || Ok(Self(Mutex::new(Some(Worker::new(Brief::plan(brief)?))))))
+    fn new(py: Python, plan: &[u8], shards: usize) -> PyResult<Self> {
+        on_one_core(py, || {
+            Ok(Self(Mutex::new(Some(Worker::new(SerializedPlan::plan(plan)?, shards)))))
+        })
     }
 
     /// Gives the bytes of keys that it now holds.
-    fn fold(
+    fn scan(
         &self,
         py: Python,
         table: usize,
@@ -76,68 +78,68 @@ impl Task {
     ) -> PyResult<usize> {
         self.with(py, |worker| {
             worker
-                .fold(table, rows(worker.plan(), table, &columns, vec![batch.0])?)
+                .scan(table, rows(worker.plan(), table, &columns, vec![batch.0])?)
                 .map(|()| worker.key_bytes())
         })
     }
 
-    fn take_keys(&self, py: Python, shards: usize) -> PyResult<Vec<(usize, Vec<u8>)>> {
-        self.with(py, |worker| worker.take_keys(shards))
+    fn take_keys(&self, py: Python) -> PyResult<Vec<(usize, Vec<u8>)>> {
+        self.with(py, |worker| worker.take_keys())
     }
 
     fn add_keys(&self, py: Python, keys: &[u8]) -> PyResult<()> {
         self.with(py, |worker| worker.add_keys(keys))
     }
 
-    fn add_parcel(&self, py: Python, parcel: &[u8]) -> PyResult<()> {
-        self.with(py, |worker| worker.add_parcel(parcel))
+    fn add_partial_result(&self, py: Python, partial_result: &[u8]) -> PyResult<()> {
+        self.with(py, |worker| worker.add_partial_result(partial_result))
     }
 
-    fn answer(&self, py: Python, knowledge: Option<&[u8]>) -> PyResult<()> {
-        self.with(py, |worker| worker.answer(knowledge))
+    fn reply(&self, py: Python, broadcast: Option<&[u8]>) -> PyResult<()> {
+        self.with(py, |worker| worker.reply(broadcast))
     }
 
-    fn parcel(&self, py: Python) -> PyResult<Vec<u8>> {
-        self.with(py, |worker| worker.parcel())
+    fn partial_result(&self, py: Python) -> PyResult<Vec<u8>> {
+        self.with(py, |worker| worker.partial_result())
     }
 
-    /// `columns` are those that the batches to be judged start with.
-    fn judge(
+    /// `columns` are those that the batches to be tested start with.
+    fn tester(
         &self,
         py: Python,
-        inquiry: &[u8],
+        query: &[u8],
         tests: Vec<usize>,
         columns: Vec<usize>,
-    ) -> PyResult<Judge> {
+    ) -> PyResult<Tester> {
         let worker = self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
         on_one_core(py, || {
-            Ok(Judge { judge: worker.ok_or_else(spent)?.into_judge(inquiry, &tests)?, columns })
+            Ok(Tester { tester: worker.ok_or_else(spent)?.into_tester(query, &tests)?, columns })
         })
     }
 }
 
 #[pyclass(frozen, module = "dq._native")]
-pub(crate) struct Judge {
-    judge: RowJudge,
+pub(crate) struct Tester {
+    tester: RowTester,
     columns: Vec<usize>,
 }
 
-impl Judge {
+impl Tester {
     fn rows(&self, batch: PyArrowType<RecordBatch>) -> Result<(Arc<dyn Source>, usize)> {
         let count = batch.0.num_rows();
-        Ok((rows(self.judge.plan(), 0, &self.columns, vec![batch.0])?, count))
+        Ok((rows(self.tester.plan(), 0, &self.columns, vec![batch.0])?, count))
     }
 }
 
 #[pymethods]
-impl Judge {
+impl Tester {
     fn marks(
         &self,
         py: Python,
         batch: PyArrowType<RecordBatch>,
     ) -> PyResult<Vec<PyArrowType<ArrayData>>> {
         let marks = on_one_core(py, || {
-            self.rows(batch).and_then(|(rows, count)| self.judge.judge(rows, count))
+            self.rows(batch).and_then(|(rows, count)| self.tester.marks(rows, count))
         })?;
         Ok(marks.into_iter().map(|marks| PyArrowType(marks.into_data())).collect())
     }
@@ -146,10 +148,9 @@ impl Judge {
         &self,
         py: Python,
         batch: PyArrowType<RecordBatch>,
-        shards: usize,
     ) -> PyResult<PyArrowType<ArrayData>> {
         let found = on_one_core(py, || {
-            self.rows(batch).and_then(|(rows, count)| self.judge.shards(rows, count, shards))
+            self.rows(batch).and_then(|(rows, count)| self.tester.shards(rows, count))
         })?;
         Ok(PyArrowType(
             Int32Array::from_iter_values(found.into_iter().map(|shard| shard as i32)).into_data(),
@@ -162,6 +163,6 @@ impl Judge {
         test: usize,
         batch: PyArrowType<RecordBatch>,
     ) -> PyResult<Vec<Vec<u8>>> {
-        on_one_core(py, || self.judge.cells(test, self.rows(batch)?.0))
+        on_one_core(py, || self.tester.cells(test, self.rows(batch)?.0))
     }
 }

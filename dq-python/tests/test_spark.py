@@ -114,6 +114,30 @@ def test_every_metric_gives_the_local_result(tables, partitions, key_partitions)
         assert not theirs["exact"] or ours["message"] == theirs["message"]
 
 
+def test_a_group_on_spark_equals_a_filter_on_its_key(tables):
+    local, remote = tables
+    whole_table = ("custom_sql", "column_count", "has_column", "has_schema", "schema_match", "failed_row_share")
+    rules = [{"rule": rule} for rule in EXAMPLES if not rule.startswith(whole_table)]
+
+    def results(check, tables, scope):
+        # A filter leaves the other table whole, so the groups must too.
+        constraints = [
+            rule | scope | ({"same_group": False} if re.search("replica|customers", rule["rule"]) else {})
+            for rule in rules
+        ]
+        suite = {"checks": [{"constraints": constraints}]}
+        return check(**split(tables), suite=suite, at=AT, examples=0).to_dict()["checks"][0]["constraints"]
+
+    grouped = results(dq.spark.check, remote | {"data": remote["data"].repartition(5)}, {"group_by": "country"})
+    assert len(grouped) > 55
+    for position, where in enumerate(["country is null", "country = 'DE'", "country = 'FR'"]):
+        for result, alone in zip(grouped, results(dq.check, local, {"where": where}), strict=True):
+            fields = ["value", "rows", "status"] if alone["exact"] else ["rows"]
+            # Within a group `country` is a constant, or null.
+            if alone["status"] != "skipped":
+                assert_alike(result["groups"][position], {key: alone[key] for key in fields}, {"rel": 1e-9, "abs": 1e-9})
+
+
 def test_failed_and_valid_rows_are_the_local_ones(tables):
     rules = [
         "is_unique(email)",

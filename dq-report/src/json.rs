@@ -150,6 +150,8 @@ pub(crate) struct Constraint<'a> {
     message: &'a str,
     hint: &'a Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    group_totals: Option<GroupTotals>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     groups: Option<Vec<Group<'a>>>,
     examples: Vec<Row<'a>>,
 }
@@ -160,10 +162,20 @@ struct FailIf {
     is: String,
 }
 
+/// Any other range is in the rule, with all its digits.
+fn has_range(result: &ConstraintResult) -> bool {
+    result.uses_history || result.anomaly.is_some()
+}
+
 impl<'a> Constraint<'a> {
-    pub(crate) fn of(result: &'a ConstraintResult) -> Self {
-        // Any other range is in the rule, with all its digits.
-        let has_range = result.uses_history || result.anomaly.is_some();
+    fn of(result: &'a ConstraintResult) -> Self {
+        let group = |group| Group::of(group, &result.group_by, has_range(result));
+        let groups =
+            (!result.group_by.is_empty()).then(|| result.groups.iter().map(group).collect());
+        Self { groups, ..Self::without_groups(result) }
+    }
+
+    pub(crate) fn without_groups(result: &'a ConstraintResult) -> Self {
         Self {
             rule: &result.rule,
             name: &result.name,
@@ -179,7 +191,7 @@ impl<'a> Constraint<'a> {
                 is: fail_if.condition(),
             }),
             strategy: result.anomaly.as_ref().map(Anomaly::strategy),
-            expected_range: Range::of(result.range).filter(|_| has_range),
+            expected_range: Range::of(result.range).filter(|_| has_range(result)),
             change: result.change.map(|change| match change {
                 Change::New => "new",
                 Change::Fixed => "fixed",
@@ -194,16 +206,22 @@ impl<'a> Constraint<'a> {
             failing_rows: result.failing_rows,
             message: &result.message,
             hint: &result.hint,
-            groups: (!result.group_by.is_empty()).then(|| {
-                result
-                    .groups
-                    .iter()
-                    .map(|group| Group::of(group, &result.group_by, has_range))
-                    .collect()
+            group_totals: (!result.group_by.is_empty()).then_some(GroupTotals {
+                groups: result.group_totals.groups,
+                failing: result.group_totals.failing,
+                skipped: result.group_totals.skipped,
             }),
+            groups: None,
             examples: result.examples.iter().map(Row::of).collect(),
         }
     }
+}
+
+#[derive(Serialize)]
+struct GroupTotals {
+    groups: u64,
+    failing: u64,
+    skipped: u64,
 }
 
 #[derive(Serialize)]

@@ -5,13 +5,14 @@
 
 use dq_core::Result;
 
+use super::Partition;
 use super::run::Run;
-use super::{Memory, Partition};
+use crate::resources::Memory;
 
 /// The memory that a join takes for each byte of one side's records, with as many on the other side.
 const JOIN_BYTES_PER_BYTE: usize = 16;
 /// With a lower limit, smaller blocks would cost much time and save little.
-const SMALLEST_BLOCK_BYTES: usize = 1 << 20;
+const MIN_BLOCK_BYTES: usize = 1 << 20;
 /// A partition is swollen if it holds more than one part in so many of its table.
 const SWOLLEN: usize = 32;
 
@@ -30,7 +31,7 @@ impl<'a> Blocks<'a> {
         index: usize,
         memory: &'a Memory,
     ) -> Option<Self> {
-        let block_bytes = (memory.working_bytes() / JOIN_BYTES_PER_BYTE).max(SMALLEST_BLOCK_BYTES);
+        let block_bytes = (memory.working_bytes() / JOIN_BYTES_PER_BYTE).max(MIN_BLOCK_BYTES);
         let bytes: usize = runs.clone().map(|run| run.partition_bytes(index)).sum();
         let is_too_large =
             bytes > block_bytes && bytes > runs.clone().map(Run::bytes).sum::<usize>() / SWOLLEN;

@@ -8,7 +8,7 @@ use super::blocks::Blocks;
 use super::records::{Key, LongRecord, Records, long_hash, short_hash, split_short};
 
 /// The most entries to make room for in advance. More records than this are mostly repeats.
-const MOST_RESERVED: usize = 1 << 20;
+const MAX_RESERVED: usize = 1 << 20;
 /// Records of this size, and their hash table, fit a core's own cache.
 const PIECE_BYTES: usize = 128 << 10;
 
@@ -94,8 +94,8 @@ impl Partition<'_> {
         let shorts = self.shorts().map(<[_]>::len).sum::<usize>();
         let longs = self.longs().map(<[_]>::len).sum::<usize>() / TYPICAL_LONG_RECORD;
         let mut counts = Counts {
-            short: HashTable::with_capacity(shorts.min(MOST_RESERVED)),
-            long: HashTable::with_capacity(longs.min(MOST_RESERVED)),
+            short: HashTable::with_capacity(shorts.min(MAX_RESERVED)),
+            long: HashTable::with_capacity(longs.min(MAX_RESERVED)),
         };
         for records in self.shorts() {
             for (key, weight) in records.iter().map(|record| split_short(*record)) {

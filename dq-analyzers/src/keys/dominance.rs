@@ -1,4 +1,4 @@
-//! Whether rows have a partner under inequalities, by sorting rather than by trying every pair.
+//! Whether rows have a match under inequalities, by sorting rather than by trying every pair.
 //!
 //! Each term becomes one or more conditions `query <= point` on ranks. Divide and conquer then takes
 //! n·logᵈ⁻¹ n steps for d terms.
@@ -12,7 +12,7 @@ const FEW_PAIRS: usize = 256;
 
 /// For each of `ours`, whether some row of `theirs` meets `ours[i] operators[i] theirs[i]` for
 /// every `i`. For `!=` null is a value; the other operators are false of it.
-pub(crate) fn have_partners(
+pub(crate) fn have_matches(
     ours: &[Vec<Field>],
     theirs: &[Vec<Field>],
     operators: &[Comparison],
@@ -57,7 +57,7 @@ fn ranks(rows: &[&Vec<Field>], term: usize) -> Vec<i64> {
 /// Rows below `queries` are ours; the rest are the points that they look for.
 struct Search {
     queries: usize,
-    /// By term, then by row. A partner's coordinates are all at least its query's.
+    /// By term, then by row. A match's coordinates are all at least its query's.
     coordinates: Vec<Vec<i64>>,
     found: Vec<bool>,
 }
@@ -169,7 +169,7 @@ mod tests {
                 rows.iter().map(|row| row.iter().map(field).collect()).collect()
             };
             assert_eq!(
-                have_partners(&fields(&ours), &fields(&theirs), &operators),
+                have_matches(&fields(&ours), &fields(&theirs), &operators),
                 expected,
                 "{operators:?}"
             );

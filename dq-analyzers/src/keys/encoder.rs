@@ -11,10 +11,10 @@ use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::datatypes::{DataType, i256};
 use dq_core::schema::are_alike;
 use dq_core::unify::widen_key;
-use dq_core::{Column, ColumnRef, Numbers, Result, Value, decimal};
+use dq_core::{Coded, Column, ColumnRef, Numbers, Result, Value, decimal};
 
 use super::cells::{Cells, Field, TOO_LONG, is_integer_like, read_field};
-use super::records::{Key, LongRecord, Records, WEIGHT_BITS, split_short};
+use super::records::{Key, LongRecord, OwnedKey, Records, WEIGHT_BITS, split_short};
 
 const SHORT_BITS: u32 = 128 - WEIGHT_BITS;
 
@@ -41,7 +41,7 @@ pub(crate) struct Encoder {
 }
 
 /// Writes the long keys of a batch.
-pub(crate) struct LongWriter<'a> {
+struct LongWriter<'a> {
     columns: Vec<(Arc<Cells>, Lookup<'a>)>,
     hashed: usize,
 }
@@ -54,7 +54,7 @@ enum Lookup<'a> {
 impl LongWriter<'_> {
     /// Appends the key of `row`, and gives the length of its hashed fields.
     #[inline]
-    pub(crate) fn write(&self, row: usize, to: &mut Vec<u8>) -> usize {
+    fn write(&self, row: usize, to: &mut Vec<u8>) -> usize {
         let (start, mut hashed) = (to.len(), 0);
         for (position, (cells, lookup)) in self.columns.iter().enumerate() {
             match lookup {
@@ -71,6 +71,49 @@ impl LongWriter<'_> {
             }
         }
         hashed
+    }
+}
+
+/// The keys of a batch's rows, each in its own form.
+pub(crate) struct RowKeys<'a> {
+    short: Vec<u128>,
+    long: LongWriter<'a>,
+}
+
+impl RowKeys<'_> {
+    #[inline]
+    pub(super) fn is_long(&self, row: usize) -> bool {
+        self.short[row] & TOO_LONG != 0
+    }
+
+    /// A long key is written to `buffer`.
+    #[inline]
+    pub(crate) fn key<'k>(&self, row: usize, buffer: &'k mut Vec<u8>) -> Key<'k> {
+        if !self.is_long(row) {
+            return Key::Short(self.short[row] >> WEIGHT_BITS);
+        }
+        buffer.clear();
+        self.long.write(row, buffer);
+        Key::Long(buffer)
+    }
+}
+
+/// The key of each code of a dictionary, for an encoder of one column.
+pub(crate) struct CodeKeys {
+    short: Arc<Vec<u128>>,
+    cells: Arc<Cells>,
+}
+
+impl CodeKeys {
+    /// A long key is written to `buffer`.
+    #[inline]
+    pub(crate) fn key<'k>(&self, code: usize, buffer: &'k mut Vec<u8>) -> Key<'k> {
+        if self.short[code] & TOO_LONG == 0 {
+            return Key::Short(self.short[code] >> WEIGHT_BITS);
+        }
+        buffer.clear();
+        self.cells.write(code, buffer);
+        Key::Long(buffer)
     }
 }
 
@@ -115,7 +158,7 @@ impl Encoder {
         self.hashed < self.columns.len()
     }
 
-    pub(super) fn identity(&self) -> String {
+    pub(crate) fn identity(&self) -> String {
         let mut identity = String::from(match self.nulls {
             NullKeys::Keep => "keys with null",
             NullKeys::DropIfAll => "keys",
@@ -152,7 +195,7 @@ impl Encoder {
         }
     }
 
-    pub(crate) fn long_writer<'a>(&self, columns: &'a [Column]) -> Result<LongWriter<'a>> {
+    fn long_writer<'a>(&self, columns: &'a [Column]) -> Result<LongWriter<'a>> {
         let columns = columns.iter().enumerate().map(|(position, column)| {
             let lookup = match column {
                 Column::Plain(_) => Lookup::ByRow(column.nulls()),
@@ -164,33 +207,72 @@ impl Encoder {
     }
 
     /// Each row as a short record of weight 0, or with [`TOO_LONG`] set.
-    fn packed(&self, columns: &[Column], rows: usize) -> Result<Vec<u128>> {
+    fn short_records(&self, columns: &[Column], rows: usize) -> Result<Vec<u128>> {
         // A payload must not decide the form, or one key could be in two partitions.
         if self.has_payload() {
             return Ok(vec![TOO_LONG; rows]);
         }
-        let mut packed = vec![0; rows];
+        let mut records = vec![0; rows];
         for (position, column) in columns.iter().enumerate() {
             let (width, shift) = (self.width(), WEIGHT_BITS + self.width() * position as u32);
-            match (column, self.cells(position, column)?.as_ref()) {
-                (Column::Plain(_), cells) => {
-                    cells.pack(column.nulls().as_ref(), width, shift, &mut packed)
-                }
-                (Column::Coded(coded), cells) => {
-                    let by_code =
-                        coded.dictionary().derived(&[self.id, position as u64], || {
-                            let mut by_code = vec![0u128; cells.len() + 1];
-                            cells.pack(None, width, shift, &mut by_code);
-                            Ok(by_code)
-                        })?;
-                    packed
-                        .iter_mut()
-                        .zip(coded.codes())
-                        .for_each(|(row, code)| *row |= by_code[*code as usize]);
+            let cells = self.cells(position, column)?;
+            match column {
+                Column::Plain(_) => cells.pack(column.nulls().as_ref(), width, shift, &mut records),
+                Column::Coded(coded) => {
+                    let by_code = self.short_by_code(position, coded, &cells)?;
+                    for (row, code) in records.iter_mut().zip(coded.codes()) {
+                        *row |= by_code[*code as usize];
+                    }
                 }
             }
         }
-        Ok(packed)
+        Ok(records)
+    }
+
+    /// As [`short_records`](Self::short_records), for each code of one column, null included.
+    fn short_by_code(
+        &self,
+        position: usize,
+        coded: &Coded,
+        cells: &Cells,
+    ) -> Result<Arc<Vec<u128>>> {
+        coded.dictionary().derived(&[self.id, position as u64], || {
+            let mut by_code = vec![0u128; cells.len() + 1];
+            let shift = WEIGHT_BITS + self.width() * position as u32;
+            cells.pack(None, self.width(), shift, &mut by_code);
+            Ok(by_code)
+        })
+    }
+
+    pub(crate) fn row_keys<'a>(&self, columns: &'a [Column], rows: usize) -> Result<RowKeys<'a>> {
+        Ok(RowKeys { short: self.short_records(columns, rows)?, long: self.long_writer(columns)? })
+    }
+
+    /// `coded` is this encoder's only column.
+    pub(crate) fn code_keys(&self, coded: &Coded) -> Result<CodeKeys> {
+        let cells = self.cells(0, &Column::Coded(coded.clone()))?;
+        Ok(CodeKeys { short: self.short_by_code(0, coded, &cells)?, cells })
+    }
+
+    /// `key` in the long form, whatever its own. That is how the key of a group is stored.
+    pub(crate) fn stored_key(&self, key: Key) -> Vec<u8> {
+        let mut stored = Vec::new();
+        self.each_field(key).for_each(|field| field.write(&mut stored));
+        stored
+    }
+
+    /// The reverse of [`stored_key`](Self::stored_key). Any bytes give some key.
+    pub(crate) fn key_of_stored(&self, stored: &[u8]) -> OwnedKey {
+        match self.short_key(&self.fields(Key::Long(stored))) {
+            Some(key) => OwnedKey::Short(key),
+            None => OwnedKey::Long(self.stored_key(Key::Long(stored)).into()),
+        }
+    }
+
+    fn short_key(&self, fields: &[Field]) -> Option<u128> {
+        let width = self.width();
+        let fits = !self.has_payload() && fields.iter().all(|field| field.code() < 1 << width);
+        fits.then(|| fields.iter().rev().fold(0, |key, field| key << width | field.code()))
     }
 
     /// The rows that get a key, unless all do.
@@ -213,15 +295,15 @@ impl Encoder {
         weights: Option<&[u32]>,
         to: &mut Records,
     ) -> Result<()> {
-        let packed = self.packed(columns, rows)?;
+        let records = self.short_records(columns, rows)?;
         let weight = |row: usize| weights.map_or(1, |weights| weights[row]);
-        if packed.iter().fold(0, |any, row| any | *row as u64) & TOO_LONG as u64 == 0 {
+        if records.iter().fold(0, |any, row| any | *row as u64) & TOO_LONG as u64 == 0 {
             to.short
-                .extend(packed.iter().enumerate().map(|(row, key)| key | u128::from(weight(row))));
+                .extend(records.iter().enumerate().map(|(row, key)| key | u128::from(weight(row))));
             return Ok(());
         }
         let writer = self.long_writer(columns)?;
-        for (row, key) in packed.into_iter().enumerate() {
+        for (row, key) in records.into_iter().enumerate() {
             match key & TOO_LONG {
                 0 => to.short.push(key | u128::from(weight(row))),
                 _ => to.write_long(weight(row), |log| writer.write(row, log)),
@@ -249,9 +331,7 @@ impl Encoder {
 
     /// As [`encode`](Self::encode), for one row.
     fn encode_fields(&self, fields: &[Field], weight: u32, to: &mut Records) {
-        let width = self.width();
-        if !self.has_payload() && fields.iter().all(|field| field.code() < 1 << width) {
-            let key = fields.iter().rev().fold(0, |key, field| key << width | field.code());
+        if let Some(key) = self.short_key(fields) {
             return to.push_short(key, weight.into());
         }
         to.write_long(weight, |log| {
@@ -270,16 +350,9 @@ impl Encoder {
         rows: usize,
         test: impl Fn(Key) -> bool,
     ) -> Result<BooleanBuffer> {
-        let (packed, writer, mut long) =
-            (self.packed(columns, rows)?, self.long_writer(columns)?, Vec::new());
-        Ok(BooleanBuffer::collect_bool(rows, |row| {
-            if packed[row] & TOO_LONG == 0 {
-                return test(Key::Short(packed[row] >> WEIGHT_BITS));
-            }
-            long.clear();
-            writer.write(row, &mut long);
-            test(Key::Long(&long))
-        }))
+        let keys = self.row_keys(columns, rows)?;
+        let mut buffer = Vec::new();
+        Ok(BooleanBuffer::collect_bool(rows, |row| test(keys.key(row, &mut buffer))))
     }
 
     /// `key` without its payload.

@@ -4,15 +4,17 @@
 //! tables only gathers runs. Counting happens at the end, a partition at a time, in a hash table
 //! that is small enough to stay in the cache.
 
+mod analyzer;
 mod blocks;
 mod cells;
 mod convert;
 mod counts;
 mod dominance;
 mod encoder;
-mod fold;
-mod memory;
+mod grouped;
+mod map;
 mod nested;
+mod partitions;
 mod records;
 mod run;
 mod select;
@@ -20,18 +22,21 @@ mod set;
 mod shards;
 mod summary;
 mod table;
-mod term;
+mod threshold;
 
+pub(crate) use analyzer::CollectKeys;
 pub(crate) use cells::{Cells, Field};
 pub(crate) use convert::converted_key;
 pub(crate) use counts::Partition;
-pub(crate) use dominance::have_partners;
-pub(crate) use encoder::{Encoder, NullKeys};
-pub(crate) use memory::Memory;
-pub(crate) use records::Key;
+pub(crate) use dominance::have_matches;
+pub(crate) use encoder::{CodeKeys, Encoder, NullKeys};
+pub(crate) use grouped::GroupedKeyTables;
+pub(crate) use map::KeyMap;
+pub(crate) use partitions::{Keys, Partitions, Remote, RemoteReduce, Request};
+pub(crate) use records::{Key, OwnedKey};
 pub(crate) use select::values_at_ranks;
-pub(crate) use set::KeySet;
-pub(crate) use shards::MOST_SHARDS;
+pub(crate) use set::{KeySet, Portion};
+pub(crate) use shards::MAX_SHARDS;
 pub(crate) use summary::Summary;
-pub(crate) use table::{KeyTable, Partitions};
-pub(crate) use term::Term;
+pub(crate) use table::KeyTable;
+pub(crate) use threshold::{Threshold, cells_round};

@@ -1,5 +1,6 @@
 //! Logs of keys with weights.
 
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// The bits of a short record that hold its weight. The other 96 hold its key.
@@ -14,6 +15,49 @@ pub(crate) enum Key<'a> {
     Short(u128),
     /// The fields one after another, each with its length.
     Long(&'a [u8]),
+}
+
+/// A [`Key`] that owns its bytes.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) enum OwnedKey {
+    Short(u128),
+    Long(Box<[u8]>),
+}
+
+impl From<Key<'_>> for OwnedKey {
+    fn from(key: Key) -> Self {
+        match key {
+            Key::Short(key) => Self::Short(key),
+            Key::Long(key) => Self::Long(key.into()),
+        }
+    }
+}
+
+impl OwnedKey {
+    pub(crate) fn as_key(&self) -> Key<'_> {
+        match self {
+            Self::Short(key) => Key::Short(*key),
+            Self::Long(key) => Key::Long(key),
+        }
+    }
+}
+
+impl Key<'_> {
+    /// A hash of the whole key, with any payload.
+    #[inline]
+    pub(crate) fn whole_hash(self) -> u64 {
+        match self {
+            Self::Short(key) => short_hash(key),
+            Self::Long(key) => xxh3_64(key),
+        }
+    }
+
+    pub(super) fn heap_bytes(self) -> usize {
+        match self {
+            Self::Short(_) => 0,
+            Self::Long(key) => key.len(),
+        }
+    }
 }
 
 /// Keys in the order that they came. A key may be there many times.
@@ -92,8 +136,12 @@ impl Records {
     }
 
     pub(super) fn append(&mut self, other: &Self) {
-        self.short.extend_from_slice(&other.short);
-        self.long.extend_from_slice(&other.long);
+        self.extend(&other.short, &other.long);
+    }
+
+    pub(super) fn extend(&mut self, short: &[u128], long: &[u8]) {
+        self.short.extend_from_slice(short);
+        self.long.extend_from_slice(long);
     }
 
     pub(super) fn push_short(&mut self, key: u128, weight: u64) {

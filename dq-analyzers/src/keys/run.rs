@@ -1,13 +1,13 @@
 //! Records sorted by partition, in memory or on disk.
 
+use std::borrow::Borrow;
 use std::sync::Arc;
 
 use dq_core::Result;
 
-use super::Memory;
 use super::counts::Partition;
-use super::memory::Lease;
 use super::records::{LongRecord, Records, short_hash, split_short};
+use crate::resources::{Lease, Memory};
 
 const PARTITION_BITS: u32 = 9;
 pub(super) const PARTITIONS: usize = 1 << PARTITION_BITS;
@@ -58,13 +58,13 @@ impl Run {
     /// One run with the records of `runs`. In the partitions that `should_count` picks, each key is
     /// left with one record.
     pub(super) fn combined(
-        runs: &[Self],
+        runs: &[impl Borrow<Self>],
         has_payload: bool,
         should_count: impl Fn(usize) -> bool,
     ) -> Result<Self> {
         let (mut records, mut starts) = (Records::default(), vec![[0, 0]]);
         for index in 0..PARTITIONS {
-            let partition = Self::gather(runs, index, has_payload)?;
+            let partition = Self::gather(runs.iter().map(Borrow::borrow), index, has_payload)?;
             if should_count(index) {
                 partition.counts().write(&mut records);
             } else {
@@ -80,13 +80,18 @@ impl Run {
     }
 
     /// Whether counting would shrink `runs` at least `factor` times, judged by a few partitions.
-    pub(super) fn are_repetitive(runs: &[Self], has_payload: bool, factor: usize) -> Result<bool> {
+    pub(super) fn are_repetitive(
+        runs: &[impl Borrow<Self>],
+        has_payload: bool,
+        factor: usize,
+    ) -> Result<bool> {
         const SAMPLED: usize = 4;
-        let bytes = |index: usize| runs.iter().map(|run| run.partition_bytes(index)).sum::<usize>();
+        let runs = || runs.iter().map(Borrow::<Self>::borrow);
+        let bytes = |index: usize| runs().map(|run| run.partition_bytes(index)).sum::<usize>();
         let (mut before, mut counted) = (0, Records::default());
         for index in (0..PARTITIONS).filter(|index| bytes(*index) > 0).take(SAMPLED) {
             before += bytes(index);
-            Self::gather(runs, index, has_payload)?.counts().write(&mut counted);
+            Self::gather(runs(), index, has_payload)?.counts().write(&mut counted);
         }
         Ok(counted.bytes() * factor <= before)
     }

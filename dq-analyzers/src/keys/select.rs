@@ -4,13 +4,13 @@ use arrow::datatypes::i256;
 use dq_core::{Result, Value};
 
 use super::cells::wide;
-use super::{Encoder, Field, KeyTable, Partitions};
+use super::{Encoder, Field, Keys, Partitions};
 
 /// A pass splits the range that holds the rank into about this many buckets.
 const BUCKET_BITS: u32 = 10;
 /// The most records that are sorted outright, and the most that a cluster sends for that.
-const MOST_SORTED: u64 = 1 << 18;
-const MOST_SENT: u64 = 1 << 10;
+const MAX_SORTED: u64 = 1 << 18;
+const MAX_SENT: u64 = 1 << 10;
 
 /// Some of the records: how many, their weight, and their extremes.
 #[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
@@ -36,7 +36,7 @@ impl Bucket {
 /// The values at the zero-based ranks that `ranks` picks, given the number of values. Each pass over
 /// the table narrows the range that holds a rank, until what is left can be sorted.
 pub(crate) fn values_at_ranks(
-    table: &KeyTable,
+    table: Keys,
     encoder: &Encoder,
     ranks: impl FnOnce(u64) -> Vec<u64>,
 ) -> Result<Vec<Value>> {
@@ -70,7 +70,7 @@ pub(crate) fn values_at_ranks(
 }
 
 struct Numbers<'a> {
-    table: &'a KeyTable,
+    table: Keys<'a>,
     encoder: &'a Encoder,
 }
 
@@ -79,7 +79,7 @@ impl Numbers<'_> {
     fn fold(
         &self,
         range: Bucket,
-        question: &str,
+        name: &str,
         start: impl Fn() -> Vec<Bucket> + Sync,
         add: impl Fn(&mut Vec<Bucket>, Bucket) + Sync,
         combine: impl Fn(&mut Vec<Bucket>, Vec<Bucket>),
@@ -96,7 +96,7 @@ impl Numbers<'_> {
             Ok(folded)
         };
         Partitions::of([self.table]).reduce(
-            || format!("{question} {} {}", range.low, range.high),
+            || format!("{name} {} {}", range.low, range.high),
             false,
             of_partition,
             |mut all, more| {
@@ -130,7 +130,7 @@ impl Numbers<'_> {
     /// A range that holds `rank` and is small enough to sort, and the weight below it.
     fn narrow(&self, mut range: Bucket, rank: u64) -> Result<(Bucket, u64)> {
         let mut below = 0;
-        let most = if self.table.survey.is_some() { MOST_SENT } else { MOST_SORTED };
+        let most = if self.table.remote.is_some() { MAX_SENT } else { MAX_SORTED };
         while range.records > most && range.low < range.high {
             let span_bits = 256 - range.high.wrapping_sub(range.low).leading_zeros();
             let shift = span_bits.saturating_sub(BUCKET_BITS) as u8;

@@ -5,20 +5,36 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, BooleanArray};
 use dq_core::{Column, ColumnRef, Predicate, Result};
-use hashbrown::HashSet;
 use rayon::prelude::*;
 
 use super::records::{long_hash, short_hash};
-use super::{Encoder, Key, Partition, Partitions};
-use crate::measure::Portion;
+use super::{Encoder, Key, KeyMap, OwnedKey, Partition, Partitions};
 
 /// Partitions to take at a time.
 const STEP: usize = 16;
 
+/// How many of the offending keys to hold at once. Offences that hold no keys ignore it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Portion {
+    /// About so many, to find examples with.
+    Sample(usize),
+    /// The `.0`th of `.1` equal parts.
+    Part(usize, usize),
+}
+
+impl Portion {
+    /// What each of `groups` should hold for a search of so many `examples`.
+    pub(crate) fn sample(examples: usize, groups: usize) -> Self {
+        /// Enough keys that the first offending rows are usually among theirs.
+        const FOR_ONE_GROUP: usize = 10_000;
+        const FOR_ALL_GROUPS: usize = 100_000;
+        Self::Sample((FOR_ALL_GROUPS / groups.max(1)).min(FOR_ONE_GROUP).max(examples).max(1))
+    }
+}
+
 pub(crate) struct KeySet {
     encoder: Arc<Encoder>,
-    short: HashSet<u128>,
-    long: HashSet<Box<[u8]>>,
+    keys: KeyMap<()>,
     /// The outcome for the rows that get no key.
     null_rows: bool,
 }
@@ -32,12 +48,7 @@ impl KeySet {
         null_rows: bool,
         choose: impl Fn(&[Partition; N], &mut dyn FnMut(Key)) -> Result<()> + Sync,
     ) -> Result<Arc<Self>> {
-        let mut set = Self {
-            encoder: encoder.clone(),
-            short: HashSet::new(),
-            long: HashSet::new(),
-            null_rows,
-        };
+        let mut set = Self { encoder: encoder.clone(), keys: KeyMap::default(), null_rows };
         let all = partitions.len();
         match portion {
             Portion::Sample(most) => {
@@ -51,7 +62,7 @@ impl KeySet {
                     })?;
                     for sample in samples {
                         set.extend(sample.into_iter().map(|(_, key)| key));
-                        if set.short.len() + set.long.len() >= most {
+                        if set.keys.len() >= most {
                             break 'filling;
                         }
                     }
@@ -87,32 +98,7 @@ impl KeySet {
 
     fn extend(&mut self, keys: impl Iterator<Item = OwnedKey>) {
         for key in keys {
-            match key {
-                OwnedKey::Short(key) => self.short.insert(key),
-                OwnedKey::Long(key) => self.long.insert(key),
-            };
-        }
-    }
-
-    pub(crate) fn contains(&self, key: Key) -> bool {
-        match key {
-            Key::Short(key) => self.short.contains(&key),
-            Key::Long(key) => self.long.contains(key),
-        }
-    }
-}
-
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum OwnedKey {
-    Short(u128),
-    Long(Box<[u8]>),
-}
-
-impl From<Key<'_>> for OwnedKey {
-    fn from(key: Key) -> Self {
-        match key {
-            Key::Short(key) => Self::Short(key),
-            Key::Long(key) => Self::Long(key.into()),
+            self.keys.insert(key, ());
         }
     }
 }
@@ -150,7 +136,7 @@ impl Predicate for KeySet {
 
     fn evaluate(&self, columns: &[ArrayRef], rows: usize) -> Result<BooleanArray> {
         let columns: Vec<_> = columns.iter().cloned().map(Column::Plain).collect();
-        let found = self.encoder.test_keys(&columns, rows, |key| self.contains(key))?;
+        let found = self.encoder.test_keys(&columns, rows, |key| self.keys.get(key).is_some())?;
         Ok(match self.encoder.kept(&columns) {
             Some(kept) if self.null_rows => (&found | &!&kept).into(),
             _ => found.into(),

@@ -1,15 +1,16 @@
 //! Key tables cut into shards, each a range of their partitions, for the machines of a cluster.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
-use dq_core::{Column, Error, Result, State};
+use dq_core::{Column, Error, Result};
 
 use super::records::{Key, LongRecord, Records, long_hash, short_hash, split_short};
 use super::run::PARTITIONS;
-use super::{Encoder, KeyTable, Partitions};
+use super::{Encoder, KeyTable, Keys, Partition, Partitions};
 
-pub(crate) const MOST_SHARDS: usize = PARTITIONS;
+pub(crate) const MAX_SHARDS: usize = PARTITIONS;
 
 fn shard(hash: u32, shards: usize) -> usize {
     ((u64::from(hash) * shards as u64) >> 32) as usize
@@ -20,35 +21,42 @@ fn shard_of_short(key: u128, shards: usize) -> usize {
 }
 
 impl KeyTable {
-    /// Takes the keys out, as the short and the long records of each shard.
-    pub(crate) fn take_shards(&mut self, shards: usize) -> Result<Vec<[Vec<u8>; 2]>> {
-        let taken = Mutex::new(vec![[Vec::new(), Vec::new()]; shards]);
-        let partitions = Partitions::of([&*self]);
-        partitions.map_range(0..partitions.len(), false, |[whole]| {
-            whole.each_block(|partition| {
-                let mut taken = taken.lock().unwrap_or_else(PoisonError::into_inner);
-                for record in partition.shorts().flatten() {
-                    taken[shard_of_short(split_short(*record).0, shards)][0]
-                        .extend_from_slice(&record.to_ne_bytes());
-                }
-                for record in partition.longs().flat_map(LongRecord::all) {
-                    taken[shard(record.hash(), shards)][1].extend_from_slice(record.0);
-                }
-                Ok(())
-            })
-        })?;
+    /// Takes the keys out, as the short and the long records of each shard that gets any.
+    pub(crate) fn take_shards(&mut self, shards: usize) -> Result<BTreeMap<usize, [Vec<u8>; 2]>> {
+        let taken = Mutex::new(BTreeMap::<usize, [Vec<u8>; 2]>::new());
+        let deal = |partition: &Partition| {
+            let mut taken = taken.lock().unwrap_or_else(PoisonError::into_inner);
+            for record in partition.shorts().flatten() {
+                let shard = shard_of_short(split_short(*record).0, shards);
+                taken.entry(shard).or_default()[0].extend_from_slice(&record.to_ne_bytes());
+            }
+            for record in partition.longs().flat_map(LongRecord::all) {
+                let shard = shard(record.hash(), shards);
+                taken.entry(shard).or_default()[1].extend_from_slice(record.0);
+            }
+            Ok(())
+        };
+        if self.has_runs() {
+            let partitions = Partitions::of([Keys::local(self)]);
+            partitions.map_range(0..partitions.len(), false, |[whole]| whole.each_block(deal))?;
+        } else {
+            // A log has not been searched for repeats, as runs have.
+            let mut counted = Partition::default();
+            self.whole().counts().write(&mut counted.loaded);
+            deal(&counted)?;
+        }
         *self = self.without_keys();
         Ok(taken.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
 
-    /// Adds what [`take_shards`](Self::take_shards) gave for one shard.
-    pub(crate) fn add_shard(&mut self, [short, long]: [&[u8]; 2]) -> Result<()> {
+    /// A table of what [`take_shards`](Self::take_shards) gave for one shard, to merge into another.
+    pub(crate) fn of_shard([short, long]: [&[u8]; 2]) -> Result<Self> {
         if !short.len().is_multiple_of(size_of::<u128>()) {
             return Err(Error::State("a shard of keys is cut short".into()));
         }
-        let mut more = Self::default();
-        more.log = Records { short: bytemuck::pod_collect_to_vec(short), long: long.to_vec() };
-        self.merge(more)
+        let mut table = Self::default();
+        table.log = Records { short: bytemuck::pod_collect_to_vec(short), long: long.to_vec() };
+        Ok(table)
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BinaryHeap};
 
 use dq_core::{Result, Value};
 
-use super::{Encoder, KeyTable, Partition, Partitions};
+use super::{Encoder, Keys, Partition, Partitions};
 
 /// How many keys occur once, twice and so on. It does not depend on the order that they came in.
 #[derive(Default)]
@@ -14,7 +14,7 @@ pub(crate) struct Summary {
 }
 
 impl Summary {
-    pub(super) fn of(table: &KeyTable) -> Result<Self> {
+    fn of(table: Keys) -> Result<Self> {
         /// Counts below this, which nearly all are, are tallied in an array.
         const SMALL: usize = 256;
         let tally = |[partition]: &[Partition; 1]| {
@@ -67,10 +67,20 @@ impl Summary {
     }
 }
 
-impl KeyTable {
-    /// The `most` commonest keys that occur at least `at_least` times. Ties go to the smaller key.
-    pub(crate) fn commonest(
-        &self,
+impl<'a> Keys<'a> {
+    /// How often keys occur.
+    pub(crate) fn summary(self) -> Result<&'a Summary> {
+        if let Some(summary) = self.table.summary.get() {
+            return Ok(summary);
+        }
+        // Counting is parallel, so it must not run while other threads wait for the cell.
+        let summary = Summary::of(self)?;
+        Ok(self.table.summary.get_or_init(|| summary))
+    }
+
+    /// The `most` most frequent keys that occur at least `at_least` times. Ties go to the smaller key.
+    pub(crate) fn most_frequent(
+        self,
         encoder: &Encoder,
         most: usize,
         at_least: u64,
@@ -105,7 +115,7 @@ impl KeyTable {
             all
         };
         let mut common = Partitions::of([self]).reduce(
-            || format!("commonest {most} {at_least}"),
+            || format!("most frequent {most} {at_least}"),
             false,
             of_partition,
             best,

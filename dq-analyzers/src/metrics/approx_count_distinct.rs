@@ -1,7 +1,9 @@
 use dq_core::Metric;
 
+use crate::measure::Measure;
+use crate::plan::Definition;
+use crate::spec::Parameter;
 use crate::states::SketchDistinct;
-use crate::{Definition, Measure, Parameter};
 
 pub(crate) const APPROX_COUNT_DISTINCT: Definition = Definition::new(
     "approx_count_distinct",

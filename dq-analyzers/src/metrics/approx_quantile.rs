@@ -2,15 +2,17 @@
 
 use dq_core::{Error, Metric, Result};
 
-use super::bins::{Bins, MOST_BINS, Pick, PickedBin};
+use super::bins::{Bins, MAX_BINS, Pick, PickedBin};
+use super::predicates::nan_objection;
 use super::quantile::SHARE;
-use crate::predicates::nan_objection;
+use crate::measure::Measure;
+use crate::plan::{Binder, Definition};
+use crate::spec::{Parameter, ParameterKind};
 use crate::states::{Kll, SketchQuantiles};
-use crate::{Binder, Definition, Measure, Parameter, ParameterKind};
 
 /// The error in rank that the default sketch stays well within.
 const DEFAULT_ERROR: f64 = 0.01;
-const SMALLEST_ERROR: f64 = 0.0001;
+const MIN_ERROR: f64 = 0.0001;
 
 pub(crate) const APPROX_QUANTILE: Definition = Definition::new(
     "approx_quantile",
@@ -28,9 +30,9 @@ pub(crate) const APPROX_QUANTILE: Definition = Definition::new(
         let (column, share) =
             (binder.numeric_column()?, binder.fraction("quantile").unwrap_or(0.5));
         let error = binder.fraction("relative_error").unwrap_or(DEFAULT_ERROR).min(DEFAULT_ERROR);
-        if error < SMALLEST_ERROR {
+        if error < MIN_ERROR {
             return Err(Error::Invalid(format!(
-                "`relative_error` may not be under {SMALLEST_ERROR}; `quantile` is exact"
+                "`relative_error` may not be under {MIN_ERROR}; `quantile` is exact"
             )));
         }
         let default = SketchQuantiles::default();
@@ -55,7 +57,7 @@ pub(crate) const KLL_SKETCH: Definition = Definition::new(
         Parameter::COLUMN,
         Parameter::optional(
             "bins",
-            ParameterKind::Count(MOST_BINS),
+            ParameterKind::Count(MAX_BINS),
             "The number of bins. Default: 100.",
         ),
         Parameter::optional(

@@ -2,9 +2,10 @@
 
 use dq_core::{Error, Result, Value};
 
-use crate::{Arg, Binder};
+use crate::plan::Binder;
+use crate::spec::Arg;
 
-pub(super) const MOST_BINS: usize = 1000;
+pub(super) const MAX_BINS: usize = 1000;
 
 /// One part of a histogram. A bin is named by a `T`, and the nulls by `None`.
 #[derive(Clone, Copy)]

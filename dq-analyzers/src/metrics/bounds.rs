@@ -4,8 +4,10 @@ use arrow::datatypes::DataType;
 use dq_core::text::TextKind;
 use dq_core::{Comparison, Error, Result, Tz, Value};
 
-use crate::predicates::{describe_conditions, ordered, text_within, value_for, within};
-use crate::{Binder, Definition, Measure, Nulls, Parameter, ParameterKind};
+use super::predicates::{describe_conditions, ordered, text_within, value_for, within};
+use crate::measure::Measure;
+use crate::plan::{Binder, Definition};
+use crate::spec::{Nulls, Parameter, ParameterKind};
 
 pub(crate) const IS_NON_NEGATIVE: Definition = Definition::new(
     "is_non_negative",

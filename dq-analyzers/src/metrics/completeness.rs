@@ -1,11 +1,13 @@
 use arrow::array::{Array, ArrayRef, BooleanArray};
 use arrow::buffer::BooleanBuffer;
 use arrow::datatypes::DataType;
-use dq_core::{ColumnRef, Metric, Result, RowCount};
+use dq_core::{ColumnRef, Result, RowCount};
 
-use crate::predicates::{of_columns, of_text, of_values, rows_that};
-use crate::states::CountNulls;
-use crate::{Binder, Definition, Measure, Nulls, Offence, Parameter};
+use super::predicates::{of_columns, of_text, of_values, rows_that};
+use crate::measure::{Measure, Offence};
+use crate::plan::{Binder, Definition};
+use crate::spec::{Nulls, Parameter};
+use crate::states::GroupedNullCounts;
 
 pub(crate) const COMPLETENESS: Definition = Definition::new(
     "completeness",
@@ -75,10 +77,10 @@ pub(crate) const NULL_OR_EMPTY_COUNT: Definition = Definition::new(
 fn completeness(binder: &mut Binder) -> Result<Measure> {
     let column = binder.readable_or_written(binder.any_column()?)?;
     let present = of_values(&column, |array| Ok(BooleanBuffer::new_set(array.len())));
-    let share = Measure::of(binder.fold(&column, CountNulls), |count| {
-        Metric::share(RowCount::new(count.values, 0), RowCount::new(0, count.nulls))
+    let share = Measure::of_share::<GroupedNullCounts>(binder.null_count(&column), |count| {
+        (RowCount::new(count.values, 0), RowCount::new(0, count.nulls))
     });
-    Ok(share.with_offenders(move |_, offence, _| {
+    Ok(share.with_offenders(move |offence| {
         Ok(rows_that(*offence == Offence::Hits, &present, Nulls::Fail))
     }))
 }

@@ -1,5 +1,5 @@
-use crate::plan::sql_identity;
-use crate::{Definition, Nulls, Parameter, ParameterKind};
+use crate::plan::{Definition, sql_identity};
+use crate::spec::{Nulls, Parameter, ParameterKind};
 
 pub(crate) const COMPLIANCE: Definition = Definition::new(
     "compliance",

@@ -1,7 +1,9 @@
 use dq_core::Metric;
 
+use crate::measure::Measure;
+use crate::plan::Definition;
+use crate::spec::Parameter;
 use crate::states::FindComoments;
-use crate::{Definition, Measure, Parameter};
 
 pub(crate) const CORRELATION: Definition = Definition::new(
     "correlation",

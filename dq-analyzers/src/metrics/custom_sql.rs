@@ -3,8 +3,9 @@ use std::sync::Arc;
 use dq_core::text::expand;
 use dq_core::{Metric, Result, Source};
 
-use crate::plan::MAIN;
-use crate::{Binder, Definition, Kind, Measure, Parameter, ParameterKind};
+use crate::measure::Measure;
+use crate::plan::{Binder, Definition, Kind, MAIN};
+use crate::spec::{Parameter, ParameterKind};
 
 pub(crate) const CUSTOM_SQL: Definition = Definition::new(
     "custom_sql",

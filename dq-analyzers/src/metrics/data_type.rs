@@ -7,9 +7,12 @@ use dq_core::text::{Spelling, TextClass, classify};
 use dq_core::{Analyzer, ColumnRef, Metric, Result, State, Value, Values};
 use serde::{Deserialize, Serialize};
 
-use crate::predicates::{of_columns, of_values};
-use crate::states::{add_rows, keeps_meaning};
-use crate::{Binder, Definition, Measure, Nulls, Parameter, ParameterKind};
+use super::predicates::{of_columns, of_values};
+use crate::algebra::add_rows;
+use crate::measure::Measure;
+use crate::plan::{Binder, Definition};
+use crate::spec::{Nulls, Parameter, ParameterKind};
+use crate::states::keeps_meaning;
 
 /// The keys of the value. `unknown` counts the nulls, and the others follow [`CLASSES`].
 const NAMES: [&str; 7] =

@@ -1,14 +1,21 @@
 use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use dq_core::names::{counted, grouped};
-use dq_core::{Comparison, Error, Message, Metric, Result, RowCount, RowEvidence, Source, Value};
+use dq_core::{
+    Comparison, Error, Message, Metric, Predicate, Result, RowCount, RowEvidence, Source, Value,
+};
 use hashbrown::HashMap;
 
-use super::join::Join;
-use super::partners::terms;
-use crate::keys::{Encoder, Key, KeySet, NullKeys, Partition, Term};
-use crate::plan::Direction;
-use crate::{Binder, Definition, Kind, Measure, Offence, Parameter, ParameterKind};
+use super::join::{Join, terms};
+use crate::keys::{
+    Encoder, Key, KeyMap, KeySet, Keys, NullKeys, OwnedKey, Partition, Partitions, Portion,
+};
+use crate::measure::{Measure, Offence, StateView};
+use crate::plan::{Binder, Definition, Direction, Kind};
+use crate::spec::{Parameter, ParameterKind, Term};
 
 pub(crate) const DATASET_MATCH: Definition = Definition::new(
     "dataset_match",
@@ -25,7 +32,7 @@ pub(crate) const DATASET_MATCH: Definition = Definition::new(
         Parameter::optional(
             "compare",
             ParameterKind::Terms,
-            "The columns to compare, likewise. Default: all our others, by name.",
+            "The columns to compare, likewise. Default: all the others, by name.",
         ),
         Parameter::TARGET_WHERE,
         Parameter::SAME_GROUP,
@@ -40,22 +47,32 @@ pub(crate) const DATASET_MATCH: Definition = Definition::new(
 .with_nulls("Null equals null.")
 .in_deequ(&["doesDatasetMatch"]);
 
-#[derive(Clone)]
+const LEFT_NAME: &str = "this table";
+
 struct Matcher {
     join: Join,
     keys: usize,
+    max_bytes: usize,
 }
 
-/// How one key's rows compare.
-enum Pairing<'a> {
-    Equal(Key<'a>),
-    Changed(Key<'a>, Key<'a>),
-    Extra(Key<'a>),
-    Missing,
+/// How a left row compares with the right row of the same key.
+#[derive(Clone, Copy)]
+enum RightRow<'a> {
+    Equal,
+    Changed(Key<'a>),
+    /// There is no such row.
+    Extra,
+}
+
+/// The outcome of one join for the rows of all the groups.
+struct KnownRows {
+    /// The left rows that are not equal to a right one, each with any right row of the same key.
+    unequal: KeyMap<Option<OwnedKey>>,
+    right_rows: u64,
 }
 
 #[derive(Default, serde::Serialize, serde::Deserialize)]
-struct Tally {
+struct MatchCounts {
     equal: u64,
     changed: u64,
     extra: u64,
@@ -64,7 +81,7 @@ struct Tally {
     changes: BTreeMap<usize, u64>,
 }
 
-impl Tally {
+impl MatchCounts {
     fn plus(mut self, other: Self) -> Self {
         self.equal += other.equal;
         self.changed += other.changed;
@@ -103,38 +120,90 @@ fn dataset_match(binder: &mut Binder) -> Result<Measure> {
         )));
     }
     binder.pair_groups(None, &terms, Direction::BothWays)?;
-    let matcher = Matcher { join: Join::new(binder, None, &terms, keys, NullKeys::Keep)?, keys };
-    let finder = matcher.clone();
-    Ok(Measure::new(move |states| {
-        let partitions = matcher.join.partitions(states)?;
-        let tally = partitions.reduce(
-            || matcher.join.question("pairs"),
-            true,
-            |partitions| matcher.tally(partitions),
-            Tally::plus,
-        )?;
-        Ok(matcher.metric(&tally))
-    })
-    .with_offenders(move |states, offence, portion| {
-        Ok(KeySet::chosen(
-            &finder.join.encoder,
-            &finder.join.partitions(states)?,
-            portion,
-            false,
-            |partitions, choose| {
-                finder.pair(partitions, |pairing| match (pairing, offence) {
-                    (Pairing::Equal(key), Offence::Hits)
-                    | (Pairing::Changed(key, _) | Pairing::Extra(key), Offence::Misses) => {
-                        choose(key)
-                    }
-                    _ => {}
-                })
-            },
-        )?)
-    }))
+    let join = Join::new(binder, None, &terms, keys, NullKeys::Keep)?;
+    let slot = join.left_slot();
+    let matcher = Arc::new(Matcher { join, keys, max_bytes: binder.memory().working_bytes() });
+    let (preparer, finder) = (matcher.clone(), matcher.clone());
+    Ok(Measure::new(move |states| Ok(matcher.metric(&matcher.count(states)?)))
+        .with_preparation(Some(slot), move |states, left| preparer.join_once(states, left))
+        .with_offending_keys(move |states, offence, portion| {
+            finder.offenders(states, offence, portion)
+        }))
 }
 
 impl Matcher {
+    /// Joins the `left` rows of all the groups, among which a key may repeat. `None` if those that
+    /// differ do not fit in memory, so that each group must be joined by itself.
+    fn join_once(&self, states: StateView, left: Keys) -> Result<Option<KnownRows>> {
+        let partitions = Partitions::of([left, self.join.right(states)?]);
+        let right_rows = AtomicU64::new(0);
+        let unequal = KeyMap::chosen(&partitions, self.max_bytes, |[left, right], choose| {
+            self.with_rows(right, &self.right_name(), |right| {
+                right_rows.fetch_add(right.len() as u64, Relaxed);
+                left.each_block(|left| {
+                    left.for_each(|row, _| match right.get(&self.join.encoder.hashed_part(row)) {
+                        Some(other) if *other == row => {}
+                        other => choose(row, other.copied().map(OwnedKey::from)),
+                    });
+                    Ok(())
+                })
+            })
+        })?;
+        Ok(unequal.map(|unequal| KnownRows { unequal, right_rows: right_rows.into_inner() }))
+    }
+
+    fn count(&self, states: StateView) -> Result<MatchCounts> {
+        let both = self.join.partitions(states)?;
+        let count_both = |both: &[Partition; 2]| {
+            let mut counts = MatchCounts::default();
+            let missing = self.compare(both, |row, other| self.add(&mut counts, row, other))?;
+            Ok(MatchCounts { missing, ..counts })
+        };
+        let local = || {
+            let Some(known) = states.prepared::<KnownRows>()? else {
+                return both.reduce_here(true, count_both, MatchCounts::plus);
+            };
+            let count_left = |[left]: &[Partition; 1]| {
+                let mut counts = MatchCounts::default();
+                self.look_up(left, known, |row, other| self.add(&mut counts, row, other))?;
+                Ok(counts)
+            };
+            let left = Partitions::of([self.join.left(states)?]);
+            let counts = left.reduce_here(false, count_left, MatchCounts::plus)?;
+            Ok(MatchCounts { missing: known.right_rows - counts.equal - counts.changed, ..counts })
+        };
+        both.reduce_machines(|| self.join.reduction_name("pairs"), local, MatchCounts::plus)
+    }
+
+    fn offenders(
+        &self,
+        states: StateView,
+        offence: &Offence,
+        portion: Portion,
+    ) -> Result<Arc<dyn Predicate>> {
+        let offer = |choose: &mut dyn FnMut(Key), row: Key, other: RightRow| {
+            if matches!(other, RightRow::Equal) == (*offence == Offence::Hits) {
+                choose(row);
+            }
+        };
+        let encoder = &self.join.encoder;
+        Ok(match states.prepared::<KnownRows>()? {
+            Some(known) => {
+                let left = Partitions::of([self.join.left(states)?]);
+                KeySet::chosen(encoder, &left, portion, false, |[left], choose| {
+                    self.look_up(left, known, |row, other| offer(choose, row, other))
+                })?
+            }
+            None => {
+                let both = self.join.partitions(states)?;
+                KeySet::chosen(encoder, &both, portion, false, |both, choose| {
+                    self.compare(both, |row, other| offer(choose, row, other)).map(drop)
+                })?
+            }
+        })
+    }
+
+    /// The rows of a partition of `table` by their keys, none of which may repeat.
     fn by_key<'a>(
         &self,
         partition: &'a Partition,
@@ -156,53 +225,91 @@ impl Matcher {
         Err(Error::data(Message::data(key, "a key") + " " + problem))
     }
 
-    /// The records of a partition that is in blocks. Only a repeated key can swell one so, and a single
-    /// block is nearly always enough to find that.
-    fn load<'a>(&self, partition: &Partition<'a>, table: &str) -> Result<Option<Partition<'a>>> {
-        let Some(blocks) = &partition.blocks else { return Ok(None) };
+    /// Hands `read` what [`by_key`](Self::by_key) gives, even for a partition that is in blocks. Only a
+    /// repeated key can swell one so, and a single block is nearly always enough to find that.
+    fn with_rows<T>(
+        &self,
+        partition: &Partition,
+        table: &str,
+        read: impl FnOnce(HashMap<Key, Key>) -> Result<T>,
+    ) -> Result<T> {
+        let Some(blocks) = &partition.blocks else { return read(self.by_key(partition, table)?) };
         partition.each_block(|block| self.by_key(block, table).map(drop))?;
-        blocks.load().map(Some)
+        read(self.by_key(&blocks.load()?, table)?)
     }
 
-    fn pair(&self, [ours, theirs]: &[Partition; 2], mut visit: impl FnMut(Pairing)) -> Result<()> {
-        let (our_name, their_name) = ("this table", format!("`{}`", self.join.target_name));
-        let loaded = self.load(ours, our_name)?;
-        let ours = self.by_key(loaded.as_ref().unwrap_or(ours), our_name)?;
-        let loaded = self.load(theirs, &their_name)?;
-        let mut theirs = self.by_key(loaded.as_ref().unwrap_or(theirs), &their_name)?;
-        for (key, row) in ours {
-            visit(match theirs.remove(&key) {
-                Some(other) if other == row => Pairing::Equal(row),
-                Some(other) => Pairing::Changed(row, other),
-                None => Pairing::Extra(row),
-            });
-        }
-        theirs.iter().for_each(|_| visit(Pairing::Missing));
-        Ok(())
+    fn right_name(&self) -> String {
+        format!("`{}`", self.join.target_name)
     }
 
-    fn tally(&self, partitions: &[Partition; 2]) -> Result<Tally> {
-        let (mut tally, encoder) = (Tally::default(), &self.join.encoder);
-        self.pair(partitions, |pairing| match pairing {
-            Pairing::Equal(_) => tally.equal += 1,
-            Pairing::Extra(_) => tally.extra += 1,
-            Pairing::Missing => tally.missing += 1,
-            Pairing::Changed(ours, theirs) => {
-                tally.changed += 1;
-                let fields = encoder.each_field(ours).zip(encoder.each_field(theirs)).enumerate();
-                fields
-                    .filter(|(_, (a, b))| a != b)
-                    .for_each(|(position, _)| *tally.changes.entry(position).or_default() += 1);
+    /// Visits each left row of a partition, and gives the number of right rows whose key none has.
+    fn compare(
+        &self,
+        [left, right]: &[Partition; 2],
+        mut visit: impl FnMut(Key, RightRow),
+    ) -> Result<u64> {
+        self.with_rows(left, LEFT_NAME, |left| {
+            self.with_rows(right, &self.right_name(), |right| {
+                let mut missing = right.len() as u64;
+                for (key, row) in left {
+                    let other = right.get(&key).copied();
+                    missing -= u64::from(other.is_some());
+                    visit(
+                        row,
+                        match other {
+                            Some(other) if other == row => RightRow::Equal,
+                            Some(other) => RightRow::Changed(other),
+                            None => RightRow::Extra,
+                        },
+                    );
+                }
+                Ok(missing)
+            })
+        })
+    }
+
+    /// As [`compare`](Self::compare), where the join is done.
+    fn look_up(
+        &self,
+        left: &Partition,
+        known: &KnownRows,
+        mut visit: impl FnMut(Key, RightRow),
+    ) -> Result<()> {
+        self.with_rows(left, LEFT_NAME, |left| {
+            for row in left.into_values() {
+                visit(
+                    row,
+                    match known.unequal.get(row) {
+                        None => RightRow::Equal,
+                        Some(Some(other)) => RightRow::Changed(other.as_key()),
+                        Some(None) => RightRow::Extra,
+                    },
+                );
             }
-        })?;
-        Ok(tally)
+            Ok(())
+        })
     }
 
-    fn metric(&self, tally: &Tally) -> Metric {
-        let Tally { equal, changed, extra, missing, .. } = *tally;
+    fn add(&self, counts: &mut MatchCounts, row: Key, other: RightRow) {
+        match other {
+            RightRow::Equal => counts.equal += 1,
+            RightRow::Extra => counts.extra += 1,
+            RightRow::Changed(other) => {
+                counts.changed += 1;
+                let encoder = &self.join.encoder;
+                let fields = encoder.each_field(row).zip(encoder.each_field(other)).enumerate();
+                for (position, _) in fields.filter(|(_, (left, right))| left != right) {
+                    *counts.changes.entry(position).or_default() += 1;
+                }
+            }
+        }
+    }
+
+    fn metric(&self, counts: &MatchCounts) -> Metric {
+        let MatchCounts { equal, changed, extra, missing, .. } = *counts;
         let changes =
             self.join.encoder.columns().iter().enumerate().filter_map(|(position, column)| {
-                tally
+                counts
                     .changes
                     .get(&position)
                     .map(|rows| format!("`{}` in {}", column.name(), grouped(*rows)))

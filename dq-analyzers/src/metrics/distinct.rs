@@ -6,7 +6,9 @@ use std::sync::Arc;
 use dq_core::{ColumnRef, Metric, Result, Source, Value};
 
 use crate::keys::{Encoder, NullKeys, Summary};
-use crate::{Binder, Definition, Kind, Measure, Parameter};
+use crate::measure::Measure;
+use crate::plan::{Binder, Definition, Kind};
+use crate::spec::Parameter;
 
 pub(crate) const COUNT_DISTINCT: Definition = Definition::new(
     "count_distinct",
@@ -54,5 +56,5 @@ pub(super) fn key_columns(binder: &Binder) -> Result<Vec<ColumnRef>> {
 pub(super) fn of_summary(binder: &mut Binder, value: fn(&Summary) -> Value) -> Result<Measure> {
     let slot =
         binder.keys(&Arc::new(Encoder::of(key_columns(binder)?).with_nulls(NullKeys::DropIfAll)));
-    Ok(Measure::new(move |states| Ok(Metric::new(value(states.get(slot)?.summary()?)))))
+    Ok(Measure::new(move |states| Ok(Metric::new(value(states.keys(slot)?.summary()?)))))
 }

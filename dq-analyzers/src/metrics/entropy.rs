@@ -3,9 +3,11 @@ use std::sync::Arc;
 use dq_core::{ColumnRef, Metric, Result, Value};
 
 use super::distinct::{key_columns, of_summary};
+use crate::algebra::other_rows;
 use crate::keys::{Encoder, NullKeys};
-use crate::states::other_rows;
-use crate::{Binder, Definition, Kind, Measure, Parameter};
+use crate::measure::Measure;
+use crate::plan::{Binder, Definition, Kind};
+use crate::spec::Parameter;
 
 pub(crate) const ENTROPY: Definition = Definition::new(
     "entropy",
@@ -37,14 +39,14 @@ fn mutual_information(binder: &mut Binder) -> Result<Measure> {
     };
     let (pairs, sides) = (keys(&columns), [keys(&columns[..1]), keys(&columns[1..])]);
     Ok(Measure::new(move |states| {
-        let pairs = states.get(pairs)?;
+        let pairs = states.keys(pairs)?;
         if pairs.summary()?.rows() == 0 {
             return Ok(Metric::new(Value::Null));
         }
         let mut apart = 0.0;
         for side in sides {
-            let side = states.get(side)?;
-            apart += side.summary()?.entropy(other_rows(side.null_rows, pairs.null_rows)?);
+            let side = states.keys(side)?;
+            apart += side.summary()?.entropy(other_rows(side.null_rows(), pairs.null_rows())?);
         }
         // Independent columns give exactly 0, not the rounding error of the entropies.
         let shared = apart - pairs.summary()?.entropy(0);

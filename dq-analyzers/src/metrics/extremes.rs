@@ -3,11 +3,13 @@ use std::sync::Arc;
 use arrow::datatypes::DataType;
 use dq_core::names::counted;
 use dq_core::text::{DAY, TextKind, Time};
-use dq_core::{Comparison, Error, Metric, Predicate, Result, RowEvidence, Value};
+use dq_core::{Comparison, Error, Metric, Numbers, Predicate, Result, RowEvidence, Value};
 
-use crate::predicates::{nan_objection, ordered, rows_that, text_within, within};
-use crate::states::{Extremes, FindExtremes, FindTextExtremes};
-use crate::{Binder, Definition, Measure, Nulls, Offence, Parameter, StateView};
+use super::predicates::{nan_objection, ordered, rows_that, text_within, within};
+use crate::measure::{CellType, Measure, Offence, Slot, StateView};
+use crate::plan::{Binder, Definition};
+use crate::spec::{Nulls, Parameter};
+use crate::states::{Extremes, FindTextExtremes, GroupedExtremes};
 
 const PARAMETERS: &[Parameter] = &[Parameter::COLUMN, Parameter::NULLS, Parameter::AS_TEXT];
 
@@ -39,7 +41,7 @@ pub(crate) const RANGE: Definition = Definition::new(
     &[Parameter::COLUMN],
     |binder| {
         let column = binder.numeric_column()?;
-        Ok(Measure::of(binder.fold(&column, FindExtremes), |extremes| {
+        Ok(Measure::of(binder.extremes(&column), |extremes| {
             Metric::new(difference(&extremes.max, &extremes.min))
         }))
     },
@@ -64,7 +66,7 @@ fn extreme_value(binder: &mut Binder, end: RowEvidence) -> Result<Measure> {
     let column = ordered(binder, binder.column()?)?;
     let zone = binder.environment().timezone;
     let is_text = *column.data_type() == DataType::Utf8;
-    let stored = binder.fold(&column, FindExtremes);
+    let stored = binder.extremes(&column);
     let by_value = (is_text && binder.flag("as_text") == Some(false))
         .then(|| binder.fold(&column, FindTextExtremes { zone, spelling: column.spelling() }));
     let name = column.name().to_owned();
@@ -77,7 +79,8 @@ fn extreme_value(binder: &mut Binder, end: RowEvidence) -> Result<Measure> {
         let Extremes { min, max, .. } = by_value.unwrap_or(stored);
         Ok(Extremes { min: min.clone(), max: max.clone(), nulls: stored.nulls })
     };
-    Ok(extreme(binder, extremes, end, move |operator, bound| {
+    let data_type = column.data_type().clone();
+    Ok(extreme(binder, (stored, data_type), extremes, end, move |operator, bound| {
         if !is_text || matches!(bound, Value::Text(_)) {
             return within(&column, vec![(operator, bound)]).1;
         }
@@ -94,14 +97,18 @@ fn extreme_value(binder: &mut Binder, end: RowEvidence) -> Result<Measure> {
     }))
 }
 
-/// One `end` of some `extremes`. `test` makes the test that a row is within a bound.
+/// One `end` of some `extremes`, which are those in `slot`, of `data_type`, unless they are of text.
+/// `test` makes the test that a row is within a bound.
 pub(super) fn extreme(
     binder: &Binder,
+    (slot, data_type): (Slot<Extremes>, DataType),
     extremes: impl Fn(StateView) -> Result<Extremes> + Send + Sync + 'static,
     end: RowEvidence,
     test: impl Fn(Comparison, Value) -> Arc<dyn Predicate> + Send + Sync + 'static,
 ) -> Measure {
     let nulls = binder.nulls(Nulls::Ignore);
+    let greatest =
+        if data_type.is_floating() { Numbers::sort_key(f64::INFINITY) } else { i64::MAX };
     Measure::new(move |states| {
         let Extremes { min, max, nulls: null_rows } = extremes(states)?;
         let (value, hidden_nan) = match end {
@@ -112,7 +119,12 @@ pub(super) fn extreme(
             .then(|| format!("null in {}", counted(null_rows, "row")));
         Ok(Metric::new(value).with_evidence(end).with_objection(objection.or(hidden_nan)))
     })
-    .with_offenders(move |_, offence, _| match offence {
+    .with_cells(slot, CellType::exact(data_type), move |_: &GroupedExtremes, found| {
+        let has_objection = found.max > greatest || (nulls == Nulls::Fail && found.nulls > 0);
+        let cell = if end == RowEvidence::Lowest { found.min } else { found.max };
+        (found.min <= found.max && !has_objection).then_some((cell, end))
+    })
+    .with_offenders(move |offence| match offence {
         Offence::Beyond(operator, bound) => {
             Ok(rows_that(false, &test(*operator, bound.clone()), nulls))
         }

@@ -2,8 +2,9 @@ use arrow::datatypes::DataType;
 use dq_core::text::{DAY, Time};
 use dq_core::{Metric, Value};
 
-use crate::states::FindExtremes;
-use crate::{Definition, Measure, Parameter};
+use crate::measure::Measure;
+use crate::plan::Definition;
+use crate::spec::Parameter;
 
 pub(crate) const FRESHNESS: Definition = Definition::new(
     "freshness",
@@ -20,7 +21,7 @@ pub(crate) const FRESHNESS: Definition = Definition::new(
         }
         let (now, zone) = (Value::from(binder.environment().now), binder.environment().timezone);
         binder.depends_on_time();
-        Ok(Measure::of(binder.fold(&column, FindExtremes), move |extremes| {
+        Ok(Measure::of(binder.extremes(&column), move |extremes| {
             let age = match (&now, &extremes.max) {
                 (Value::Timestamp(now), Value::Timestamp(newest)) => now - newest,
                 (Value::Timestamp(now), Value::Date(day)) => {

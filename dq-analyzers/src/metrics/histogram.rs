@@ -3,12 +3,13 @@ use std::sync::Arc;
 use dq_core::names::counted;
 use dq_core::{Error, Metric, Result, Value};
 
-use super::bins::{Bins, MOST_BINS, Pick, PickedBin, listed};
+use super::bins::{Bins, MAX_BINS, Pick, PickedBin, listed};
 use super::membership::among;
+use super::predicates::{nan_objection, of_columns};
 use crate::keys::{Encoder, NullKeys, Partitions};
-use crate::predicates::{nan_objection, of_columns};
-use crate::states::FindExtremes;
-use crate::{Binder, Definition, Kind, Measure, Nulls, Parameter, ParameterKind};
+use crate::measure::Measure;
+use crate::plan::{Binder, Definition, Kind};
+use crate::spec::{Nulls, Parameter, ParameterKind};
 
 pub(crate) const HISTOGRAM: Definition = Definition::new(
     "histogram",
@@ -16,9 +17,9 @@ pub(crate) const HISTOGRAM: Definition = Definition::new(
      or `edges`, of each range of numbers.",
     &[
         Parameter::COLUMN,
-        Parameter::optional("bins", ParameterKind::Count(MOST_BINS), "This many equal bins from the least value to the greatest."),
+        Parameter::optional("bins", ParameterKind::Count(MAX_BINS), "This many equal bins from the least value to the greatest."),
         Parameter::optional("edges", ParameterKind::Values, "Rising edges of bins. Values outside are dropped unless `-inf` and `inf` are edges, and NaN fails any assertion."),
-        Parameter::optional("max_values", ParameterKind::Count(MOST_BINS), "The most values to list. Default: 1000."),
+        Parameter::optional("max_values", ParameterKind::Count(MAX_BINS), "The most values to list. Default: 1000."),
         Parameter::optional("pick", ParameterKind::Pick, "`{count: V}` or `{share: V}` of a value, of `null` or of a bin's number from 0; or `bins`."),
     ],
     |binder| match (binder.count("bins"), binder.arg("edges")) {
@@ -54,15 +55,15 @@ fn by_value(binder: &mut Binder) -> Result<Measure> {
         });
     }
     let encoder = Arc::new(Encoder::of(vec![column]).with_nulls(NullKeys::DropIfAll));
-    let (slot, most) = (binder.keys(&encoder), binder.count("max_values").unwrap_or(MOST_BINS));
+    let (slot, most) = (binder.keys(&encoder), binder.count("max_values").unwrap_or(MAX_BINS));
     Ok(Measure::new(move |states| {
-        let table = states.get(slot)?;
-        let (summary, nulls) = (table.summary()?, table.null_rows);
+        let table = states.keys(slot)?;
+        let (summary, nulls) = (table.summary()?, table.null_rows());
         let distinct = summary.distinct() + u64::from(nulls > 0);
         if pick.is_some() {
             return Ok(Metric::new(distinct));
         }
-        let common = table.commonest(&encoder, most, 1)?.into_iter();
+        let common = table.most_frequent(&encoder, most, 1)?.into_iter();
         let mut bins: Vec<_> =
             common.map(|(mut key, count)| (key.pop().unwrap_or_default(), count)).collect();
         if nulls > 0 {
@@ -85,20 +86,19 @@ fn binned(binder: &mut Binder) -> Result<Measure> {
         let edges: Option<Vec<f64>> =
             edges.texts().into_iter().map(|edge| Value::number(edge)?.to_float()).collect();
         let is_sound = |edges: &Vec<f64>| {
-            (2..=MOST_BINS + 1).contains(&edges.len()) && edges.is_sorted_by(|a, b| a < b)
+            (2..=MAX_BINS + 1).contains(&edges.len()) && edges.is_sorted_by(|a, b| a < b)
         };
         edges.filter(is_sound).ok_or_else(|| {
-            Error::Invalid(format!("`edges` needs 2 to {} rising numbers", MOST_BINS + 1))
+            Error::Invalid(format!("`edges` needs 2 to {} rising numbers", MAX_BINS + 1))
         })
     });
     let (edges, count, picked) =
         (edges.transpose()?, binder.count("bins").unwrap_or(1), PickedBin::of(binder)?);
     let column = binder.numeric_column()?;
     let encoder = Arc::new(Encoder::of(vec![column.clone()]).with_nulls(NullKeys::DropIfAll));
-    let (keys, extremes, rows) =
-        (binder.keys(&encoder), binder.fold(&column, FindExtremes), binder.rows());
+    let (keys, extremes, rows) = (binder.keys(&encoder), binder.extremes(&column), binder.rows());
     Ok(Measure::new(move |states| {
-        let (table, extremes) = (states.get(keys)?, states.get(extremes)?);
+        let (table, extremes) = (states.keys(keys)?, states.get(extremes)?);
         let empty = match &edges {
             Some(edges) => Bins::between(edges.clone()),
             None => Bins::equal(
@@ -120,11 +120,11 @@ fn binned(binder: &mut Binder) -> Result<Measure> {
             all.iter_mut().zip(more).for_each(|(total, count)| *total += count);
             all
         };
-        let question = || format!("bins {edges:?} {count} {} {}", extremes.min, extremes.max);
-        let counts = Partitions::of([table]).reduce(question, false, count_bins, add)?;
+        let name = || format!("bins {edges:?} {count} {} {}", extremes.min, extremes.max);
+        let counts = Partitions::of([table]).reduce(name, false, count_bins, add)?;
         let mut bins = empty;
         bins.counts = add(bins.counts, counts);
-        let value = bins.value(picked, table.null_rows, states.get(rows)?.values)?;
+        let value = bins.value(picked, table.null_rows(), states.get(rows)?.values)?;
         Ok(Metric::new(value).with_objection(nan_objection(&extremes.max)))
     }))
 }

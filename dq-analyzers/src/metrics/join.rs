@@ -1,4 +1,5 @@
-//! Key tables of two datasets, made so that equal keys meet in one partition.
+//! Key tables of two datasets, made so that equal keys meet in one partition. The left table is the
+//! rule's own, and the right one is the target.
 
 use std::sync::Arc;
 
@@ -7,21 +8,23 @@ use dq_core::text::Spelling;
 use dq_core::unify::comparable;
 use dq_core::{ColumnRef, Result};
 
-use crate::keys::{Encoder, KeyTable, NullKeys, Partitions, Term};
-use crate::{Binder, Slot, StateView};
+use crate::keys::{Encoder, KeyTable, Keys, NullKeys, Partitions};
+use crate::measure::{Slot, StateView};
+use crate::plan::Binder;
+use crate::spec::Term;
 
 #[derive(Clone)]
 pub(super) struct Join {
-    /// Encodes our rows, and decodes the keys of both tables.
+    /// Encodes the left rows, and decodes the keys of both tables.
     pub(super) encoder: Arc<Encoder>,
     slots: [Slot<KeyTable>; 2],
     pub(super) target_name: String,
-    /// For each term, that of our column and that of theirs.
+    /// For each term, that of the left column and that of the right.
     pub(super) spellings: Vec<[Spelling; 2]>,
 }
 
 impl Join {
-    /// The first `hashed` of `terms` decide the partition. `nulls` applies to our rows; theirs all get a key.
+    /// The first `hashed` of `terms` decide the partition. `nulls` applies to the left rows; the right ones all get a key.
     pub(super) fn new(
         binder: &mut Binder,
         target: Option<&str>,
@@ -29,14 +32,14 @@ impl Join {
         hashed: usize,
         nulls: NullKeys,
     ) -> Result<Self> {
-        let ours = terms.iter().map(|term| binder.find(&term.left)?.readable());
-        let ours = ours
+        let lefts = terms.iter().map(|term| binder.find(&term.left)?.readable());
+        let lefts = lefts
             .map(|column| column.map(|column| (binder.as_written(column.clone()), column)))
             .collect::<Result<Vec<_>>>()?;
 
         let mut target = binder.target(target)?;
         let (mut columns, mut types): ([Vec<ColumnRef>; 2], _) = Default::default();
-        for (term, (left_as_written, left)) in terms.iter().zip(ours) {
+        for (term, (left_as_written, left)) in terms.iter().zip(lefts) {
             let right = target.find_qualified(&term.right)?.readable()?;
             // Codes can look like numbers in one text file and not in the other.
             let (left, right) = match (left.data_type(), right.data_type()) {
@@ -52,29 +55,39 @@ impl Join {
         }
         let pairs = columns[0].iter().zip(&columns[1]);
         let spellings = pairs.map(|(left, right)| [left.spelling(), right.spelling()]).collect();
-        let [ours, theirs] =
+        let [left, right] =
             columns.map(|columns| Encoder::of(columns).for_join(types.clone(), hashed));
-        let (their_slot, target_name) =
-            (target.keys(&Arc::new(theirs)), target.table_name().to_owned());
-        let encoder = Arc::new(ours.with_nulls(nulls));
-        Ok(Self { slots: [binder.keys(&encoder), their_slot], encoder, target_name, spellings })
+        let (right_slot, target_name) =
+            (target.keys(&Arc::new(right)), target.table_name().to_owned());
+        let encoder = Arc::new(left.with_nulls(nulls));
+        Ok(Self { slots: [binder.keys(&encoder), right_slot], encoder, target_name, spellings })
     }
 
-    pub(super) fn ours<'a>(&self, states: StateView<'a>) -> Result<&'a KeyTable> {
-        states.get(self.slots[0])
+    /// The table that groups are made of.
+    pub(super) fn left_slot(&self) -> Slot<KeyTable> {
+        self.slots[0]
     }
 
-    pub(super) fn theirs<'a>(&self, states: StateView<'a>) -> Result<&'a KeyTable> {
-        states.target().get(self.slots[1])
+    pub(super) fn left<'a>(&self, states: StateView<'a>) -> Result<Keys<'a>> {
+        states.keys(self.slots[0])
     }
 
-    /// What a visit of both tables for `purpose` is called.
-    pub(super) fn question(&self, purpose: &str) -> String {
+    pub(super) fn right<'a>(&self, states: StateView<'a>) -> Result<Keys<'a>> {
+        states.target().keys(self.slots[1])
+    }
+
+    /// What a reduction of both tables for `purpose` is called.
+    pub(super) fn reduction_name(&self, purpose: &str) -> String {
         format!("{purpose} of {} in {}", self.slots[0].node(), self.slots[1].node())
     }
 
-    /// Our table, then theirs.
+    /// The left table, then the right.
     pub(super) fn partitions<'a>(&self, states: StateView<'a>) -> Result<Partitions<'a, 2>> {
-        Ok(Partitions::of([self.ours(states)?, self.theirs(states)?]))
+        Ok(Partitions::of([self.left(states)?, self.right(states)?]))
     }
+}
+
+/// The `match` argument.
+pub(super) fn terms(binder: &Binder) -> Result<Vec<Term>> {
+    binder.arg("match").map_or(Ok(Vec::new()), Term::list)
 }

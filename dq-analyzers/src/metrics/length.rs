@@ -6,11 +6,12 @@ use arrow::datatypes::DataType;
 use dq_core::{ColumnRef, Comparison, Error, Predicate, Result, RowEvidence, Value};
 
 use super::extremes::extreme;
-use crate::keys::Cells;
-use crate::parameter::condition;
-use crate::predicates::{Threshold, of_text};
-use crate::states::{FindLengths, lengths};
-use crate::{Binder, Definition, Measure, Nulls, Parameter, ParameterKind, StateView};
+use super::predicates::of_text;
+use crate::keys::{Cells, Threshold};
+use crate::measure::{Measure, StateView};
+use crate::plan::{Binder, Definition};
+use crate::spec::{Nulls, Parameter, ParameterKind, condition};
+use crate::states::lengths;
 
 pub(crate) const MIN_LENGTH: Definition = Definition::new(
     "min_length",
@@ -59,7 +60,9 @@ fn length_is(column: &ColumnRef, operator: Comparison, bound: Value) -> Arc<dyn 
 
 fn extreme_length(binder: &mut Binder, end: RowEvidence) -> Result<Measure> {
     let column = binder.text_column()?;
-    let slot = binder.fold(&column, FindLengths);
+    let slot = binder.lengths(&column);
     let extremes = move |states: StateView| states.get(slot).cloned();
-    Ok(extreme(binder, extremes, end, move |operator, bound| length_is(&column, operator, bound)))
+    Ok(extreme(binder, (slot, DataType::Int64), extremes, end, move |operator, bound| {
+        length_is(&column, operator, bound)
+    }))
 }

@@ -9,9 +9,10 @@ use dq_core::text::number_shape;
 use dq_core::{ColumnRef, Predicate, Result};
 use hashbrown::HashSet;
 
-use crate::keys::Cells;
-use crate::predicates::{cells_round, of_values, value_for};
-use crate::{Arg, Binder, Definition, Nulls, Parameter, ParameterKind};
+use super::predicates::{of_values, value_for};
+use crate::keys::{Cells, cells_round};
+use crate::plan::{Binder, Definition};
+use crate::spec::{Arg, Nulls, Parameter, ParameterKind};
 
 const PARAMETERS: &[Parameter] = &[
     Parameter::COLUMN,

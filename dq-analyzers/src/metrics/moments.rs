@@ -2,8 +2,10 @@
 
 use dq_core::{Metric, Numbers, Result};
 
-use crate::states::{FindMoments, Moments};
-use crate::{Binder, Definition, Measure, Parameter};
+use crate::measure::Measure;
+use crate::plan::{Binder, Definition};
+use crate::spec::Parameter;
+use crate::states::Moments;
 
 pub(crate) const VARIANCE: Definition =
     Definition::new("variance", "The population variance.", &[Parameter::COLUMN], |binder| {
@@ -48,7 +50,5 @@ pub(crate) const KURTOSIS: Definition = Definition::new(
 fn of_moments(binder: &mut Binder, value: fn(&Moments, i8) -> Option<f64>) -> Result<Measure> {
     let column = binder.numeric_column()?;
     let scale = Numbers::scale(column.data_type());
-    Ok(Measure::of(binder.fold(&column, FindMoments), move |moments| {
-        Metric::new(value(moments, scale))
-    }))
+    Ok(Measure::of(binder.moments(&column), move |moments| Metric::new(value(moments, scale))))
 }

@@ -7,9 +7,11 @@ use dq_core::text::{Spelling, compare_by_value};
 use dq_core::unify::{comparable, widen};
 use dq_core::{Comparison, Numbers, Result, Tz, Value};
 
+use super::predicates::{of_columns, ordered};
 use crate::keys::Cells;
-use crate::predicates::{of_columns, ordered};
-use crate::{Binder, Definition, Measure, Nulls, Parameter};
+use crate::measure::Measure;
+use crate::plan::{Binder, Definition};
+use crate::spec::{Nulls, Parameter};
 
 const PARAMETERS: &[Parameter] = &[Parameter::PAIR, Parameter::NULLS, Parameter::AS_TEXT];
 

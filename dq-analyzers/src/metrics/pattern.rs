@@ -5,8 +5,10 @@ use std::sync::Arc;
 use dq_core::text::Pattern;
 use dq_core::{Predicate, Result};
 
-use crate::predicates::of_text;
-use crate::{Binder, Definition, Measure, Nulls, Parameter, ParameterKind, quote_text};
+use super::predicates::of_text;
+use crate::measure::Measure;
+use crate::plan::{Binder, Definition};
+use crate::spec::{Nulls, Parameter, ParameterKind, quote_text};
 
 const GIVEN: &[Parameter] = &[
     Parameter::COLUMN,

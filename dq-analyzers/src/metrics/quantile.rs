@@ -6,9 +6,11 @@ use bigdecimal::{BigDecimal, RoundingMode, ToPrimitive, Zero};
 use dq_core::{Metric, Result, Value};
 
 use super::extremes::difference;
+use super::predicates::nan_objection;
 use crate::keys::{Encoder, NullKeys, values_at_ranks};
-use crate::predicates::nan_objection;
-use crate::{Binder, Definition, Kind, Measure, Parameter, ParameterKind};
+use crate::measure::Measure;
+use crate::plan::{Binder, Definition, Kind};
+use crate::spec::{Parameter, ParameterKind};
 
 pub(super) const SHARE: Parameter =
     Parameter::required("quantile", ParameterKind::Fraction, "From 0 to 1; 0.5 is the median.");
@@ -55,7 +57,7 @@ fn of_quantiles(
         shares.into_iter().filter_map(|share| Value::Float(share).to_decimal()).collect();
     Ok(Measure::new(move |states| {
         let mut fractions = Vec::new();
-        let neighbours = values_at_ranks(states.get(slot)?, &encoder, |count| {
+        let neighbours = values_at_ranks(states.keys(slot)?, &encoder, |count| {
             let ranks = shares.iter().flat_map(|share| {
                 let position = share * BigDecimal::from(count - 1);
                 let ranks = [RoundingMode::Floor, RoundingMode::Ceiling]

@@ -11,10 +11,12 @@ use dq_core::{
     names,
 };
 
-use crate::{Arg, Binder, Definition, Kind, Measure, Parameter, ParameterKind};
+use crate::measure::Measure;
+use crate::plan::{Binder, Definition, Kind};
+use crate::spec::{Arg, Parameter, ParameterKind};
 
 /// The most differences that a message lists.
-const MOST_LISTED: usize = 8;
+const MAX_LISTED: usize = 8;
 
 pub(crate) const COLUMN_COUNT: Definition =
     Definition::new("column_count", "The number of top-level columns.", &[], |binder| {
@@ -256,7 +258,7 @@ fn exactly(
         None => {
             *missing += 1;
             let known = schema.iter().flat_map(|schema| schema.fields()).map(|field| field.name());
-            let near = (*missing <= MOST_LISTED).then(|| names::nearest(name, known)).flatten();
+            let near = (*missing <= MAX_LISTED).then(|| names::nearest(name, known)).flatten();
             Err(format!(
                 "`{name}` is missing{}",
                 near.map(|near| format!(" (there is `{near}`)")).unwrap_or_default()
@@ -283,10 +285,10 @@ fn each_file(binder: &Binder, mut problems: impl FnMut(&SchemaRef) -> Vec<String
 }
 
 fn listed(problems: &[String]) -> Option<String> {
-    let shown = problems[..problems.len().min(MOST_LISTED)].join("; ");
+    let shown = problems[..problems.len().min(MAX_LISTED)].join("; ");
     match problems.len() {
         0 => None,
-        1..=MOST_LISTED => Some(shown),
-        all => Some(format!("{shown}; and {} more", all - MOST_LISTED)),
+        1..=MAX_LISTED => Some(shown),
+        all => Some(format!("{shown}; and {} more", all - MAX_LISTED)),
     }
 }

@@ -1,10 +1,12 @@
 use dq_core::Metric;
 
-use crate::plan::Direction;
-use crate::{Definition, Kind, Measure, Parameter};
+use crate::measure::Measure;
+use crate::plan::{Definition, Direction, Kind};
+use crate::spec::Parameter;
+use crate::states::GroupedRowCounts;
 
 pub(crate) const SIZE: Definition = Definition::new("size", "The number of rows.", &[], |binder| {
-    Ok(Measure::of(binder.rows(), |rows| Metric::new(rows.values)))
+    Ok(Measure::of_count::<GroupedRowCounts>(binder.rows(), |rows| Metric::new(rows.values)))
 })
 .with_example("size > 0")
 .known_elsewhere_as(&["row_count", "count"])

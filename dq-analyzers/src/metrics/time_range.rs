@@ -4,8 +4,11 @@ use arrow::datatypes::DataType;
 use dq_core::text::{DAY, SECOND, Time, TimeFormat, unambiguous_time};
 use dq_core::{Comparison, Error, Metric, Numbers, Result, RowEvidence, Value};
 
-use crate::predicates::{of_text, of_values, rows_that, within};
-use crate::{Binder, Definition, Measure, Nulls, Parameter, ParameterKind};
+use super::predicates::{of_text, of_values, rows_that, within};
+use crate::measure::Measure;
+use crate::plan::{Binder, Definition};
+use crate::spec::{Nulls, Parameter, ParameterKind};
+use crate::states::GroupedTestCounts;
 
 pub(crate) const TIME_RANGE_COUNT: Definition = Definition::new(
     "time_range_count",
@@ -94,9 +97,9 @@ fn time_range_count(binder: &mut Binder) -> Result<Measure> {
             })
         }
     };
-    Ok(Measure::of(binder.outcomes(&identity, &test), |outcomes| {
-        let (inside, outside) = outcomes.split(Nulls::Fail);
+    Ok(Measure::of_count::<GroupedTestCounts>(binder.test_count(&identity, &test), |counts| {
+        let (inside, outside) = counts.split(Nulls::Fail);
         Metric::new(inside.rows).with_evidence(RowEvidence::BadRows(outside))
     })
-    .with_offenders(move |_, _, _| Ok(rows_that(false, &test, Nulls::Fail))))
+    .with_offenders(move |_| Ok(rows_that(false, &test, Nulls::Fail))))
 }

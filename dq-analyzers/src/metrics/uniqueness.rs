@@ -6,11 +6,13 @@ use dq_core::names::{counted, grouped};
 use dq_core::{Metric, Result, RowCount, RowEvidence};
 
 use super::distinct::key_columns;
-use crate::keys::{Encoder, KeySet, KeyTable, NullKeys, Partitions, Summary};
-use crate::{Binder, Definition, Kind, Measure, Nulls, Offence, Parameter, ParameterKind};
+use crate::keys::{Encoder, KeySet, Keys, NullKeys, Partitions, Summary};
+use crate::measure::{Measure, Offence};
+use crate::plan::{Binder, Definition, Kind};
+use crate::spec::{Nulls, Parameter, ParameterKind};
 
 /// The repeated keys that a message names.
-const COMMONEST: usize = 3;
+const MAX_NAMED: usize = 3;
 
 pub(crate) const UNIQUENESS: Definition = Definition::new(
     "uniqueness",
@@ -120,18 +122,18 @@ fn repeats(
     let (slot, may_quote, namer) =
         (binder.keys(&encoder), binder.settings().quote_cells, encoder.clone());
     let measure = Measure::new(move |states| {
-        let table = states.get(slot)?;
-        Ok(metric(table.summary()?, table.null_rows))
+        let table = states.keys(slot)?;
+        Ok(metric(table.summary()?, table.null_rows()))
     });
-    let measure =
-        measure.with_explanation(move |states| commonest(states.get(slot)?, &namer, may_quote));
-    Ok(measure.with_offenders(move |states, offence, portion| {
-        let (table, wants_unique) = (states.get(slot)?, *offence == Offence::Hits);
+    let measure = measure
+        .with_explanation(move |states| most_frequent(states.keys(slot)?, &namer, may_quote));
+    Ok(measure.with_offending_keys(move |states, offence, portion| {
+        let (table, wants_unique) = (states.keys(slot)?, *offence == Offence::Hits);
         Ok(KeySet::chosen(
             &encoder,
             &Partitions::of([table]),
             portion,
-            nulls_offend(offence, table.null_rows),
+            nulls_offend(offence, table.null_rows()),
             |[partition], choose| {
                 partition
                     .counts()
@@ -144,21 +146,21 @@ fn repeats(
     }))
 }
 
-fn commonest(table: &KeyTable, encoder: &Encoder, may_quote: bool) -> Result<Option<String>> {
+fn most_frequent(table: Keys, encoder: &Encoder, may_quote: bool) -> Result<Option<String>> {
     let repeated = table.summary()?.distinct() - table.summary()?.unique();
     if repeated == 0 {
         return Ok(None);
     }
     let mut text = format!("{} repeated", counted(repeated, "key"));
     if may_quote {
-        let keys = table.commonest(encoder, COMMONEST, 2)?;
+        let keys = table.most_frequent(encoder, MAX_NAMED, 2)?;
         let keys: Vec<_> = keys
             .iter()
             .map(|(key, count)| format!("{} ×{}", Encoder::describe(key), grouped(*count)))
             .collect();
         text += &format!(
             "{} {}",
-            if repeated > COMMONEST as u64 { ", most frequent" } else { ":" },
+            if repeated > MAX_NAMED as u64 { ", most frequent" } else { ":" },
             keys.join(", ")
         );
     }

@@ -1,6 +1,7 @@
 //! What a metric is given to read its arguments and ask for states.
 
 use std::collections::HashSet;
+use std::slice;
 use std::sync::Arc;
 
 use arrow::datatypes::{DataType, SchemaRef};
@@ -9,10 +10,13 @@ use dq_core::{
     Analyzer, ColumnRef, Comparison, Environment, Error, Predicate, Result, RowAnalyzer, Source,
 };
 
-use super::{Bound, Direction, Fold, MAIN, Pairing, Plan};
-use crate::keys::{Encoder, Memory, Term};
-use crate::states::Count;
-use crate::{Arg, MetricSpec, Nulls, ParameterKind, Settings, Slot, Table};
+use super::{Aggregate, Bound, Direction, Kind, MAIN, Pairing, Plan, Settings, Table};
+use crate::algebra::{of_rows, of_values};
+use crate::keys::{Encoder, KeyTable};
+use crate::measure::Slot;
+use crate::resources::Memory;
+use crate::spec::{Arg, MetricSpec, Nulls, ParameterKind, Term};
+use crate::states::{Count, Extremes, Moments, TestCounts, Total};
 
 /// Binds one metric to the rows in its scope.
 pub struct Binder<'a> {
@@ -20,6 +24,8 @@ pub struct Binder<'a> {
     /// With its variables filled in, except in SQL.
     spec: &'a MetricSpec,
     scope: usize,
+    /// The nodes that the metric has asked for, in any table.
+    nodes: &'a mut Vec<usize>,
     /// The columns used so far, with repeats, for the report.
     used: Vec<String>,
     /// The first keys of the rows in scope that it has asked for.
@@ -32,11 +38,17 @@ pub struct Binder<'a> {
 }
 
 impl<'a> Binder<'a> {
-    fn new(plan: &'a mut Plan, spec: &'a MetricSpec, scope: usize) -> Self {
+    fn new(
+        plan: &'a mut Plan,
+        spec: &'a MetricSpec,
+        scope: usize,
+        nodes: &'a mut Vec<usize>,
+    ) -> Self {
         Self {
             plan,
             spec,
             scope,
+            nodes,
             used: Vec::new(),
             keys: None,
             reads_clock: false,
@@ -49,12 +61,6 @@ impl<'a> Binder<'a> {
 impl Binder<'_> {
     pub(super) fn bind(plan: &mut Plan, spec: &MetricSpec) -> Result<Bound> {
         let definition = *plan.settings.registry.get(&spec.name)?;
-        if definition.kind == crate::Kind::Query && plan.settings.cluster.is_some() {
-            return Err(Error::Invalid(format!(
-                "`{}` needs the whole table on one machine, so it cannot be distributed; make its query a view, and check that",
-                definition.name
-            )));
-        }
         let (written, mut spec) = (spec.clone(), spec.clone());
         for (key, arg) in &mut spec.args {
             let kind = definition.parameter(key).map(|parameter| parameter.kind);
@@ -66,7 +72,8 @@ impl Binder<'_> {
         let table = spec.dataset.as_deref().map_or(Ok(MAIN), |name| plan.dataset(name))?;
         let scope = plan.scope(table, spec.filter.as_deref(), &spec.group_by)?;
         let whole_table = plan.scope(table, None, &[])?;
-        let mut binder = Binder::new(plan, &spec, scope);
+        let mut nodes = Vec::new();
+        let mut binder = Binder::new(plan, &spec, scope, &mut nodes);
         let measure = (definition.bind)(&mut binder)?;
         let mut seen = HashSet::new();
         binder.used.retain(|name| seen.insert(name.clone()));
@@ -75,7 +82,7 @@ impl Binder<'_> {
             table.schema().fields().iter().any(|field| holds_inferred_scale(field))
         };
         let has_inferred_scale = match definition.kind {
-            crate::Kind::Query => binder.tables().iter().any(has_any),
+            Kind::Query => binder.tables().iter().any(has_any),
             _ => binder.used.iter().any(is_inferred),
         };
         Ok(Bound {
@@ -91,6 +98,7 @@ impl Binder<'_> {
                 || binder.value_reads_clock
                 || binder.plan.scope_reads_clock(scope),
             columns: binder.used,
+            nodes,
         })
     }
 
@@ -122,7 +130,7 @@ impl Binder<'_> {
 
     /// A [`ParameterKind::Fraction`], if it was given.
     pub fn fraction(&self, name: &str) -> Option<f64> {
-        crate::parameter::fraction(self.text(name)?)
+        crate::spec::fraction(self.text(name)?)
     }
 
     /// The `nulls` argument, or `default`.
@@ -173,7 +181,7 @@ impl Binder<'_> {
 
     /// Asks for the state of `analyzer` on a column.
     pub fn fold<A: Analyzer>(&mut self, column: &ColumnRef, analyzer: A) -> Slot<A::State> {
-        self.add(std::slice::from_ref(column), Fold::of_values(analyzer))
+        self.add(slice::from_ref(column), Aggregate::Custom(of_values(analyzer)))
     }
 
     /// Asks for the state of `analyzer` on several columns.
@@ -182,12 +190,51 @@ impl Binder<'_> {
         columns: &[ColumnRef],
         analyzer: A,
     ) -> Slot<A::State> {
-        self.add(columns, Fold::of_rows(analyzer))
+        self.add(columns, Aggregate::Custom(of_rows(analyzer)))
     }
 
-    fn add<S>(&mut self, columns: &[ColumnRef], fold: Fold) -> Slot<S> {
+    pub(crate) fn null_count(&mut self, column: &ColumnRef) -> Slot<Count> {
+        self.add(slice::from_ref(column), Aggregate::NullCount)
+    }
+
+    /// `test` describes the predicate, apart from its columns.
+    pub(crate) fn test_count(
+        &mut self,
+        test: &str,
+        predicate: &Arc<dyn Predicate>,
+    ) -> Slot<TestCounts> {
+        let aggregate =
+            Aggregate::TestCount { test: test.to_owned(), predicate: predicate.clone() };
+        self.add(predicate.columns(), aggregate)
+    }
+
+    pub(crate) fn sum(&mut self, column: &ColumnRef) -> Slot<Total> {
+        self.add(slice::from_ref(column), Aggregate::Sum)
+    }
+
+    pub(crate) fn extremes(&mut self, column: &ColumnRef) -> Slot<Extremes> {
+        self.add(slice::from_ref(column), Aggregate::Extremes)
+    }
+
+    pub(crate) fn lengths(&mut self, column: &ColumnRef) -> Slot<Extremes> {
+        self.add(slice::from_ref(column), Aggregate::Lengths)
+    }
+
+    pub(crate) fn moments(&mut self, column: &ColumnRef) -> Slot<Moments> {
+        self.add(slice::from_ref(column), Aggregate::Moments)
+    }
+
+    /// Asks for the table of `encoder`'s keys.
+    pub(crate) fn keys(&mut self, encoder: &Arc<Encoder>) -> Slot<KeyTable> {
+        self.keys.get_or_insert_with(|| encoder.clone());
+        self.add(encoder.columns(), Aggregate::Keys(encoder.clone()))
+    }
+
+    fn add<S>(&mut self, columns: &[ColumnRef], aggregate: Aggregate) -> Slot<S> {
         self.used.extend(columns.iter().map(|column| column.name().to_owned()));
-        Slot::new(self.plan.add_node(self.scope, columns.to_vec(), fold, self.reads_clock))
+        let node = self.plan.add_node(self.scope, columns.to_vec(), aggregate, self.reads_clock);
+        self.nodes.push(node);
+        Slot::new(node)
     }
 
     /// A column by name, even if it is [unreadable](ColumnRef::readable).
@@ -254,20 +301,12 @@ impl Binder<'_> {
         self.plan.scopes[self.scope].rows
     }
 
-    pub(crate) fn is_grouped(&self) -> bool {
-        self.plan.scopes[self.scope].groups.is_some()
-    }
-
     pub(crate) fn spec(&self) -> &MetricSpec {
         self.spec
     }
 
     pub(crate) fn settings(&self) -> &Settings {
         &self.plan.settings
-    }
-
-    pub(crate) fn note_keys(&mut self, encoder: &Arc<Encoder>) {
-        self.keys.get_or_insert_with(|| encoder.clone());
     }
 
     pub(crate) fn memory(&self) -> Arc<Memory> {
@@ -310,7 +349,7 @@ impl Binder<'_> {
             None => self.plan.scope(table, target_filter(spec), &[])?,
         };
         self.value_reads_clock |= self.plan.scope_reads_clock(scope);
-        Ok(Binder::new(self.plan, spec, scope))
+        Ok(Binder::new(self.plan, spec, scope, self.nodes))
     }
 
     /// A column of a term's right side, which may start with the name of this binder's dataset.
@@ -347,14 +386,14 @@ impl Binder<'_> {
 
         let other = self.target(target)?;
         let mut columns = Vec::new();
-        for (ours, term) in groups.columns().iter().zip(terms) {
-            let theirs = match other.find_qualified(term.map_or(ours.name(), |term| &term.right)) {
+        for (left, term) in groups.columns().iter().zip(terms) {
+            let right = match other.find_qualified(term.map_or(left.name(), |term| &term.right)) {
                 Err(Error::Unknown { .. }) => return Ok(false),
                 found => found?,
             };
             // Codes can look like numbers in one text file and not in the other.
-            let is_text = *ours.data_type() == DataType::Utf8;
-            columns.push(if is_text { other.as_written(theirs) } else { theirs }.readable()?);
+            let is_text = *left.data_type() == DataType::Utf8;
+            columns.push(if is_text { other.as_written(right) } else { right }.readable()?);
         }
         let table = other.table_index();
         let scope = self.plan.scope_by(table, target_filter(self.spec), columns)?;

@@ -1,33 +1,33 @@
-//! From metrics to the states that they need, each computed once.
+//! From metrics to the states that they need, each computed once. A plan is data: executors run it.
 
 mod binder;
-mod explain;
-mod groups;
+mod definition;
+mod empty_states;
 mod node;
-mod saved;
-mod states;
-mod stored;
+mod registry;
+mod settings;
+mod table;
+mod widened;
 
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-use arrow::array::RecordBatch;
 pub use binder::Binder;
-use dq_core::{Analyzer, ColumnRef, Error, MemorySource, Metric, Predicate, Result, Value};
-pub use groups::GroupId;
-pub(crate) use groups::{Direction, Group, Pairing};
-pub(crate) use node::{Fold, Node, NodeState, Update, foreign, sql_identity, typed};
-pub use saved::StateId;
-pub use states::States;
-pub use stored::{Origin, StoredStates};
+pub use definition::{Definition, Kind};
+use dq_core::{Analyzer, ColumnRef, Error, Predicate, Result, Value};
+pub(crate) use node::{Aggregate, Node, marked_value, signature, sql_identity};
+pub use registry::Registry;
+pub use settings::Settings;
+pub use table::Table;
+pub use widened::BesideFloats;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::keys::{Encoder, Memory};
-use crate::scan::Selection;
+use crate::algebra::of_values;
+use crate::keys::Encoder;
+use crate::measure::{Measure, Slot, States};
+use crate::resources::Memory;
+use crate::spec::MetricSpec;
 use crate::states::Count;
-use crate::{
-    Definition, Measure, Measurement, MetricSpec, Settings, Slot, StateView, Table, scan, spread,
-};
 
 /// The index of the main table among a plan's tables.
 pub(crate) const MAIN: usize = 0;
@@ -44,8 +44,8 @@ pub struct Plan {
     nodes_by_identity: HashMap<String, usize>,
     predicates: HashMap<(usize, String), Arc<dyn Predicate>>,
     scopes_by_label: HashMap<String, usize>,
-    /// The states of a group that has no rows, made once for all the metrics.
-    nothing: OnceLock<States>,
+    grouped_scopes: usize,
+    no_rows: OnceLock<States>,
 }
 
 /// A metric in a [`Plan`].
@@ -59,7 +59,9 @@ pub(crate) struct Scope {
     pub(crate) groups: Option<Arc<Encoder>>,
     /// Such as ` where a > 1 by b`. Equal labels mean equal scopes.
     pub(crate) label: String,
-    /// The node that counts its rows.
+    /// Those that are over its rows. If it has groups, their states are its columns, in this order.
+    pub(crate) nodes: Vec<usize>,
+    /// The first of them, which counts its rows.
     pub(crate) rows: Slot<Count>,
 }
 
@@ -78,22 +80,54 @@ pub(crate) struct Bound {
     /// How its rows become keys, if it has a table of those.
     pub(crate) keys: Option<Arc<Encoder>>,
     pub(crate) spec: MetricSpec,
+    /// The nodes that it asked for.
+    pub(crate) nodes: Vec<usize>,
     /// If its groups are compared with those of another dataset.
-    pairing: Option<Pairing>,
+    pub(crate) pairing: Option<Pairing>,
     /// Counts the rows of its table, whatever its own filter.
-    table_rows: Slot<Count>,
+    pub(crate) table_rows: Slot<Count>,
     /// Whether the same rows could give another value at another time.
     reads_clock: bool,
     columns: Vec<String>,
     /// Whether it reads a decimal whose scale was inferred, so that final zeros say nothing.
-    has_inferred_scale: bool,
+    pub(crate) has_inferred_scale: bool,
+}
+
+impl Bound {
+    /// The scopes whose groups it is measured in.
+    pub(crate) fn listed_scopes(&self) -> impl Iterator<Item = usize> {
+        let other = self.pairing.filter(|pairing| pairing.direction == Direction::BothWays);
+        [self.scope].into_iter().chain(other.map(|pairing| pairing.scope))
+    }
+}
+
+/// How the groups of a two-table metric meet those of the other dataset.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Pairing {
+    /// The other dataset's rows, in groups.
+    pub(crate) scope: usize,
+    pub(crate) direction: Direction,
+}
+
+/// Whose groups a two-table metric measures.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Direction {
+    /// Those of its own table: the other dataset may have more, as a lookup table does.
+    OneWay,
+    /// Those of either table.
+    BothWays,
 }
 
 impl Plan {
     /// A plan for `table` with no metrics yet.
     pub fn new(table: Table, settings: Settings) -> Self {
         let mut plan = Self {
-            memory: Arc::new(Memory::new(&settings)),
+            memory: Arc::new(Memory::new(
+                settings.memory_limit,
+                settings.shared_memory.as_ref(),
+                settings.spill_folder.clone(),
+                settings.progress.clone(),
+            )),
             settings,
             tables: vec![("data".to_owned(), table)],
             scopes: Vec::new(),
@@ -102,7 +136,8 @@ impl Plan {
             nodes_by_identity: HashMap::new(),
             predicates: HashMap::new(),
             scopes_by_label: HashMap::new(),
-            nothing: OnceLock::new(),
+            grouped_scopes: 0,
+            no_rows: OnceLock::new(),
         };
         plan.add_scope(MAIN, None, None, String::new());
         plan
@@ -124,19 +159,15 @@ impl Plan {
             Err(error) => {
                 for node in self.nodes.drain(nodes..) {
                     self.nodes_by_identity.remove(&node.identity);
+                    self.scopes[node.scope].nodes.pop();
                 }
                 for scope in self.scopes.drain(scopes..) {
                     self.scopes_by_label.remove(&scope.label);
+                    self.grouped_scopes -= usize::from(scope.groups.is_some());
                 }
                 Err(error)
             }
         }
-    }
-
-    /// Asks for the state of `analyzer` on a column of the main table, apart from any metric.
-    #[doc(hidden)]
-    pub fn fold<A: Analyzer>(&mut self, column: &ColumnRef, analyzer: A) -> Slot<A::State> {
-        Slot::new(self.add_node(0, vec![column.clone()], Fold::of_values(analyzer), false))
     }
 
     /// The main table.
@@ -165,152 +196,9 @@ impl Plan {
         &self.metrics[metric.0].definition
     }
 
-    /// The states of no rows.
-    pub fn empty_states(&self) -> States {
-        States::empty(self)
-    }
-
-    /// Reads every table in use, once.
-    pub fn scan(&self) -> Result<States> {
-        if let Some(cluster) = &self.settings.cluster {
-            return spread::scan(self, cluster.as_ref());
-        }
-        let mut states = self.empty_states();
-        scan::run(self, MAIN, self.table(), Selection::ALL, &mut states)?;
-        self.scan_datasets(&mut states)?;
-        Ok(states)
-    }
-
-    /// Folds more rows of the main table into `states`, which were made after the last metric was
-    /// added. The rows are not kept, so a metric that does not [merge](Definition::merges) is an error.
-    ///
-    /// ```
-    /// use dq_analyzers::arrow::array::{Int64Array, RecordBatch};
-    /// use dq_analyzers::dq_core::{Error, MemorySource, Value};
-    /// use dq_analyzers::{MetricSpec, Plan, Settings, Table};
-    /// use std::sync::Arc;
-    ///
-    /// let qty = Arc::new(Int64Array::from(vec![1, 4]));
-    /// let batch = RecordBatch::try_from_iter([("qty", qty as _)])?;
-    /// let (no_rows, settings) = (MemorySource::new(&batch.schema(), [])?, Settings::default());
-    /// let mut plan = Plan::new(Table::new(Arc::new(no_rows), None, &settings)?, settings);
-    /// let sum = plan.add(&MetricSpec::new("sum").column("qty"))?;
-    ///
-    /// let (mut states, mut later) = (plan.empty_states(), plan.empty_states());
-    /// plan.push(&mut states, &batch)?;
-    /// plan.push(&mut later, &batch)?;
-    /// states.merge(later)?;
-    /// assert_eq!(plan.measure(sum, &states)?[0].metric.value, Value::Integer(10));
-    /// # Ok::<(), Error>(())
-    /// ```
-    pub fn push(&self, states: &mut States, batch: &RecordBatch) -> Result<()> {
-        states.check_current(self)?;
-        states.has_pushed_rows = true;
-        scan::run(self, MAIN, &self.table_of(batch)?, Selection::ALL, states)
-    }
-
-    /// Folds the datasets into `states`. Call it once, when the main table was [pushed](Self::push).
-    pub fn scan_datasets(&self, states: &mut States) -> Result<()> {
-        states.check_current(self)?;
-        let mut datasets = self.tables.iter().enumerate().skip(1);
-        datasets.try_for_each(|(index, (_, table))| {
-            scan::run(self, index, table, Selection::ALL, states)
-        })
-    }
-
-    pub(crate) fn table_of(&self, batch: &RecordBatch) -> Result<Table> {
-        let source = MemorySource::new(&self.table().source().schema(), [batch.clone()])?;
-        Ok(self.table().over(Arc::new(source)))
-    }
-
-    /// The rows of the main table that `states` hold.
-    pub fn rows(&self, states: &States) -> Result<u64> {
-        Ok(states.of(self.scopes[0].rows)?.values)
-    }
-
-    /// The rows of the table that `metric` measures, before its own filter.
-    #[doc(hidden)]
-    pub fn table_rows(&self, metric: MetricId, states: &States) -> Result<u64> {
-        Ok(states.of(self.metrics[metric.0].table_rows)?.values)
-    }
-
-    /// Whether the same rows could give `metric` another value at another time.
-    #[doc(hidden)]
-    pub fn depends_on_time(&self, metric: MetricId) -> bool {
-        self.metrics[metric.0].reads_clock
-    }
-
-    /// Whether a dataset, or else the main table, has every one of the columns.
-    #[doc(hidden)]
-    pub fn has_columns(&self, dataset: Option<&str>, columns: &[String]) -> bool {
-        let Ok(table) = dataset.map_or(Ok(MAIN), |name| self.dataset(name)) else { return false };
-        let is_missing =
-            |name: &String| matches!(self.tables[table].1.column(name), Err(Error::Unknown { .. }));
-        !columns.iter().any(is_missing)
-    }
-
-    /// A metric's value: one measurement, or one for each group in order of their keys.
-    pub fn measure(&self, metric: MetricId, states: &States) -> Result<Vec<Measurement>> {
-        states.check_made_by(self)?;
-        let bound = self
-            .metrics
-            .get(metric.0)
-            .ok_or_else(|| Error::Invalid("the metric belongs to another plan".into()))?;
-        if states.has_pushed_rows && !bound.definition.merges() {
-            return Err(Error::Invalid(format!(
-                "`{}` needs the whole table, so it cannot be computed from pushed batches",
-                bound.definition.name
-            )));
-        }
-        let measure = |Group { key, view, note }: Group| {
-            let mut metric =
-                spread::answered(self, states, false, || (bound.measure.metric)(view))?;
-            if bound.has_inferred_scale {
-                metric.value = metric.value.trimmed();
-            }
-            metric.detail = note.or(metric.detail);
-            let rows = view.get(self.scopes[bound.scope].rows)?.values;
-            Ok(Measurement { key, rows, metric, group: view.group.to_vec() })
-        };
-        let groups = self.groups(bound, states).map_err(|error| self.redact(error))?.into_iter();
-        groups.map(measure).collect::<Result<_>>().map_err(|error| self.redact(error))
-    }
-
-    /// What a metric comes to in a group that has no rows.
-    #[doc(hidden)]
-    pub fn measure_nothing(&self, metric: MetricId) -> Result<Metric> {
-        (self.metrics[metric.0].measure.metric)(StateView::new(self.states_of_no_rows(), &[]))
-    }
-
-    fn states_of_no_rows(&self) -> &States {
-        self.nothing.get_or_init(|| States::ungrouped(self))
-    }
-
-    /// More on a measurement that failed, such as the commonest repeated keys.
-    #[doc(hidden)]
-    pub fn explain_failure(
-        &self,
-        metric: MetricId,
-        measurement: &Measurement,
-        states: &States,
-    ) -> Result<Option<String>> {
-        let explanation = self.metrics[metric.0].measure.explanation.as_ref();
-        explanation.map_or(Ok(None), |explain| {
-            spread::answered(self, states, true, || {
-                explain(StateView::new(states, &measurement.group))
-            })
-        })
-    }
-
     /// `error` without any cell that it may quote, if the settings ask for that.
     pub(crate) fn redact(&self, error: Error) -> Error {
         error.redacted_unless(self.settings.quote_cells)
-    }
-
-    /// Differs between plans whose states would not merge.
-    #[doc(hidden)]
-    pub fn fingerprint(&self) -> u64 {
-        self.nodes.last().map_or(0, |node| node.fingerprint)
     }
 
     pub(crate) fn count_node(&self, scope: usize) -> usize {
@@ -364,7 +252,7 @@ impl Plan {
             label += &format!(" where {}", sql_identity(sql, &self.settings.environment)?);
         }
         if !groups.is_empty() {
-            label += &format!(" by {}", node::signature(&groups));
+            label += &format!(" by {}", signature(&groups));
         }
         if let Some(known) = self.scopes_by_label.get(&label) {
             return Ok(*known);
@@ -382,8 +270,10 @@ impl Plan {
     ) -> usize {
         let scope = self.scopes.len();
         self.scopes_by_label.insert(label.clone(), scope);
-        self.scopes.push(Scope { table, filter, groups, label, rows: Slot::new(self.nodes.len()) });
-        self.add_node(scope, Vec::new(), Fold::of_rows(crate::states::CountRows), false);
+        self.grouped_scopes += usize::from(groups.is_some());
+        let rows = Slot::new(self.nodes.len());
+        self.scopes.push(Scope { table, filter, groups, label, nodes: Vec::new(), rows });
+        self.add_node(scope, Vec::new(), Aggregate::RowCount, false);
         scope
     }
 
@@ -397,7 +287,7 @@ impl Plan {
         &mut self,
         scope: usize,
         columns: Vec<ColumnRef>,
-        fold: Fold,
+        aggregate: Aggregate,
         reads_clock: bool,
     ) -> usize {
         let label = &self.scopes[scope].label;
@@ -406,21 +296,53 @@ impl Plan {
             true => format!(" at {}", Value::from(self.settings.environment.now)),
             false => String::new(),
         };
-        let identity = format!("{}({}){label}{clock}", fold.identity(), node::signature(&columns));
+        let analyzer = aggregate.analyzer(&self.memory);
+        let identity = format!("{}({}){label}{clock}", analyzer.identity(), signature(&columns));
         *self.nodes_by_identity.entry(identity.clone()).or_insert_with(|| {
             let before = self.nodes.last().map_or(0, |node| node.fingerprint);
             let fingerprint = xxh3_64_with_seed(identity.as_bytes(), before);
+            let position = self.scopes[scope].nodes.len();
+            self.scopes[scope].nodes.push(self.nodes.len());
             self.nodes.push(Node {
-                scope,
+                aggregate,
                 columns,
-                fold,
+                scope,
+                position,
+                analyzer,
                 identity,
                 clock,
                 reads_clock,
                 fingerprint,
             });
-            self.nothing.take();
+            self.no_rows.take();
             self.nodes.len() - 1
         })
+    }
+}
+
+#[doc(hidden)]
+impl Plan {
+    /// Asks for the state of `analyzer` on a column of the main table, apart from any metric.
+    pub fn fold<A: Analyzer>(&mut self, column: &ColumnRef, analyzer: A) -> Slot<A::State> {
+        let aggregate = Aggregate::Custom(of_values(analyzer));
+        Slot::new(self.add_node(0, vec![column.clone()], aggregate, false))
+    }
+
+    /// Whether the same rows could give `metric` another value at another time.
+    pub fn depends_on_time(&self, metric: MetricId) -> bool {
+        self.metrics[metric.0].reads_clock
+    }
+
+    /// Whether a dataset, or else the main table, has every one of the columns.
+    pub fn has_columns(&self, dataset: Option<&str>, columns: &[String]) -> bool {
+        let Ok(table) = dataset.map_or(Ok(MAIN), |name| self.dataset(name)) else { return false };
+        let is_missing =
+            |name: &String| matches!(self.tables[table].1.column(name), Err(Error::Unknown { .. }));
+        !columns.iter().any(is_missing)
+    }
+
+    /// Differs between plans whose states would not merge.
+    pub fn fingerprint(&self) -> u64 {
+        self.nodes.last().map_or(0, |node| node.fingerprint)
     }
 }

@@ -1,15 +1,21 @@
 use std::cmp::Ordering;
+use std::sync::Arc;
 
-use arrow::array::{Array, AsArray, StringArray};
-use arrow::compute::{max_boolean, max_string, min_boolean, min_string};
+use arrow::array::{Array, ArrayRef, AsArray, StringArray};
+use arrow::compute::{cast, max_boolean, max_string, min_boolean, min_string};
 use arrow::datatypes::{DataType, i256};
+use bytemuck::{Pod, Zeroable};
 use dq_core::text::SECOND;
-use dq_core::{Analyzer, Numbers, Result, State, Value, Values};
+use dq_core::{Analyzer, Column, Numbers, Result, State, Value, Values};
 use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 
 use super::keeps_meaning;
 use super::retype::retyped;
+use super::row_values::{add_each, numbers_of};
+use crate::algebra::{add_rows, impossible};
+use crate::groups::GroupedForm;
+use crate::keys::cells_round;
 
 /// The least and the greatest value, which are null until there is one. NaN is the greatest.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -35,17 +41,17 @@ fn could_be_in_a_column(value: &Value) -> bool {
 impl State for Extremes {
     fn merge(&mut self, other: Self) -> Result<()> {
         if !(could_be_in_a_column(&other.min) && could_be_in_a_column(&other.max)) {
-            return Err(super::limit::impossible());
+            return Err(impossible());
         }
-        for (ours, theirs, better) in [
+        for (own, other, better) in [
             (&mut self.min, other.min, Ordering::Less),
             (&mut self.max, other.max, Ordering::Greater),
         ] {
-            if ours.is_null() || theirs.compare(ours) == Some(better) {
-                *ours = theirs;
+            if own.is_null() || other.compare(own) == Some(better) {
+                *own = other;
             }
         }
-        super::add_rows(&mut self.nulls, other.nulls)
+        add_rows(&mut self.nulls, other.nulls)
     }
 }
 
@@ -141,6 +147,122 @@ impl Analyzer for FindLengths {
 
     fn convert(&self, stored: Extremes, from: &DataType, to: &DataType) -> Option<Extremes> {
         keeps_meaning(from, to).then_some(stored)
+    }
+}
+
+/// The extremes of each group, of numbers or times or of the lengths of text.
+#[derive(Clone)]
+pub(crate) struct GroupedExtremes {
+    /// That of the extremes.
+    data_type: DataType,
+    is_of_lengths: bool,
+}
+
+/// The extremes as stored integers, or as the sort keys of floats. With no value, `min` is above `max`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct CellExtremes {
+    pub(crate) min: i64,
+    pub(crate) max: i64,
+    pub(crate) nulls: u64,
+}
+
+impl CellExtremes {
+    #[inline]
+    fn add(&mut self, cell: Option<i64>) {
+        match cell {
+            Some(cell) => {
+                self.min = self.min.min(cell);
+                self.max = self.max.max(cell);
+            }
+            None => self.nulls += 1,
+        }
+    }
+}
+
+impl GroupedExtremes {
+    /// `None` for text and booleans, which have no grouped form.
+    pub(crate) fn of_values(data_type: &DataType) -> Option<Self> {
+        let is_number = Value::is_stored_as_number(data_type) || Value::is_elapsed_time(data_type);
+        is_number.then(|| Self { data_type: data_type.clone(), is_of_lengths: false })
+    }
+
+    pub(crate) fn of_lengths() -> Self {
+        Self { data_type: DataType::Int64, is_of_lengths: true }
+    }
+
+    fn value(&self, cell: i64) -> Value {
+        match &self.data_type {
+            float if float.is_floating() => Value::from_float(Numbers::from_sort_key(cell), float),
+            other => Value::from_integer(cell.into(), other),
+        }
+    }
+
+    fn cell(&self, value: &Value) -> Option<i64> {
+        let [cell, _] = cells_round(value, &self.data_type)?;
+        let cell = i64::try_from(cell.to_i128()?).ok()?;
+        (self.value(cell).compare(value) == Some(Ordering::Equal)).then_some(cell)
+    }
+}
+
+/// The lengths of `column`, by code if it has a dictionary.
+fn lengths_of(column: &Column) -> Result<Arc<Numbers>> {
+    /// Tells them from the numbers of a dictionary of integers.
+    const LENGTHS: &[u64] = &[1];
+    let of = |array: &ArrayRef| {
+        Ok(Numbers::Integers(lengths(cast(array, &DataType::Utf8)?.as_string()).into()))
+    };
+    match column {
+        Column::Plain(array) => of(array).map(Arc::new),
+        Column::Coded(coded) => {
+            coded.dictionary().derived(LENGTHS, || of(coded.dictionary().values()))
+        }
+    }
+}
+
+impl GroupedForm for GroupedExtremes {
+    type State = Extremes;
+    type Entry = CellExtremes;
+    const EMPTY: CellExtremes = CellExtremes { min: i64::MAX, max: i64::MIN, nulls: 0 };
+
+    fn update(
+        &self,
+        extremes: &mut [CellExtremes],
+        groups: &[u32],
+        columns: &[Column],
+    ) -> Result<bool> {
+        let column = &columns[0];
+        let numbers = if self.is_of_lengths { lengths_of(column)? } else { numbers_of(column)? };
+        match numbers.as_ref() {
+            Numbers::Integers(integers) => {
+                add_each(extremes, groups, column, integers, CellExtremes::add);
+            }
+            Numbers::Floats(floats) => {
+                add_each(extremes, groups, column, floats, |extremes, float| {
+                    extremes.add(float.map(Numbers::sort_key));
+                });
+            }
+            Numbers::Wide(_) => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn merge(extremes: &mut CellExtremes, later: &CellExtremes) {
+        extremes.min = extremes.min.min(later.min);
+        extremes.max = extremes.max.max(later.max);
+        extremes.nulls += later.nulls;
+    }
+
+    fn state(&self, CellExtremes { min, max, nulls }: &CellExtremes) -> Extremes {
+        let value = |cell: i64| if min <= max { self.value(cell) } else { Value::Null };
+        Extremes { min: value(*min), max: value(*max), nulls: *nulls }
+    }
+
+    fn entry(&self, Extremes { min, max, nulls }: &Extremes) -> Option<CellExtremes> {
+        if min.is_null() && max.is_null() {
+            return Some(CellExtremes { nulls: *nulls, ..Self::EMPTY });
+        }
+        Some(CellExtremes { min: self.cell(min)?, max: self.cell(max)?, nulls: *nulls })
     }
 }
 

@@ -6,15 +6,14 @@ use dq_core::{Analyzer, ColumnRef, Result, State, Value, Values};
 use hashbrown::HashTable;
 use serde::{Deserialize, Serialize};
 
-use super::add_rows;
 use super::distinct::{Distinct, SketchDistinct};
-use crate::Settings;
+use crate::algebra::add_rows;
 use crate::keys::{Cells, Encoder, Key, converted_key};
 
 /// Once counts are not exact, a value is noticed if it has more than one in this many rows of a batch.
 const RAREST: u64 = 1024;
 /// The values that are then kept, at most.
-const MOST_KEPT: usize = 1024;
+const MAX_KEPT: usize = 1024;
 const LONGEST_KEPT: usize = 1024;
 /// Counters that rule rare values out by their hashes alone.
 const SIEVE_SLOTS: usize = 1 << 13;
@@ -31,7 +30,7 @@ pub struct Frequencies {
 }
 
 impl Frequencies {
-    /// Whether [`commonest`](Self::commonest) has every value, with its exact count.
+    /// Whether [`most frequent`](Self::most frequent) has every value, with its exact count.
     pub fn is_exact(&self) -> bool {
         self.shortfall.is_none()
     }
@@ -45,9 +44,9 @@ impl Frequencies {
         }
     }
 
-    /// Values of `column` with their counts, commonest first. Estimates that may be wrong by more
+    /// Values of `column` with their counts, most frequent first. Estimates that may be wrong by more
     /// than they are large are left out.
-    pub fn commonest(&self, column: &ColumnRef, most: usize) -> Vec<(Value, u64)> {
+    pub fn most_frequent(&self, column: &ColumnRef, most: usize) -> Vec<(Value, u64)> {
         let encoder = Encoder::of(vec![column.clone()]).in_types(vec![column.data_type().clone()]);
         let sure = self
             .counts
@@ -97,8 +96,8 @@ impl Frequencies {
         }
         self.counts.retain(|key, _| key.len() <= LONGEST_KEPT);
         let mut counts: Vec<_> = self.counts.values().copied().collect();
-        let cut = if counts.len() > MOST_KEPT {
-            *counts.select_nth_unstable_by_key(MOST_KEPT / 2, |count| Reverse(*count)).1
+        let cut = if counts.len() > MAX_KEPT {
+            *counts.select_nth_unstable_by_key(MAX_KEPT / 2, |count| Reverse(*count)).1
         } else {
             0
         };
@@ -154,8 +153,8 @@ pub struct SketchFrequencies {
 
 impl SketchFrequencies {
     /// Counts are exact for up to `most_exact` different values.
-    pub fn new(most_exact: usize, settings: &Settings) -> Self {
-        Self { most_exact, distinct: SketchDistinct { keeps_states: settings.keeps_states } }
+    pub fn new(most_exact: usize, keeps_states: bool) -> Self {
+        Self { most_exact, distinct: SketchDistinct { keeps_states } }
     }
 }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 const INDEX_BITS: u32 = 15;
 const REGISTERS: usize = 1 << INDEX_BITS;
 /// Up to this many values the hashes themselves are kept, which is smaller and as good as exact.
-const MOST_HASHES: usize = 1024;
+const MAX_HASHES: usize = 1024;
 
 /// A HyperLogLog sketch. It depends on the set of values alone, not on their order or on merges.
 #[derive(Serialize, Deserialize)]
@@ -40,14 +40,14 @@ impl HyperLogLog {
         if let Self::Hashes(known) = self {
             // Hashes that differ in their first bits are different, which is quicker to see.
             let mut seen = [0u64; REGISTERS / 64];
-            for hash in hashes.iter().take(2 * MOST_HASHES) {
+            for hash in hashes.iter().take(2 * MAX_HASHES) {
                 seen[(hash >> (64 - INDEX_BITS)) as usize / 64] |=
                     1 << (hash >> (64 - INDEX_BITS) & 63);
             }
             let are_many =
-                seen.iter().map(|bits| bits.count_ones() as usize).sum::<usize>() > MOST_HASHES;
+                seen.iter().map(|bits| bits.count_ones() as usize).sum::<usize>() > MAX_HASHES;
             if !are_many
-                && !hashes.iter().any(|hash| known.insert(*hash) && known.len() > MOST_HASHES)
+                && !hashes.iter().any(|hash| known.insert(*hash) && known.len() > MAX_HASHES)
             {
                 return;
             }

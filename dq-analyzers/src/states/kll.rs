@@ -7,9 +7,9 @@ use super::extremes::float_extremes;
 use super::{keeps_meaning, thinning};
 
 /// Fewer values than this are sorted about as quickly as they are thinned.
-const FEWEST_THINNED: usize = 1024;
+const MIN_THINNED: usize = 1024;
 /// No level is compacted below this many items.
-const SMALLEST_LEVEL: usize = 8;
+const MIN_LEVEL: usize = 8;
 
 /// The quantile sketch of Karnin, Lang and Liberty, made deterministic and given weights.
 ///
@@ -48,7 +48,7 @@ impl Kll {
     /// Takes every `2^h`th of the `rows` rows that `ordered` stands for, as `h` compactions would.
     fn sample(&mut self, ordered: &[(i64, u32)], rows: u64) {
         let Some((greatest, _)) = ordered.last() else { return };
-        let height = (2 * rows / self.size.max(SMALLEST_LEVEL) as u64).max(1).ilog2();
+        let height = (2 * rows / self.size.max(MIN_LEVEL) as u64).max(1).ilog2();
         let (step, count) = (1 << height, (rows >> height) as usize);
         self.toss(ordered[ordered.len() / 2].0);
         // Each item writes to the place of the first sample that is not before it. The last to write
@@ -74,8 +74,7 @@ impl Kll {
         let mut height = 0;
         while height < self.levels.len() {
             let depth = (self.levels.len() - 1 - height) as i32;
-            let capacity =
-                ((self.size as f64 * self.shrink.powi(depth)) as usize).max(SMALLEST_LEVEL);
+            let capacity = ((self.size as f64 * self.shrink.powi(depth)) as usize).max(MIN_LEVEL);
             if self.levels[height].len() > capacity {
                 let mut items = std::mem::take(&mut self.levels[height]);
                 // Above the lowest level the items are mostly sorted runs, which this sort merges.
@@ -135,7 +134,7 @@ impl State for Kll {
         for (height, level) in self.levels.iter().enumerate().chain(other.levels.iter().enumerate())
         {
             let weight = 2u64.saturating_pow(height as u32);
-            super::add_rows(&mut rows, weight.saturating_mul(level.len() as u64))?;
+            crate::algebra::add_rows(&mut rows, weight.saturating_mul(level.len() as u64))?;
         }
         // Compacting again would keep the empty sketch from being an exact identity.
         if other.levels.is_empty() {
@@ -207,7 +206,7 @@ impl Analyzer for SketchQuantiles {
         sketch.widen(extremes.map(Numbers::sort_key));
         let keys = floats.iter().map(|float| Numbers::sort_key(*float));
         match values.weights() {
-            _ if floats.len() > self.size.max(FEWEST_THINNED) => {
+            _ if floats.len() > self.size.max(MIN_THINNED) => {
                 let ordered = thinning::ordered(floats, values, extremes, self.size);
                 sketch.sample(&ordered, values.count());
             }

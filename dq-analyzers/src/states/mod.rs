@@ -1,5 +1,4 @@
-//! The states that metrics and profiles share, each with the analyzer that fills it. A metric of
-//! your own that asks for one of them costs nothing where another already has.
+//! The states that metrics and profiles share, each with the analyzer that fills it and any grouped form.
 
 mod comoments;
 mod count;
@@ -7,29 +6,32 @@ mod distinct;
 mod extremes;
 mod frequencies;
 mod hyperloglog;
+mod keys;
 mod kll;
-mod limit;
 mod moments;
-mod outcomes;
 mod retype;
+mod row_values;
+mod test_counts;
 mod text_extremes;
 mod thinning;
 mod total;
 
 pub(crate) use comoments::FindComoments;
-pub(crate) use count::CountRows;
 pub use count::{Count, CountNulls};
+pub(crate) use count::{CountRows, GroupedNullCounts, GroupedRowCounts};
 pub(crate) use distinct::SketchDistinct;
-pub(crate) use extremes::lengths;
 pub use extremes::{Extremes, FindExtremes, FindLengths};
+pub(crate) use extremes::{GroupedExtremes, lengths};
 pub use frequencies::{Frequencies, SketchFrequencies};
+pub(crate) use keys::GroupedKeys;
 pub use kll::{Kll, SketchQuantiles};
-pub use limit::add_rows;
-pub(crate) use limit::other_rows;
+pub(crate) use moments::GroupedMoments;
 pub use moments::{FindMoments, Moments};
 pub(crate) use retype::keeps_meaning;
+pub(crate) use test_counts::{CountTests, GroupedTestCounts, TestCounts};
 pub(crate) use text_extremes::FindTextExtremes;
 pub use total::{FindTotal, Total};
+pub(crate) use total::{GroupedExactSums, GroupedFloatSums};
 
 /// Independent accumulators in a float kernel. Float addition is not associative, so the compiler
 /// only vectorises a sum whose order is spelt out; the same order on every processor also keeps the

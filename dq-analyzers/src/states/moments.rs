@@ -1,13 +1,17 @@
 use arrow::datatypes::{DataType, i256};
-use dq_core::{Analyzer, Numbers, Result, State, Values};
+use bytemuck::{Pod, Zeroable};
+use dq_core::{Analyzer, Column, Numbers, Result, State, Values};
 use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 
 use super::retype::Units;
+use super::row_values::{add_each, numbers_of};
 use super::{LANES, keeps_meaning, weighted_lanes};
+use crate::groups::GroupedForm;
 
 /// The sums of the second to fourth powers of the distances from the mean, in a decimal's unscaled units.
-#[derive(Default, Clone, Copy, Serialize, Deserialize)]
+#[derive(Default, Clone, Copy, Pod, Zeroable, Serialize, Deserialize)]
+#[repr(C)]
 pub struct Moments {
     count: f64,
     /// One of the values, as the sum of two floats. The mean is kept relative to it, so that large
@@ -56,12 +60,20 @@ impl Moments {
 }
 
 impl State for Moments {
+    fn merge(&mut self, other: Self) -> Result<()> {
+        self.absorb(other);
+        Ok(())
+    }
+}
+
+impl Moments {
     /// Pébay's formulas.
-    fn merge(&mut self, b: Self) -> Result<()> {
+    #[inline]
+    fn absorb(&mut self, b: Self) {
         let a = *self;
         if a.count == 0.0 || b.count == 0.0 {
             *self = if b.count == 0.0 { a } else { b };
-            return Ok(());
+            return;
         }
         let (na, nb, n) = (a.count, b.count, a.count + b.count);
         let delta = (b.origin[0] - a.origin[0]) + (b.origin[1] - a.origin[1]) + (b.mean - a.mean);
@@ -76,7 +88,6 @@ impl State for Moments {
             + spread * step * step * (na * na - na * nb + nb * nb)
             + 6.0 * step * step * (na * na * b.m2 + nb * nb * a.m2)
             + 4.0 * step * (na * b.m3 - nb * a.m3);
-        Ok(())
     }
 }
 
@@ -167,5 +178,62 @@ impl Analyzer for FindMoments {
             m3: stored.m3 * factor.powi(3),
             m4: stored.m4 * factor.powi(4),
         })
+    }
+}
+
+/// The moments of each group.
+#[derive(Clone)]
+pub(crate) struct GroupedMoments;
+
+impl GroupedForm for GroupedMoments {
+    type State = Moments;
+    type Entry = Moments;
+    const EMPTY: Moments =
+        Moments { count: 0.0, origin: [0.0; 2], mean: 0.0, m2: 0.0, m3: 0.0, m4: 0.0 };
+
+    fn update(&self, moments: &mut [Moments], groups: &[u32], columns: &[Column]) -> Result<bool> {
+        let add = |moments: &mut Moments, value: Option<[f64; 2]>| {
+            if let Some(origin) = value {
+                // NaN and the infinities make every moment NaN.
+                let zero = if origin[0].is_finite() { 0.0 } else { f64::NAN };
+                moments.absorb(Moments {
+                    count: 1.0,
+                    origin,
+                    mean: zero,
+                    m2: zero,
+                    m3: zero,
+                    m4: zero,
+                });
+            }
+        };
+        match numbers_of(&columns[0])?.as_ref() {
+            Numbers::Floats(floats) => {
+                add_each(moments, groups, &columns[0], floats, |moments, float| {
+                    add(moments, float.map(|float| [float, 0.0]));
+                });
+            }
+            Numbers::Integers(integers) => {
+                // Each half of an integer is exactly a float.
+                let halves =
+                    |integer: i64| [(integer >> 32 << 32) as f64, f64::from(integer as u32)];
+                add_each(moments, groups, &columns[0], integers, |moments, integer| {
+                    add(moments, integer.map(halves));
+                });
+            }
+            Numbers::Wide(_) => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn merge(moments: &mut Moments, later: &Moments) {
+        moments.absorb(*later);
+    }
+
+    fn state(&self, moments: &Moments) -> Moments {
+        *moments
+    }
+
+    fn entry(&self, moments: &Moments) -> Option<Moments> {
+        Some(*moments)
     }
 }

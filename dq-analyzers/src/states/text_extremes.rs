@@ -33,7 +33,7 @@ impl TextExtremes {
         let is_stray = |example: &&Example| example.kind != Some(kind) || !example.is_readable;
         if let Some(stray) = self.examples.iter().find(is_stray) {
             let problem = Message::from("is text that cannot be ordered by value: ")
-                + Message::data(crate::quote_text(&excerpt(&stray.text)), "a value")
+                + Message::data(crate::spec::quote_text(&excerpt(&stray.text)), "a value")
                 + format!(
                     " is not {}; declare its type, filter such rows out, or give `as_text=true` \
                      to order it by its characters",

@@ -1,12 +1,16 @@
 use arrow::datatypes::{DataType, i256};
-use bigdecimal::BigDecimal;
 use bigdecimal::num_bigint::BigInt;
-use dq_core::{Analyzer, Numbers, Result, State, Value, Values};
+use bigdecimal::{BigDecimal, ToPrimitive};
+use bytemuck::{Pod, Zeroable};
+use dq_core::{Analyzer, Column, Numbers, Result, State, Value, Values};
 use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 
 use super::keeps_meaning;
 use super::retype::retyped;
+use super::row_values::{add_each, numbers_of};
+use crate::algebra::add_rows;
+use crate::groups::GroupedForm;
 
 /// A sum and its number of terms. Integers and decimals are exact and cannot overflow.
 #[derive(Default, Serialize, Deserialize)]
@@ -18,7 +22,8 @@ pub struct Total {
 }
 
 /// A float and what rounding has lost from it, so that the order of the terms hardly matters.
-#[derive(Default, Clone, Copy, Serialize, Deserialize)]
+#[derive(Default, Clone, Copy, Pod, Zeroable, Serialize, Deserialize)]
+#[repr(C)]
 struct FloatSum {
     sum: f64,
     lost: f64,
@@ -33,6 +38,7 @@ fn two_sum(a: f64, b: f64) -> (f64, f64) {
 }
 
 impl FloatSum {
+    #[inline]
     fn add(&mut self, other: Self) {
         let (sum, lost) = two_sum(self.sum, other.sum);
         *self = Self { sum, lost: self.lost + other.lost + lost };
@@ -152,7 +158,7 @@ impl Total {
 
 impl State for Total {
     fn merge(&mut self, other: Self) -> Result<()> {
-        super::add_rows(&mut self.count, other.count)?;
+        add_rows(&mut self.count, other.count)?;
         self.floats.add(other.floats);
         self.exact = match (std::mem::take(&mut self.exact), other.exact) {
             (Value::Null, exact) | (exact, Value::Null) => exact,
@@ -216,5 +222,132 @@ impl Analyzer for FindTotal {
         }
         total.exact = retyped(total.exact, to);
         keeps_meaning(from, to).then_some(total)
+    }
+}
+
+/// The sums of integers, or of decimals with `scale` places, in each group.
+#[derive(Clone)]
+pub(crate) struct GroupedExactSums {
+    pub(crate) scale: i8,
+}
+
+/// The sum is in halves, since an `i128` would pad the entry.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct ExactSum {
+    pub(crate) count: u64,
+    low: u64,
+    high: i64,
+}
+
+impl ExactSum {
+    #[inline]
+    fn new(count: u64, sum: i128) -> Self {
+        Self { count, low: sum as u64, high: (sum >> 64) as i64 }
+    }
+
+    /// Unscaled.
+    #[inline]
+    pub(crate) fn sum(&self) -> i128 {
+        i128::from(self.high) << 64 | i128::from(self.low)
+    }
+}
+
+impl GroupedForm for GroupedExactSums {
+    type State = Total;
+    type Entry = ExactSum;
+    const EMPTY: ExactSum = ExactSum { count: 0, low: 0, high: 0 };
+
+    fn update(&self, sums: &mut [ExactSum], groups: &[u32], columns: &[Column]) -> Result<bool> {
+        let numbers = numbers_of(&columns[0])?;
+        let Numbers::Integers(integers) = numbers.as_ref() else { return Ok(false) };
+        add_each(sums, groups, &columns[0], integers, |sum, integer| {
+            if let Some(integer) = integer {
+                Self::merge(sum, &ExactSum::new(1, integer.into()));
+            }
+        });
+        Ok(true)
+    }
+
+    #[inline]
+    fn merge(sum: &mut ExactSum, later: &ExactSum) {
+        *sum = ExactSum::new(sum.count + later.count, sum.sum() + later.sum());
+    }
+
+    fn state(&self, sum: &ExactSum) -> Total {
+        let exact = match (sum.count, self.scale) {
+            (0, _) => Value::Null,
+            (_, 0) => Value::Integer(sum.sum()),
+            (_, scale) => Value::exact(BigDecimal::new(sum.sum().into(), scale.into())),
+        };
+        Total { count: sum.count, exact, floats: FloatSum::default() }
+    }
+
+    fn entry(&self, total: &Total) -> Option<ExactSum> {
+        let (digits, scale) = total.exact.to_decimal()?.into_bigint_and_scale();
+        let sum = digits.to_i128()?;
+        // No more than its terms could add up to in 64 bits each, so that merging cannot overflow.
+        let fits = sum.unsigned_abs() >> 63 <= u128::from(total.count) && total.count > 0;
+        let is_exact = total.floats.sum == 0.0 && scale == i64::from(self.scale);
+        (fits && is_exact).then(|| ExactSum::new(total.count, sum))
+    }
+}
+
+/// The sums of floats in each group.
+#[derive(Clone)]
+pub(crate) struct GroupedFloatSums;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct CountedFloatSum {
+    pub(crate) count: u64,
+    floats: FloatSum,
+}
+
+impl CountedFloatSum {
+    /// As [`Total::sum`] gives it.
+    #[inline]
+    pub(crate) fn sum(&self) -> f64 {
+        self.floats.sum + self.floats.lost()
+    }
+}
+
+impl GroupedForm for GroupedFloatSums {
+    type State = Total;
+    type Entry = CountedFloatSum;
+    const EMPTY: CountedFloatSum =
+        CountedFloatSum { count: 0, floats: FloatSum { sum: 0.0, lost: 0.0 } };
+
+    fn update(
+        &self,
+        sums: &mut [CountedFloatSum],
+        groups: &[u32],
+        columns: &[Column],
+    ) -> Result<bool> {
+        let numbers = numbers_of(&columns[0])?;
+        let Numbers::Floats(floats) = numbers.as_ref() else { return Ok(false) };
+        add_each(sums, groups, &columns[0], floats, |sum, float| {
+            if let Some(float) = float {
+                sum.count += 1;
+                sum.floats.add(FloatSum { sum: float, lost: 0.0 });
+            }
+        });
+        Ok(true)
+    }
+
+    fn merge(sum: &mut CountedFloatSum, later: &CountedFloatSum) {
+        sum.count += later.count;
+        sum.floats.add(later.floats);
+    }
+
+    fn state(&self, sum: &CountedFloatSum) -> Total {
+        Total { count: sum.count, exact: Value::Null, floats: sum.floats }
+    }
+
+    fn entry(&self, total: &Total) -> Option<CountedFloatSum> {
+        total
+            .exact
+            .is_null()
+            .then_some(CountedFloatSum { count: total.count, floats: total.floats })
     }
 }

@@ -3,16 +3,14 @@
 use arrow::array::RecordBatch;
 use arrow::compute::cast;
 use arrow::datatypes::DataType;
-use dq_analyzers::{MetricSpec, Registry, States};
-use dq_checks::Constraint;
-use dq_core::Value;
-use dq_testing::examples::{Subject, assert_agree, rules};
+use dq_analyzers::States;
+use dq_testing::examples::{Subject, assert_agree};
 use dq_testing::tables::orders;
-use dq_testing::{agree, in_memory, in_parts, seeded, settings};
+use dq_testing::{in_memory, in_parts, seeded, settings};
 use proptest::prelude::*;
 
 /// The same rows with every column dictionary-encoded.
-fn encoded(table: &RecordBatch) -> RecordBatch {
+pub(crate) fn encoded(table: &RecordBatch) -> RecordBatch {
     let columns = table.schema_ref().fields().iter().zip(table.columns()).map(|(field, column)| {
         let dictionary =
             DataType::Dictionary(Box::new(DataType::Int32), Box::new(column.data_type().clone()));
@@ -68,31 +66,6 @@ proptest! {
         let table = orders(seed, rows);
         let scanned = |table| Subject::new(in_memory(table), seed, rows, settings()).scanned();
         assert_agree("Arrow dictionaries", &scanned(&table), &scanned(&encoded(&table)));
-    }
-
-    #[test]
-    fn a_group_equals_a_filter_on_its_key(seed in 0..1000u64, rows in 1..80usize) {
-        let (table, registry) = (orders(seed, rows), Registry::default());
-        let scanned = |scope: &dyn Fn(MetricSpec) -> MetricSpec| {
-            let specs = rules().into_iter().map(|rule| scope(Constraint::parse(&rule, &registry).unwrap().metric().clone()));
-            Subject::with_specs(specs.collect(), in_memory(&table), seed, rows, settings()).scanned()
-        };
-        let grouped = scanned(&|spec| spec.by("country"));
-        let groups = grouped[0].1.as_ref().unwrap();
-        prop_assert_eq!(groups.iter().map(|group| group.rows).sum::<u64>(), rows as u64);
-        for (position, group) in groups.iter().enumerate() {
-            let filter = match &group.key[0] {
-                Value::Text(country) => format!("country = '{country}'"),
-                _ => "country is null".to_owned(),
-            };
-            for ((spec, grouped), (_, alone)) in grouped.iter().zip(scanned(&|spec| spec.filter(&filter))) {
-                // An error in any group is that of the whole metric.
-                let Ok(grouped) = grouped else { continue };
-                let (group, alone) = (&grouped[position], &alone.unwrap()[0]);
-                prop_assert!(agree(&group.metric.value, &alone.metric.value), "{spec:?}: {group:?} and {alone:?}");
-                prop_assert_eq!((group.rows, group.metric.evidence), (alone.rows, alone.metric.evidence), "{:?}", spec);
-            }
-        }
     }
 }
 

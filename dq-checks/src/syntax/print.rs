@@ -1,6 +1,7 @@
 //! Constraints as text that loads back.
 
-use dq_analyzers::{Arg, MetricSpec, Parameter, ParameterKind, Registry, quote_name, quote_text};
+use dq_analyzers::internal::{quote_name, quote_text};
+use dq_analyzers::{Arg, MetricSpec, Parameter, ParameterKind, Registry};
 use serde_json::{Value as Json, json};
 
 use super::scan::{is_word_part, split_at_commas, top_level_words};

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use dq_analyzers::{BesideFloats, Kind, Measurement, MetricId, MetricSpec, Plan, States, Table};
+use dq_analyzers::internal::{BesideFloats, Capability};
+use dq_analyzers::{Kind, Measurement, MetricId, MetricSpec, Plan, States, Table};
 use dq_core::{Error, Metric, Result, Source, Value};
 use dq_repository::{Reuse, Series};
 
-use super::history::{self, History};
+use super::evaluation::ValueResult;
+use super::history::{self, EarlierRuns};
 use super::quarantine::FAILED_ROW_SHARE;
 use super::{Verification, for_each};
 use crate::constraint::Judgement;
@@ -17,7 +19,7 @@ pub(super) struct BoundSuite {
     pub(super) verification: Verification,
     pub(super) plan: Plan,
     pub(super) items: Vec<Item>,
-    pub(super) history: History,
+    pub(super) history: EarlierRuns,
     /// Whether the rows come from the caller, and cannot be read again.
     pub(super) is_pushed: bool,
 }
@@ -70,13 +72,18 @@ impl Measured {
 
     /// What it comes to in a group that has no rows. That is not known of one that is reused.
     pub(super) fn of_no_rows(&self, plan: &Plan) -> Result<Metric> {
-        self.planned().map_or(Ok(Metric::new(Value::Null)), |metric| plan.measure_nothing(metric))
+        self.planned().map_or(Ok(Metric::new(Value::Null)), |metric| plan.measure_no_rows(metric))
     }
 }
 
 impl Item {
     pub(super) fn label(&self) -> &str {
         self.constraint.name.as_deref().unwrap_or(&self.rule)
+    }
+
+    /// The place of its metric in the plan, unless that is reused or could not be bound.
+    pub(super) fn planned(&self) -> Option<MetricId> {
+        self.metrics.as_ref().ok()?.actual.planned()
     }
 
     pub(super) fn is_failed_row_share(&self) -> bool {
@@ -121,7 +128,7 @@ impl BoundSuite {
             );
         }
 
-        let history = History::of(verification)?;
+        let history = EarlierRuns::of(verification)?;
         let mut bound = Self {
             verification: verification.clone(),
             plan,
@@ -132,7 +139,7 @@ impl BoundSuite {
         for (index, constraint, error) in for_each::expanded(verification, source.schema())? {
             bound.add(index, suite.checks[index].level, constraint, error);
         }
-        // A reused metric has no offenders to set aside.
+        // A reused metric has no offenders to quarantine.
         if bound.reused().next().is_some() {
             for item in bound.items.iter_mut().filter(|item| item.is_failed_row_share()) {
                 item.metrics = Err(Error::Invalid("`failed_row_share` needs the rows of every rule, so it cannot be had with reused metrics".into()));
@@ -143,6 +150,10 @@ impl BoundSuite {
         } else {
             Ok(bound)
         }
+    }
+
+    pub(super) fn error_result(&self, error: Error) -> ValueResult {
+        ValueResult::error(error, self.plan.settings().quote_cells)
     }
 
     /// Every metric that could be bound.
@@ -292,6 +303,7 @@ impl BoundSuite {
                 spec.name
             )));
         }
+        self.verification.executor.require(Capability::Metric(definition))?;
         let planned = if by_value { spec.clone().arg("as_text", false) } else { spec.clone() };
         Ok(Measured { spec: spec.clone(), origin: Origin::Planned(self.plan.add(&planned)?) })
     }

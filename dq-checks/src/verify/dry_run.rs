@@ -4,8 +4,8 @@ use dq_analyzers::Kind;
 use dq_core::{ColumnRef, Error, Result, RowEvidence, Source, Value};
 
 use super::bind::{BoundSuite, Item};
-use super::judge::{self, Judged, Verdict};
-use super::{measured, summarise};
+use super::evaluation::{Evaluation, ValueResult};
+use super::{evaluate, measured, summarise};
 use crate::constraint::Judgement;
 use crate::{Outcome, Report};
 
@@ -15,48 +15,36 @@ pub(super) fn report(bound: &BoundSuite) -> Result<Report> {
     let (mut report, states) = (super::empty_report(bound), bound.plan.empty_states());
     for item in &bound.items {
         let definition = bound.verification.settings.registry.get(&item.constraint.metric.name);
-        let verdict = if item.metrics.is_err()
+        let evaluation = if item.metrics.is_err()
             || definition.is_ok_and(|definition| definition.kind == Kind::Schema)
         {
-            judge::item(
-                bound,
-                item,
-                &states,
-                measured::one(bound, item, &states, SOME_ROWS),
-                Ok(None),
-            )?
+            evaluate::one(bound, item, &states, measured::one(bound, item, &states, SOME_ROWS))?
         } else {
-            let fits = || Judged {
+            let fits = || ValueResult {
                 outcome: Outcome::Skipped,
                 text: "fits the schema; not run".into(),
-                ..Judged::default()
+                ..ValueResult::default()
             };
-            Verdict::only(
-                misfit_bound(bound, item).map_or_else(fits, |error| Judged::error(bound, error)),
+            Evaluation::only(
+                invalid_bound(bound, item).map_or_else(fits, |error| bound.error_result(error)),
             )
         };
         report.checks[item.check]
             .constraints
-            .push(crate::ConstraintResult { rows: None, ..summarise::result(item, verdict, 0) });
+            .push(crate::ConstraintResult { rows: None, ..summarise::result(item, evaluation, 0) });
     }
     Ok(Report { is_dry_run: true, ..report })
 }
 
 /// Why the bound of an assertion cannot be read as what the metric gives, where that is known.
-fn misfit_bound(bound: &BoundSuite, item: &Item) -> Option<Error> {
+fn invalid_bound(bound: &BoundSuite, item: &Item) -> Option<Error> {
     let (Some(Judgement::Assert(assertion)), spec) =
         (&item.constraint.judgement, &item.constraint.metric)
     else {
         return None;
     };
-    let planned = item
-        .metrics
-        .as_ref()
-        .ok()?
-        .actual
-        .planned()
-        .filter(|metric| bound.plan.definition(*metric).merges())?;
-    let nothing = bound.plan.measure_nothing(planned).ok()?;
+    let planned = item.planned().filter(|metric| bound.plan.definition(*metric).merges())?;
+    let nothing = bound.plan.measure_no_rows(planned).ok()?;
     let example = match (nothing.value, nothing.evidence) {
         (Value::Null, RowEvidence::Share { .. }) => Value::Float(1.0),
         (Value::Null, _)

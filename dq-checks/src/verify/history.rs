@@ -16,7 +16,7 @@ use crate::{Report, Status, TableSpec, syntax};
 /// Runs that only stored a profile, or could not start, may lie between two that judged.
 const LOOKED_AT: usize = 50;
 
-pub(super) struct History {
+pub(super) struct EarlierRuns {
     pub(super) repository: Option<Arc<dyn Repository>>,
     pub(super) key: RunKey,
     /// The latest runs that judged anything, newest first, without their metrics and verdicts.
@@ -100,7 +100,7 @@ impl Report {
     }
 }
 
-impl History {
+impl EarlierRuns {
     pub(super) fn of(verification: &Verification) -> Result<Self> {
         let (suite, repository) = (&verification.suite, verification.repository.clone());
         let key = RunKey::new(&suite.name, verification.settings.environment.now)

@@ -1,19 +1,22 @@
 //! Running a suite: bind, scan, judge, and gather the evidence.
 
+mod absent_groups;
 mod basis;
 mod bind;
 mod dry_run;
+mod evaluate;
+mod evaluation;
 mod evidence;
-mod finding;
 mod for_each;
-mod groups;
 mod history;
 mod judge;
+mod many_groups;
 mod measured;
 mod quarantine;
 mod record;
 mod retry;
 mod session;
+mod subject;
 mod summarise;
 mod trend;
 mod verified;
@@ -24,7 +27,8 @@ use std::time::Instant;
 
 use arrow::datatypes::Schema;
 use chrono::{DateTime, Utc};
-use dq_analyzers::{Settings, States};
+use dq_analyzers::internal::{Executor, LocalExecutor};
+use dq_analyzers::{Plan, Settings, States};
 use dq_core::names::{counted, grouped};
 use dq_core::{Error, MemorySource, Result, Source, Value};
 use dq_repository::{Incremental, Repository, Reuse, Run, Scanned};
@@ -42,7 +46,9 @@ pub struct Verification {
     suite: Suite,
     settings: Settings,
     datasets: BTreeMap<String, Arc<dyn Source>>,
+    executor: Arc<dyn Executor>,
     examples: usize,
+    lists_groups: bool,
     warnings_block: bool,
     repository: Option<Arc<dyn Repository>>,
     tags: BTreeMap<String, String>,
@@ -64,7 +70,9 @@ impl Verification {
             suite: suite.clone(),
             settings,
             datasets: BTreeMap::new(),
+            executor: Arc::new(LocalExecutor),
             examples: 5,
+            lists_groups: true,
             warnings_block: false,
             repository: None,
             tags: BTreeMap::new(),
@@ -87,7 +95,19 @@ impl Verification {
         Self { examples, ..self }
     }
 
-    /// Whether the offenders of a failed warning are set aside too. Default: false.
+    /// Whether a result lists its [groups](crate::ConstraintResult::groups), which is the default. If not,
+    /// it may list only the first thousand that did not pass, and many groups are judged much sooner.
+    pub fn list_groups(self, lists_groups: bool) -> Self {
+        Self { lists_groups, ..self }
+    }
+
+    /// Says where the plan is run. Default: in this process.
+    #[doc(hidden)]
+    pub fn executor(self, executor: Arc<dyn Executor>) -> Self {
+        Self { executor, ..self }
+    }
+
+    /// Whether the offenders of a failed warning are quarantined too. Default: false.
     pub fn warnings_block(self, warnings_block: bool) -> Self {
         Self { warnings_block, ..self }
     }
@@ -132,19 +152,19 @@ impl Verification {
     /// Reads `source` and judges every constraint. One that cannot run fails alone; a table that
     /// cannot be read is an error.
     pub fn run(self, source: Arc<dyn Source>) -> Result<Verified> {
-        self.settling(source, Self::attempt)
+        self.with_final_types(source, Self::attempt)
     }
 
     /// Checks the suite against the columns of `source`, and reads none of its rows for a metric. Rules
     /// about the schema are judged, and those that could not run are errors. The rest are skipped.
     pub fn dry_run(self, source: Arc<dyn Source>) -> Result<Report> {
-        self.settling(source, |verification, source| {
+        self.with_final_types(source, |verification, source| {
             dry_run::report(&BoundSuite::new(verification, source.clone(), false)?)
         })
     }
 
     /// Does `work` again if a source guessed wrong.
-    fn settling<T>(
+    fn with_final_types<T>(
         mut self,
         source: Arc<dyn Source>,
         work: fn(&Self, &Arc<dyn Source>) -> Result<T>,
@@ -189,12 +209,16 @@ impl Verification {
             }
             Some(run) if reused == needed && was_whole(run) => bound.plan.empty_states(),
             _ => {
-                let Scanned { states, notes: more, .. } = self.incremental.scan(&bound.plan)?;
+                let Scanned { states, notes: more, .. } = self.scan(&bound.plan)?;
                 notes.extend(more);
                 states
             }
         };
         conclude(Arc::new(bound), states, notes)
+    }
+
+    fn scan(&self, plan: &Plan) -> Result<Scanned> {
+        self.incremental.scan(self.executor.as_ref(), plan)
     }
 
     fn blocks(&self, level: Level) -> bool {
@@ -210,15 +234,7 @@ fn conclude(bound: Arc<BoundSuite>, states: States, mut notes: Vec<String>) -> R
     };
     let measured = measured::all(&bound, &states, rows)?;
     let retries = retry::find(&bound, &measured, rows);
-    let mut verdicts = Vec::new();
-    for (item, measured) in bound.items.iter().zip(measured) {
-        let retry_of = match &retries {
-            Ok(retries) => Ok(retries.get(&item.series).copied()),
-            Err(error) if item.constraint.needs_history() => Err(error.clone()),
-            Err(_) => Ok(None),
-        };
-        verdicts.push(judge::item(&bound, item, &states, measured, retry_of)?);
-    }
+    let mut evaluations = evaluate::all(&bound, &states, measured, &retries)?;
     let retries = retries.unwrap_or_default();
     notes.extend(retries.values().min().map(|first_attempt| {
         format!(
@@ -226,24 +242,24 @@ fn conclude(bound: Arc<BoundSuite>, states: States, mut notes: Vec<String>) -> R
             Value::from(*first_attempt)
         )
     }));
-    evidence::gather(&bound, &states, &mut verdicts)?;
-    let set_aside = quarantine::set_aside(&bound, &verdicts);
-    quarantine::measure_failed_share(&bound, &states, &set_aside, rows, &mut verdicts)?;
-    let withheld_by = quarantine::withheld_by(&bound, &verdicts);
+    evidence::gather(&bound, &states, &mut evaluations)?;
+    let quarantined = quarantine::of_rules(&bound, &evaluations);
+    quarantine::measure_failed_share(&bound, &states, &quarantined, rows, &mut evaluations)?;
+    let withheld_by = quarantine::withheld_by(&bound, &evaluations);
 
     let mut report = empty_report(&bound);
     let is_kept = bound.history.repository.is_some();
-    let metrics = is_kept.then(|| record::metrics(&bound, &verdicts, &retries));
+    let metrics = is_kept.then(|| record::metrics(&bound, &evaluations, &retries));
     let mut tests = Vec::new();
-    for (item, verdict) in bound.items.iter().zip(verdicts) {
-        tests.push((item.series.metric.as_str(), record::test_of(item, &verdict)));
-        report.checks[item.check].constraints.push(summarise::result(item, verdict, rows));
+    for (item, evaluation) in bound.items.iter().zip(evaluations) {
+        tests.push((item.series.metric.as_str(), record::test_of(item, &evaluation)));
+        report.checks[item.check].constraints.push(summarise::result(item, evaluation, rows));
     }
     report.checks.extend(quarantine::unreadable_rows(&bound, &states, rows)?);
     (report.rows, report.elapsed) = (rows, verification.started.elapsed());
     report.notes.extend(notes);
     let run = metrics.map(|metrics| record::run(&bound, &mut report, metrics, tests));
-    Ok(Verified { report, bound, states, set_aside, withheld_by, run })
+    Ok(Verified { report, bound, states, quarantined, withheld_by, run })
 }
 
 /// With no results in its checks yet.

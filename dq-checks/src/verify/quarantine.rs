@@ -1,11 +1,13 @@
-//! Which rows are set aside, and whether anyone can vouch for the rest.
+//! Which rows are quarantined, and whether anyone can vouch for the rest.
 
-use dq_analyzers::{Definition, Kind, Measure, Offenders, Registry, States};
+use dq_analyzers::internal::Offenders;
+use dq_analyzers::{Definition, Kind, Measure, Registry, States};
 use dq_core::{Metric, Result, RowCount, Value};
 
 use super::bind::BoundSuite;
-use super::evidence::offenders;
-use super::judge::{Judge, Verdict};
+use super::evaluation::Evaluation;
+use super::evidence::{Wanted, offenders};
+use super::judge::Judge;
 use super::summarise::offending;
 use crate::{CheckResult, ConstraintResult, Level, Outcome};
 
@@ -26,60 +28,69 @@ pub fn registry(metrics: Registry) -> Registry {
     metrics.with(FAILED_ROW_SHARE)
 }
 
-/// The constraints whose offenders are set aside: their labels, and their offenders with a count.
+/// The constraints whose offenders are quarantined: their labels, and their offenders with a count.
 #[derive(Default)]
-pub(super) struct SetAside {
+pub(super) struct Quarantine {
     pub(super) labels: Vec<String>,
     pub(super) offenders: Vec<(Offenders, u64)>,
 }
 
-pub(super) fn set_aside(bound: &BoundSuite, verdicts: &[Verdict]) -> SetAside {
-    let mut set_aside = SetAside::default();
-    for (item, verdict) in bound.items.iter().zip(verdicts) {
+pub(super) fn of_rules(bound: &BoundSuite, evaluations: &[Evaluation]) -> Quarantine {
+    let mut quarantined = Quarantine::default();
+    for (item, evaluation) in bound.items.iter().zip(evaluations) {
         let has_failed =
-            verdict.outcome() == Outcome::Failure && bound.verification.blocks(item.level);
+            evaluation.outcome() == Outcome::Failure && bound.verification.blocks(item.level);
         if item.constraint.quarantine.unwrap_or(has_failed)
-            && let Some(offenders) = offenders(item, verdict, |_| true)
+            && let Some(offenders) = offenders(bound, item, evaluation, Wanted::All)
         {
-            set_aside.labels.push(item.label().to_owned());
-            set_aside
+            quarantined.labels.push(item.label().to_owned());
+            quarantined
                 .offenders
-                .push((offenders, verdict.offenders().map_or(0, |count| count.rows)));
+                .push((offenders, evaluation.offenders().map_or(0, |count| count.rows)));
         }
     }
-    set_aside
+    quarantined
 }
 
-pub(super) fn withheld_by(bound: &BoundSuite, verdicts: &[Verdict]) -> Option<String> {
-    let is_about_table = |verdict: &Verdict| {
-        verdict.judgements().any(|judged| {
-            let offenders = judged.offenders.map(|count| count.rows).or(verdict.counted);
+pub(super) fn withheld_by(bound: &BoundSuite, evaluations: &[Evaluation]) -> Option<String> {
+    let is_about_table = |evaluation: &Evaluation| {
+        evaluation.results().any(|judged| {
+            let offenders = judged.offenders.map(|count| count.rows).or(evaluation.counted);
             judged.outcome == Outcome::Error
                 || (judged.outcome == Outcome::Failure
                     && (judged.offence.is_none() || offenders == Some(0)))
         })
     };
-    let mut blocking =
-        bound.items.iter().zip(verdicts).filter(|(item, _)| bound.verification.blocks(item.level));
-    blocking.find(|(_, verdict)| is_about_table(verdict)).map(|(item, _)| item.label().to_owned())
+    let mut blocking = bound
+        .items
+        .iter()
+        .zip(evaluations)
+        .filter(|(item, _)| bound.verification.blocks(item.level));
+    blocking
+        .find(|(_, evaluation)| is_about_table(evaluation))
+        .map(|(item, _)| item.label().to_owned())
 }
 
 pub(super) fn measure_failed_share(
     bound: &BoundSuite,
     states: &States,
-    set_aside: &SetAside,
+    quarantined: &Quarantine,
     rows: u64,
-    verdicts: &mut [Verdict],
+    evaluations: &mut [Evaluation],
 ) -> Result<()> {
     let asks = bound
         .items
         .iter()
-        .zip(verdicts)
+        .zip(evaluations)
         .filter(|(item, _)| item.is_failed_row_share() && item.metrics.is_ok());
     let mut asks = asks.peekable();
     let (mut failed, rows) = (states.rejected(), rows + states.rejected());
-    if asks.peek().is_some() && !set_aside.offenders.is_empty() {
-        failed += bound.plan.count_offending(states, &set_aside.offenders)?;
+    if asks.peek().is_some() && !quarantined.offenders.is_empty() {
+        failed += bound.verification.executor.count_offending(
+            &bound.plan,
+            states,
+            &quarantined.offenders,
+        )?;
     }
     let share = Metric::share(RowCount::new(failed, 0), RowCount::new(rows - failed, 0));
     let share = share.with_detail(Some(format!(
@@ -87,9 +98,9 @@ pub(super) fn measure_failed_share(
         dq_core::names::grouped(failed),
         dq_core::names::counted(rows, "row")
     )));
-    for (item, verdict) in asks {
-        let judge = Judge::new(bound, item, &verdict.expected, rows, verdict.retry_of);
-        for (measurement, judged) in &mut verdict.parts {
+    for (item, evaluation) in asks {
+        let judge = Judge::new(bound, item, &evaluation.expected, rows, evaluation.retry_of);
+        for (measurement, judged) in &mut evaluation.parts {
             (measurement.rows, measurement.metric) = (rows, share.clone());
             *judged = judge.value(measurement);
             judged.offence = None;
@@ -100,7 +111,7 @@ pub(super) fn measure_failed_share(
 
 pub(super) const UNREADABLE_ROW_COUNT: &str = "unreadable_row_count";
 
-/// A check of its own for the rows that the reader set aside, so that they never go unnoticed. It
+/// A check of its own for the rows that the reader quarantined, so that they never go unnoticed. It
 /// blocks, unless the suite says how many failed rows it will bear.
 pub(super) fn unreadable_rows(
     bound: &BoundSuite,

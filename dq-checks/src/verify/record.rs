@@ -5,12 +5,12 @@ use std::hash::Hash;
 
 use dq_analyzers::{Measurement, MetricSpec};
 use dq_core::Value;
-use dq_repository::{Run, StoredMetric, Verdict as Stored};
+use dq_repository::{Run, StoredMetric, Verdict};
 
 use super::basis::Basis;
 use super::bind::{BoundSuite, Item};
+use super::evaluation::Evaluation;
 use super::history;
-use super::judge::Verdict;
 use super::retry::Retries;
 use crate::assertion::Test;
 use crate::{Change, CheckResult, ConstraintResult, Outcome, Report};
@@ -18,19 +18,22 @@ use crate::{Change, CheckResult, ConstraintResult, Outcome, Report};
 /// The values that were measured, which a constraint that could not be judged may have too.
 pub(super) fn metrics(
     bound: &BoundSuite,
-    verdicts: &[Verdict],
+    evaluations: &[Evaluation],
     retries: &Retries,
 ) -> Vec<StoredMetric> {
     let mut metrics = Vec::new();
-    for (item, verdict) in bound.items.iter().zip(verdicts) {
+    for (item, evaluation) in bound.items.iter().zip(evaluations) {
+        if evaluation.max_listed.is_some() {
+            continue;
+        }
         // A group that is absent is remembered only for as long as that is a failure.
-        let parts = verdict
+        let parts = evaluation
             .parts
             .iter()
             .filter(|(_, judged)| !judged.is_absent || judged.outcome == Outcome::Failure);
         metrics.extend(stored(bound, &item.constraint.metric, parts.map(|(part, _)| part)));
         if let Some(expected) = item.metrics.iter().find_map(|metrics| metrics.expected.as_ref()) {
-            metrics.extend(stored(bound, &expected.spec, verdict.expected.iter()));
+            metrics.extend(stored(bound, &expected.spec, evaluation.expected.iter()));
         }
     }
     for metric in &mut metrics {
@@ -57,8 +60,8 @@ fn stored<'a>(
 }
 
 /// The operator and the bounds of an assertion, with history filled in.
-pub(super) fn test_of(item: &Item, verdict: &Verdict) -> Option<Test<Value>> {
-    verdict.judgements().next().filter(|_| item.constraint.metric.group_by.is_empty())?.test.clone()
+pub(super) fn test_of(item: &Item, evaluation: &Evaluation) -> Option<Test<Value>> {
+    evaluation.results().next().filter(|_| item.constraint.metric.group_by.is_empty())?.test.clone()
 }
 
 /// `tests` has the metric and the test of each of the suite's results. Also fills in what changed.
@@ -85,8 +88,8 @@ fn verdict(
     result: &ConstraintResult,
     metric: &str,
     test: Option<Test<Value>>,
-) -> Stored {
-    let mut stored = Stored::default();
+) -> Verdict {
+    let mut stored = Verdict::default();
     (stored.check, stored.level) = (check.name.clone(), check.level.to_string());
     (stored.rule, stored.name, stored.metric) =
         (result.rule.clone(), result.name.clone(), metric.to_owned());
@@ -118,7 +121,7 @@ fn compare(report: &mut Report, run: &mut Run, previous: Option<&Run>) {
     // Several constraints may judge one metric. Those that keep their rule pair off first, so that
     // the rest are the ones whose thresholds were tuned.
     let mut earlier: Vec<_> = previous.iter().flat_map(|run| &run.verdicts).map(Some).collect();
-    let mut partners = vec![None; run.verdicts.len()];
+    let mut counterparts = vec![None; run.verdicts.len()];
     for must_be_same in [true, false] {
         let mut unpaired: HashMap<_, Vec<_>> = HashMap::new();
         for then in earlier.iter_mut().rev() {
@@ -126,16 +129,19 @@ fn compare(report: &mut Report, run: &mut Run, previous: Option<&Run>) {
                 unpaired.entry(likeness(verdict, must_be_same)).or_default().push(then);
             }
         }
-        for (verdict, partner) in
-            run.verdicts.iter().zip(&mut partners).filter(|(_, partner)| partner.is_none())
+        for (verdict, counterpart) in run
+            .verdicts
+            .iter()
+            .zip(&mut counterparts)
+            .filter(|(_, counterpart)| counterpart.is_none())
         {
             let then = unpaired.get_mut(&likeness(verdict, must_be_same)).and_then(Vec::pop);
-            *partner = then.and_then(Option::take).map(|then| then.failing_since);
+            *counterpart = then.and_then(Option::take).map(|then| then.failing_since);
         }
     }
     let results = report.checks.iter_mut().flat_map(|check| &mut check.constraints);
     for ((result, verdict), since) in
-        results.zip(&mut run.verdicts).zip(partners.into_iter().map(Option::flatten))
+        results.zip(&mut run.verdicts).zip(counterparts.into_iter().map(Option::flatten))
     {
         let fails = result.outcome >= Outcome::Failure;
         verdict.failing_since = fails.then(|| since.unwrap_or(run.key.at));
@@ -149,6 +155,6 @@ fn compare(report: &mut Report, run: &mut Run, previous: Option<&Run>) {
 }
 
 /// What two verdicts must share to be of one constraint.
-fn likeness(verdict: &Stored, with_rule: bool) -> impl Hash + Eq {
+fn likeness(verdict: &Verdict, with_rule: bool) -> impl Hash + Eq {
     (&verdict.check, &verdict.metric, with_rule.then_some((&verdict.rule, &verdict.name)))
 }

@@ -6,7 +6,8 @@
 use std::collections::{HashMap, HashSet};
 
 use chrono::{DateTime, TimeDelta, Utc};
-use dq_analyzers::{GroupId, Kind, Measurement};
+use dq_analyzers::internal::GroupId;
+use dq_analyzers::{Kind, Measurement};
 use dq_core::{Metric, Result, Value};
 use dq_repository::{Run, Series, StoredMetric};
 
@@ -150,8 +151,7 @@ fn measures_the_same(
     if item.constraint.metric.dataset.is_some() && rows_now != rows_then {
         return false;
     }
-    let planned = item.metrics.as_ref().ok().and_then(|metrics| metrics.actual.planned());
-    if planned.is_some_and(|metric| bound.plan.depends_on_time(metric)) {
+    if item.planned().is_some_and(|metric| bound.plan.depends_on_time(metric)) {
         // An age grows while the newest value, which its detail names, stays the same.
         item.constraint.metric.name != "freshness"
             || are_alike(bound, &measured.actual, stored, |a, b| a.detail == b.detail)

@@ -44,8 +44,7 @@ impl Session {
     /// Reads any datasets, and judges.
     pub fn finish(self) -> Result<Verified> {
         // Stored states and the datasets. The table itself has no rows but those that were pushed.
-        let Scanned { mut states, notes, .. } =
-            self.bound.verification.incremental.scan(&self.bound.plan)?;
+        let Scanned { mut states, notes, .. } = self.bound.verification.scan(&self.bound.plan)?;
         states.merge(self.states)?;
         conclude(self.bound, states, notes)
     }

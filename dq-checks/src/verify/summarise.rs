@@ -1,19 +1,20 @@
-//! From a verdict to a result, in words.
+//! From an evaluation to a result, in words.
 
 use dq_core::names::{counted, grouped};
 use dq_core::{RowCount, Value};
+use rayon::prelude::*;
 
 use super::bind::Item;
-use super::judge::{Judged, Verdict};
+use super::evaluation::{Evaluation, ValueResult};
 use crate::constraint::Judgement;
 use crate::show::Shown;
-use crate::{ConstraintResult, GroupResult, Outcome};
+use crate::{ConstraintResult, GroupResult, GroupTotals, Outcome};
 
 /// The failing groups that a message names.
-const MOST_NAMED: usize = 5;
+const MAX_NAMED: usize = 5;
 
-pub(super) fn result(item: &Item, verdict: Verdict, table_rows: u64) -> ConstraintResult {
-    let (constraint, offenders) = (&item.constraint, verdict.offenders());
+pub(super) fn result(item: &Item, evaluation: Evaluation, table_rows: u64) -> ConstraintResult {
+    let (constraint, offenders) = (&item.constraint, evaluation.offenders());
     let mut result = ConstraintResult {
         rule: item.rule.clone(),
         name: constraint.name.clone(),
@@ -21,11 +22,11 @@ pub(super) fn result(item: &Item, verdict: Verdict, table_rows: u64) -> Constrai
         metric: constraint.metric.name.clone(),
         series: item.series.metric.clone(),
         columns: item.columns.clone(),
-        outcome: verdict.outcome(),
+        outcome: evaluation.outcome(),
         judged: constraint.judgement.is_some(),
-        exact: verdict.parts.iter().all(|(measurement, _)| measurement.metric.exact),
-        rows: (verdict.instead.as_ref().is_none_or(|judged| judged.outcome != Outcome::Error))
-            .then(|| verdict.parts.iter().map(|(measurement, _)| measurement.rows).sum()),
+        exact: evaluation.parts.iter().all(|(measurement, _)| measurement.metric.exact)
+            && evaluation.totals.iter().all(|total| total.is_exact),
+        rows: rows_in_scope(&evaluation),
         failing_rows: offenders.map(|offenders| offenders.rows),
         hint: constraint.hint.clone(),
         uses_history: constraint.needs_history(),
@@ -38,10 +39,10 @@ pub(super) fn result(item: &Item, verdict: Verdict, table_rows: u64) -> Constrai
         _ => {}
     }
     let rows = result.rows.unwrap_or(table_rows);
-    let whole = verdict
-        .judgements()
+    let whole = evaluation
+        .results()
         .next()
-        .filter(|_| verdict.instead.is_some() || result.group_by.is_empty());
+        .filter(|_| evaluation.instead.is_some() || result.group_by.is_empty());
     if let Some(judged) = whole {
         (result.value, result.shown, result.expected) =
             (judged.value.clone(), judged.shown.clone(), judged.expected.clone());
@@ -52,7 +53,12 @@ pub(super) fn result(item: &Item, verdict: Verdict, table_rows: u64) -> Constrai
             .clone()
             .unwrap_or_else(|| unquoted(judged, offenders.filter(|_| result.judged), rows));
     } else {
-        let groups = verdict.parts.iter().map(|(measurement, judged)| GroupResult {
+        let listed = evaluation
+            .parts
+            .par_iter()
+            .zip(evaluation.listed())
+            .filter(|(_, is_listed)| *is_listed);
+        let groups = listed.map(|((measurement, judged), _)| GroupResult {
             key: measurement.key.clone(),
             value: judged.value.clone(),
             outcome: judged.outcome,
@@ -70,9 +76,14 @@ pub(super) fn result(item: &Item, verdict: Verdict, table_rows: u64) -> Constrai
             ),
         });
         result.groups = groups.collect();
-        result.shown = counted(result.groups.len() as u64, "group");
+        result.group_totals = GroupTotals {
+            groups: evaluation.groups(|_| true),
+            failing: evaluation.groups(|outcome| outcome >= Outcome::Failure),
+            skipped: evaluation.groups(|outcome| outcome == Outcome::Skipped),
+        };
+        result.shown = counted(result.group_totals.groups, "group");
         result.message = [
-            Some(of_groups(&result, &verdict)),
+            Some(of_groups(&result, &evaluation)),
             offenders.filter(|_| result.judged).and_then(|offenders| offending(offenders, rows)),
         ]
         .into_iter()
@@ -81,17 +92,27 @@ pub(super) fn result(item: &Item, verdict: Verdict, table_rows: u64) -> Constrai
         .join("; ");
         result.discreet_message = result.message.clone();
     }
-    ConstraintResult { examples: verdict.examples, ..result }
+    ConstraintResult { examples: evaluation.examples, ..result }
 }
 
-fn message(judged: &Judged, offenders: Option<RowCount>, rows: u64) -> String {
-    judged
-        .quotes
-        .iter()
-        .fold(unquoted(judged, offenders, rows), |words, quotes| format!("{words}; {quotes}"))
+/// `None` if the constraint could not run.
+fn rows_in_scope(evaluation: &Evaluation) -> Option<u64> {
+    if evaluation.instead.as_ref().is_some_and(|judged| judged.outcome == Outcome::Error) {
+        return None;
+    }
+    let of_parts = evaluation.parts.iter().map(|(measurement, _)| measurement.rows);
+    Some(of_parts.chain(evaluation.totals.iter().map(|total| total.rows)).sum())
 }
 
-fn unquoted(judged: &Judged, offenders: Option<RowCount>, rows: u64) -> String {
+fn message(judged: &ValueResult, offenders: Option<RowCount>, rows: u64) -> String {
+    let words = unquoted(judged, offenders, rows);
+    match &judged.quotes {
+        Some(quotes) => format!("{words}; {quotes}"),
+        None => words,
+    }
+}
+
+fn unquoted(judged: &ValueResult, offenders: Option<RowCount>, rows: u64) -> String {
     let clauses = [judged.text.clone()]
         .into_iter()
         .chain(offenders.and_then(|offenders| offending(offenders, rows)));
@@ -109,12 +130,12 @@ pub(super) fn offending(offenders: RowCount, rows: u64) -> Option<String> {
         .then(|| format!("{} of {} {verb}{nulls}", grouped(offenders.rows), counted(rows, "row")))
 }
 
-fn of_groups(result: &ConstraintResult, verdict: &Verdict) -> String {
-    let bad: Vec<_> =
-        verdict.parts.iter().filter(|(_, judged)| judged.outcome >= Outcome::Failure).collect();
+fn of_groups(result: &ConstraintResult, evaluation: &Evaluation) -> String {
+    let GroupTotals { failing, skipped, .. } = result.group_totals;
+    let bad = evaluation.parts.iter().filter(|(_, judged)| judged.outcome >= Outcome::Failure);
+    let bad: Vec<_> = bad.take(MAX_NAMED).collect();
     if bad.is_empty() {
-        let mut skipped = verdict.judgements().filter(|judged| judged.outcome == Outcome::Skipped);
-        let (first, skipped) = (skipped.next(), skipped.count() as u64 + 1);
+        let first = evaluation.results().find(|judged| judged.outcome == Outcome::Skipped);
         return match first {
             None => {
                 format!("{} in {}", if result.judged { "holds" } else { "measured" }, result.shown)
@@ -140,10 +161,9 @@ fn of_groups(result: &ConstraintResult, verdict: &Verdict) -> String {
     };
     let named = bad
         .iter()
-        .take(MOST_NAMED)
         .map(|(measurement, judged)| format!("{} ({})", key(&measurement.key), judged.text));
-    let more = (bad.len() > MOST_NAMED)
-        .then(|| format!("and {} more", grouped((bad.len() - MOST_NAMED) as u64)));
+    let unnamed = failing - bad.len() as u64;
+    let more = (unnamed > 0).then(|| format!("and {} more", grouped(unnamed)));
     let details = match bad[0].1.details.join("; ") {
         details if details.is_empty() => details,
         details if bad.len() == 1 => format!("; {details}"),
@@ -151,7 +171,7 @@ fn of_groups(result: &ConstraintResult, verdict: &Verdict) -> String {
     };
     format!(
         "fails in {} of {}: {}{details}",
-        grouped(bad.len() as u64),
+        grouped(failing),
         result.shown,
         named.chain(more).collect::<Vec<_>>().join(", ")
     )

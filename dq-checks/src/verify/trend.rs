@@ -5,17 +5,15 @@ use std::collections::HashMap;
 use dq_core::Result;
 use dq_repository::{Query, Verdict};
 
-use super::history::History;
+use super::history::EarlierRuns;
 use crate::{Outcome, Report, TrendPoint};
 
-pub(super) fn add(history: &History, report: &mut Report, most_runs: usize) -> Result<()> {
+pub(super) fn add(history: &EarlierRuns, report: &mut Report, max_runs: usize) -> Result<()> {
     let Some(repository) = &history.repository else { return Ok(()) };
     let mut results: Vec<_> =
         report.checks.iter_mut().flat_map(|check| &mut check.constraints).collect();
-    for run in repository
-        .runs(&Query::before(&history.key).newest(most_runs).with_verdicts())?
-        .iter()
-        .rev()
+    for run in
+        repository.runs(&Query::before(&history.key).newest(max_runs).with_verdicts())?.iter().rev()
     {
         // In reverse, so that the first of several is the one that stays.
         let mut verdicts: HashMap<(&str, Option<&str>), &Verdict> = HashMap::new();

@@ -4,6 +4,7 @@ mod api;
 mod groups;
 mod history;
 mod judging;
+mod many_groups;
 mod ordering;
 mod suite_files;
 mod two_tables;

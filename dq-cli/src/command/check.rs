@@ -16,6 +16,7 @@ pub(crate) fn run(command: CheckCommand, host: Option<Arc<dyn Host>>) -> Result<
     let CheckCommand { format, set_value, job } = command;
     let mut job = CheckJob::from(job);
     job.trends = format == View::Html;
+    job.omit_groups = !format.shows_groups();
     job.engine.host = host;
 
     let stuck = job.clone();

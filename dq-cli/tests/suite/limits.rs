@@ -156,11 +156,11 @@ fn a_csv_row_is_limited_in_length_and_width() {
 }
 
 #[test]
-fn a_constraint_with_too_many_groups_fails_alone() {
+fn of_very_many_groups_json_has_the_totals_and_the_failures() {
     let table = (0..=100_000).fold("a\n".to_owned(), |table, row| table + &format!("{row}\n"));
-    let run = checked(&table, &suite_of(&json!(["size > 0 by a", "size = 100001"])));
-    assert_eq!(
-        run.says(2, &["limit of 100,000 groups"]).each("status"),
-        json!(["error", "success"])
-    );
+    let run = checked(&table, &suite_of(&json!(["sum(a) > 0 by a"])));
+    run.says(1, &["fails in 1 of 100,001 groups: a = 0"]);
+    assert_eq!(run.each("group_totals"), json!([{"groups": 100_001, "failing": 1, "skipped": 0}]));
+    let groups = &run.each("groups")[0];
+    assert_eq!((groups.as_array().unwrap().len(), &groups[0]["key"]), (1, &json!({"a": 0})));
 }

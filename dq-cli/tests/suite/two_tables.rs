@@ -36,7 +36,7 @@ fn keys_compare_by_value_across_types() {
 fn a_query_can_read_the_suites_tables_and_do_nothing_else() {
     let scratch = Scratch::with(&[("a.csv", "K\n1\n2\n3\n"), ("b.csv", "k\n2\n")]);
     let query = |sql: &str| {
-        scratch.rules(BOTH, &[&format!("custom_sql({})", dq_analyzers::quote_text(sql))])
+        scratch.rules(BOTH, &[&format!("custom_sql({})", dq_analyzers::internal::quote_text(sql))])
     };
     assert_eq!(
         query("select sum(d.k) / 8 from ${src_table} d where K not in (select k from B);")

@@ -9,6 +9,7 @@ use crate::error::{Error, OptionError};
 use crate::fail_on::FailOn;
 use crate::options::{Engine, Reading, Recording, States, validate};
 use crate::suites::{self, DEFAULT_SUITE};
+use crate::views::View;
 
 const DEFAULT_EXAMPLES: usize = 5;
 
@@ -50,6 +51,9 @@ pub struct CheckJob {
     pub suite_text: Option<String>,
     /// Whether the report gets its trends even if no output is HTML.
     pub trends: bool,
+    /// Whether the report may leave out groups that passed, and all but the first that did not, if no
+    /// output shows them. Many groups are then judged much sooner.
+    pub omit_groups: bool,
     /// How to read the table.
     pub reading: Reading,
     /// Where the run is kept.
@@ -88,6 +92,11 @@ impl CheckJob {
 
     pub(super) fn example_count(&self) -> usize {
         self.examples.unwrap_or(DEFAULT_EXAMPLES)
+    }
+
+    pub(super) fn lists_groups(&self) -> bool {
+        let shows_groups = |path: &PathBuf| View::of_file(path).is_ok_and(View::shows_groups);
+        !self.omit_groups || self.outputs.iter().any(shows_groups)
     }
 
     pub(super) fn writes_rows(&self) -> bool {

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
+use dq_analyzers::internal::Capability;
 use dq_checks::{Report, Settings, Suite, Verification, Verified};
 use dq_core::Error as RunError;
 use dq_repository::{MemoryRepository, Repository};
@@ -111,11 +112,11 @@ impl<'a> Run<'a> {
     fn execute(&self) -> Result<Checked, Error> {
         let job = self.job;
         let progress = &job.engine.progress;
-        if self.settings.cluster.is_some() && (job.writes_rows() || job.states.save_state.is_some())
-        {
-            let problem = "in a cluster, rows and states are not written to files of one machine; \
-                           take the failed and the valid rows from the result";
-            return Err(RunError::Invalid(problem.into()).into());
+        if job.writes_rows() {
+            job.engine.executor().require(Capability::RowFiles)?;
+        }
+        if job.states.save_state.is_some() {
+            job.engine.executor().require(Capability::StoredStates)?;
         }
         let outputs = Outputs::check(job, &self.tables, self.repository.as_deref())?;
         let _lock = job.states.lock(progress)?;
@@ -186,6 +187,8 @@ impl<'a> Run<'a> {
         let job = self.job;
         let tags = tag_map(&job.recording.tags)?;
         let mut verification = Verification::new(&self.suite, self.settings.clone())
+            .executor(job.engine.executor())
+            .list_groups(job.lists_groups())
             .examples(job.example_count())
             .warnings_block(job.fail_on == FailOn::Warning);
         if job.recording.at.is_some() {

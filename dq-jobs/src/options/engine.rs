@@ -2,6 +2,7 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use dq_analyzers::Progress;
+use dq_analyzers::internal::{Executor, LocalExecutor};
 
 use crate::table::Host;
 
@@ -14,7 +15,7 @@ use crate::table::Host;
 pub struct Engine {
     /// Default: one for each core
     pub threads: Option<NonZeroUsize>,
-    /// Past this many bytes, exact tables spill to the temporary folder. Default: half of the memory
+    /// Past this many bytes, exact tables and groups spill to the temporary folder. Default: half of the memory
     pub memory_limit: Option<usize>,
     /// Scan even where a file's footer has the answer
     pub read_all: bool,
@@ -22,4 +23,13 @@ pub struct Engine {
     pub progress: Arc<Progress>,
     /// Supplies tables that are not files or databases.
     pub host: Option<Arc<dyn Host>>,
+}
+
+impl Engine {
+    pub(crate) fn executor(&self) -> Arc<dyn Executor> {
+        match &self.host {
+            Some(host) => host.clone().executor(),
+            None => Arc::new(LocalExecutor),
+        }
+    }
 }

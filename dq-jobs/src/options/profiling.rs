@@ -44,10 +44,11 @@ impl Profiling {
         self.reading.zone(Tz::UTC)
     }
 
-    pub(crate) fn profiler(&self, mut settings: Settings) -> Result<Profiler> {
+    pub(crate) fn profiler(&self, mut settings: Settings, engine: &Engine) -> Result<Profiler> {
         settings.environment.timezone = self.zone()?;
-        let mut profiler =
-            Profiler::new(settings).columns(self.columns.iter().map(|name| name.trim()));
+        let mut profiler = Profiler::new(settings)
+            .executor(engine.executor())
+            .columns(self.columns.iter().map(|name| name.trim()));
         if let Some(threshold) = self.histogram_threshold {
             profiler = profiler.histogram_threshold(threshold);
         }

@@ -18,7 +18,6 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use self::semaphore::{Permit, Semaphore};
 use crate::error::{Error, OptionError};
 use crate::options::Engine;
-use crate::table::Host;
 
 /// SQL is parsed and evaluated by recursion.
 const STACK_BYTES: usize = 16 << 20;
@@ -102,7 +101,6 @@ impl Runtime {
         settings.shared_memory = Some(self.0.memory.clone());
         settings.read_all = engine.read_all;
         settings.progress = engine.progress.clone();
-        settings.cluster = engine.host.clone().and_then(Host::cluster);
         settings
     }
 

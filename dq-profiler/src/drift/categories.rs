@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use dq_analyzers::quote_text;
+use dq_analyzers::internal::quote_text;
 use dq_core::Value;
 use dq_core::names::{counted, excerpt};
 

@@ -1,6 +1,6 @@
 //! Comparing one column: its type, nulls, number of distinct values and range.
 
-use dq_analyzers::quote_text;
+use dq_analyzers::internal::quote_text;
 use dq_checks::{percentage, rounded};
 use dq_core::names::{counted, grouped};
 

@@ -1,7 +1,7 @@
 //! The states of one column, and its profile from them.
 
 use arrow::datatypes::DataType;
-use dq_analyzers::states::{Count, CountNulls, Frequencies, SketchFrequencies};
+use dq_analyzers::internal::{Count, CountNulls, Frequencies, SketchFrequencies};
 use dq_analyzers::{Plan, Slot, States};
 use dq_core::{ColumnRef, Error, Numbers, Result, Source, Value};
 
@@ -65,7 +65,8 @@ impl ColumnPlan {
             }
             _ => Content::Other,
         };
-        let frequencies = SketchFrequencies::new(profiler.histogram_threshold, plan.settings());
+        let frequencies =
+            SketchFrequencies::new(profiler.histogram_threshold, plan.settings().keeps_states);
         let slots = (plan.fold(&column, CountNulls), plan.fold(&column, frequencies));
         Self { column, note, slots: Some(slots), content }
     }
@@ -108,10 +109,10 @@ impl ColumnPlan {
     fn count_values(&self, frequencies: &Frequencies, profile: &mut ColumnProfile) {
         profile.approx_count_distinct = Some(frequencies.distinct().min(profile.values));
         if !frequencies.is_exact() {
-            profile.commonest = frequencies.commonest(&self.column, TOP_VALUES);
+            profile.commonest = frequencies.most_frequent(&self.column, TOP_VALUES);
             return;
         }
-        let mut all = frequencies.commonest(&self.column, usize::MAX);
+        let mut all = frequencies.most_frequent(&self.column, usize::MAX);
         if profile.nulls > 0 {
             all.insert(
                 all.partition_point(|(_, count)| *count > profile.nulls),

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use dq_analyzers::quote_name;
+use dq_analyzers::internal::quote_name;
 use dq_core::{Error, Metric, Result};
 use dq_repository::{Reuse, Run, Series, StoredMetric};
 

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use dq_analyzers::states::SketchQuantiles;
+use dq_analyzers::internal::SketchQuantiles;
 use dq_core::{Error, Result};
 
 /// The quantile sketch, and the buckets to make of it. The defaults are Deequ's.

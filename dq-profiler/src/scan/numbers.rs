@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, Float64Array};
 use arrow::datatypes::DataType;
 use dq_analyzers::distance::Ranks;
-use dq_analyzers::states::{
+use dq_analyzers::internal::{
     Extremes, FindExtremes, FindMoments, FindTotal, Kll, Moments, SketchQuantiles, Total, add_rows,
 };
 use dq_core::{Analyzer, Result, State, Value, Values};

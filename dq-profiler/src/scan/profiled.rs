@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use dq_analyzers::internal::Capability;
 use dq_analyzers::{Plan, States};
 use dq_core::{Error, Result};
 
@@ -38,6 +39,7 @@ impl Profiled {
             .scan
             .as_ref()
             .ok_or_else(|| Error::Invalid("a profile that is reused has no states".into()))?;
+        self.profiler.executor.require(Capability::StoredStates)?;
         self.profiler.incremental.save(plan, states, to)
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use dq_analyzers::Settings;
+use dq_analyzers::internal::{Executor, LocalExecutor};
 use dq_core::{Error, Result};
 use dq_repository::{Incremental, Repository, Reuse, RunKey};
 
@@ -18,6 +19,7 @@ pub struct Profiler {
     pub(super) histogram_threshold: usize,
     pub(super) kll: Option<KllOptions>,
     pub(super) predefined: Vec<(String, ColumnType)>,
+    pub(crate) executor: Arc<dyn Executor>,
     pub(super) incremental: Incremental,
     pub(super) repository: Option<(Arc<dyn Repository>, RunKey)>,
     pub(super) reuse: Reuse,
@@ -36,6 +38,7 @@ impl Profiler {
             histogram_threshold: 120,
             kll: None,
             predefined: Vec::new(),
+            executor: Arc::new(LocalExecutor),
             incremental: Incremental::default(),
             repository: None,
             reuse: Reuse::Never,
@@ -67,6 +70,12 @@ impl Profiler {
     pub fn predefined(mut self, column: impl Into<String>, data_type: ColumnType) -> Self {
         self.predefined.push((column.into(), data_type));
         self
+    }
+
+    /// Says where the plan is run. Default: in this process.
+    #[doc(hidden)]
+    pub fn executor(self, executor: Arc<dyn Executor>) -> Self {
+        Self { executor, ..self }
     }
 
     /// Builds on stored states or a cache.

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use arrow::datatypes::Schema;
-use dq_analyzers::{BesideFloats, Plan, States};
+use dq_analyzers::internal::BesideFloats;
+use dq_analyzers::{Plan, States};
 use dq_core::names::{counted, grouped};
 use dq_core::{ColumnRef, Error, Result, Source};
 use dq_repository::{Reuse, Scanned};
@@ -133,7 +134,8 @@ impl Profiler {
         let (rows, states, mut notes) = if reused > 0 && reused == origins.len() {
             (stored.rows, plan.empty_states(), Vec::new())
         } else {
-            let Scanned { states, notes, .. } = self.incremental.scan(&plan)?;
+            let Scanned { states, notes, .. } =
+                self.incremental.scan(self.executor.as_ref(), &plan)?;
             (plan.rows(&states)?, states, notes)
         };
         if reused > 0 {

@@ -108,8 +108,11 @@ impl Suggester {
             }
             suite.checks.push(check);
         }
-        let report =
-            Verification::new(&suite, settings.clone()).examples(0).run(source)?.into_report();
+        let report = Verification::new(&suite, settings.clone())
+            .executor(self.profiler.executor.clone())
+            .examples(0)
+            .run(source)?
+            .into_report();
         Ok((
             report.rows,
             report.checks.into_iter().map(|mut check| check.constraints.pop()).collect(),

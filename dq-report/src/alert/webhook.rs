@@ -14,7 +14,7 @@ const BUDGET: usize = 24 << 10;
 const MAX_TEXT_LENGTH: usize = 1000;
 
 fn problem((_, check, result): &Classified, with_cells: bool) -> Json {
-    let whole = json!(crate::json::Constraint::of(result));
+    let whole = json!(crate::json::Constraint::without_groups(result));
     let mut problem = json!({"check": check.name, "level": check.level.to_string(), "message": message(result, with_cells)});
     let keys = [
         "rule",

@@ -26,11 +26,8 @@ fn groups(result: &ConstraintResult) -> Option<Json> {
             "message": group.message,
         })
     });
-    let more = groups
-        .len()
-        .checked_sub(MAX_GROUPS)
-        .filter(|more| *more > 0)
-        .map(|more| counted(more as u64, "more group"));
+    let more = result.group_totals.groups.saturating_sub(rows.len() as u64);
+    let more = (more > 0).then(|| counted(more, "more group"));
     (!groups.is_empty()).then(
         || json!({"headings": result.group_by, "rows": rows.collect::<Vec<_>>(), "more": more}),
     )
@@ -38,7 +35,7 @@ fn groups(result: &ConstraintResult) -> Option<Json> {
 
 fn item((kind, check, result): &Classified, report: &Report) -> Json {
     let is_share = result.shown.ends_with('%');
-    let has_value = !result.value.is_null() || !result.groups.is_empty();
+    let has_value = !result.value.is_null() || result.group_totals.groups > 0;
     json!({
         "kind": kind.key(),
         "word": kind.word(),

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use arrow::datatypes::FieldRef;
-use dq_analyzers::{Plan, StateId, States};
+use dq_analyzers::internal::StateId;
+use dq_analyzers::{Plan, States};
 use dq_core::names::{counted, grouped};
 use dq_core::schema::{
     INFERRED_SCALE, KEYED_AS_FLOATS, are_alike, holds_inferred_scale, with_floats_for,
@@ -76,7 +77,7 @@ impl Cache {
         let (environment, mut all) = (&plan.settings().environment, Vec::new());
         let filters =
             table.filters().map(|sql| environment.fill(sql)).collect::<Result<Vec<_>>>()?;
-        // A later dq may have mended how a state is computed.
+        // A later dq may have fixed how a state is computed.
         let context = format!(
             "{} {filters:?} {} {:?}",
             env!("CARGO_PKG_VERSION"),

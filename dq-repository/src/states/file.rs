@@ -8,8 +8,8 @@ use std::sync::Arc;
 use arrow::datatypes::{Field, Schema, SchemaRef};
 use arrow::ipc::reader::StreamReader;
 use arrow::ipc::writer::StreamWriter;
-use dq_analyzers::states::add_rows;
-use dq_analyzers::{Origin, Plan, StateId, States, StoredStates};
+use dq_analyzers::internal::{Origin, StateId, StoredStates, add_rows};
+use dq_analyzers::{Plan, States};
 use dq_core::Result;
 use dq_core::schema::{INFERRED_SCALE, KEYED_AS_FLOATS, UNREADABLE, map_children};
 use serde::{Deserialize, Serialize};
@@ -188,9 +188,9 @@ impl StateFile {
         while let Some((position, group, piece)) = frames.next::<Piece>()? {
             plan.settings().progress.check()?;
             if let Some(origins) = by_position.get_mut(&position) {
-                let misfits = origins
+                let unconverted = origins
                     .extract_if(.., |(_, origin)| !plan.merge_stored(states, origin, group, piece));
-                lacking.extend(misfits.map(|(state, _)| state));
+                lacking.extend(unconverted.map(|(state, _)| state));
             }
         }
         add_rows(&mut states.rejected(), self.header.rejected).map_err(|_| damaged(&self.path))?;

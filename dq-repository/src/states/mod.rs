@@ -11,7 +11,8 @@ use std::io::Write;
 use std::sync::Arc;
 
 use arrow::datatypes::{Schema, SchemaRef};
-use dq_analyzers::{BesideFloats, Plan, Settings, StateId, States, Table};
+use dq_analyzers::internal::{BesideFloats, Capability, Executor, StateId};
+use dq_analyzers::{Plan, Settings, States, Table};
 use dq_core::schema::are_alike;
 use dq_core::{ColumnRef, Error, Message, Result, Source};
 
@@ -109,15 +110,13 @@ impl Incremental {
         Ok(table.with_absent_files(absent_files))
     }
 
-    /// As [`Plan::scan`]. A state that one of the files lacks fails alone.
+    /// What `executor` scans, with the stored states. A state that one of the files lacks fails alone.
     #[doc(hidden)]
-    pub fn scan(&self, plan: &Plan) -> Result<Scanned> {
-        if plan.settings().cluster.is_some() {
-            return match self.has_states() || self.cache.is_some() {
-                true => Err(not_in_a_cluster()),
-                false => Ok(Scanned { states: plan.scan()?, notes: Vec::new() }),
-            };
+    pub fn scan(&self, executor: &dyn Executor, plan: &Plan) -> Result<Scanned> {
+        if !self.has_states() && self.cache.is_none() {
+            return Ok(Scanned { states: executor.scan(plan)?, notes: Vec::new() });
         }
+        executor.require(Capability::StoredStates)?;
         let (mut states, mut notes) = (plan.empty_states(), Vec::new());
         if self.has_states() {
             notes.extend(check_apart(&self.inputs(plan)?, self.new_rows)?);
@@ -145,9 +144,6 @@ impl Incremental {
     /// Writes what [`scan`](Self::scan) gave as a state file. It is an error if a state failed.
     #[doc(hidden)]
     pub fn save(&self, plan: &Plan, states: &States, to: &mut dyn Write) -> Result<()> {
-        if plan.settings().cluster.is_some() {
-            return Err(not_in_a_cluster());
-        }
         self.replaced.iter().try_for_each(|file| check_nothing_is_lost(plan, file))?;
         let table = plan.table();
         let mut header = Header {
@@ -189,10 +185,6 @@ fn check_nothing_is_lost(plan: &Plan, replaced: &StateFile) -> Result<()> {
         + ", which this run does not compute, so nothing was saved; run all its rules, or save a \
            whole run to a new file if some are gone for good";
     Err(Error::data_at(replaced.path.display(), problem))
-}
-
-fn not_in_a_cluster() -> Error {
-    Error::Invalid("state files and the cache would bring key tables to one machine, so they cannot be used in a cluster".into())
 }
 
 fn own_inputs(plan: &Plan) -> Result<Vec<Counted>> {

@@ -4,7 +4,7 @@ use arrow::array::{Array, AsArray, StringArray};
 use arrow::datatypes::{
     ArrowPrimitiveType, DataType, Decimal128Type, Float64Type, TimestampMicrosecondType,
 };
-use dq_analyzers::states::{Extremes, FindLengths};
+use dq_analyzers::internal::{Extremes, FindLengths};
 use dq_core::text::{classify_all, time};
 use dq_core::{Analyzer, Result, Tz, Values};
 

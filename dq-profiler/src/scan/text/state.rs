@@ -1,6 +1,6 @@
 //! The mergeable state of a text column.
 
-use dq_analyzers::states::{Extremes, add_rows};
+use dq_analyzers::internal::{Extremes, add_rows};
 use dq_core::names::excerpt;
 use dq_core::text::DateOrder;
 use dq_core::{Result, State};

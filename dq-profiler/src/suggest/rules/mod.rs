@@ -9,7 +9,8 @@ mod values;
 
 use std::collections::HashSet;
 
-use dq_analyzers::{Arg, quote_name};
+use dq_analyzers::Arg;
+use dq_analyzers::internal::quote_name;
 use dq_core::names::counted;
 
 use self::column::ColumnRules;

@@ -1,6 +1,6 @@
 //! Rules about the pattern and the length of text.
 
-use dq_analyzers::quote_text;
+use dq_analyzers::internal::quote_text;
 
 use super::column::ColumnRules;
 use crate::suggest::ranges::widen;

@@ -15,11 +15,11 @@ from dq import _native
 from dq._tables import Tables
 from dq.errors import UsageError
 from dq.spark._frames import Frame, load
-from dq.spark._rows import Inquiry, Test, any_of
+from dq.spark._rows import RowQuery, Test, any_of
 from dq.spark._stages import collect, stage
-from dq.spark._tasks import CARGO
+from dq.spark._tasks import PAYLOAD
 
-# The most parcels that reach the driver.
+# The most partial results that reach the driver.
 _FAN_IN = 32
 
 # Spark places a shard by its hash, so it takes many to load its partitions evenly.
@@ -37,13 +37,13 @@ def _active_session() -> SparkSession:
 class Driver(Tables):
     def __init__(self, key_partitions: int | None = None, start: Callable[[], SparkSession] = _active_session) -> None:
         super().__init__()
-        if key_partitions is not None and not 1 <= key_partitions <= _native.MOST_SHARDS:
-            raise UsageError(f"`key_partitions` must be from 1 to {_native.MOST_SHARDS}")
+        if key_partitions is not None and not 1 <= key_partitions <= _native.MAX_SHARDS:
+            raise UsageError(f"`key_partitions` must be from 1 to {_native.MAX_SHARDS}")
         self._start, self._partitions = start, key_partitions or 0
         self._session: SparkSession | None = None
         self._frames: dict[str, Frame] = {}
         self._keys: DataFrame | None = None
-        self._brief = b""
+        self._plan = b""
 
     def accept(self, table: Any) -> None:
         if not hasattr(table, "mapInArrow"):
@@ -67,44 +67,46 @@ class Driver(Tables):
 
     @property
     def _shards(self) -> int:
-        return min(self._partitions * _SHARDS_PER_PARTITION, _native.MOST_SHARDS)
+        return min(self._partitions * _SHARDS_PER_PARTITION, _native.MAX_SHARDS)
 
     def _fitting_partitions(self) -> int:
         frame = self._frames["data"].positional
         session = frame.sparkSession
         # Spark Connect has no context.
         cores = session.sparkContext.defaultParallelism if "connect" not in type(session).__module__ else _FAN_IN
-        return min(max(cores, len(frame.inputFiles()) // _FILES_PER_PARTITION), _native.MOST_SHARDS)
+        return min(max(cores, len(frame.inputFiles()) // _FILES_PER_PARTITION), _native.MAX_SHARDS)
 
-    def _merged(self, cargo: DataFrame, is_shard: bool = False, knowledge: bytes | None = None) -> DataFrame:
-        return stage(cargo, CARGO, "merge", self._brief, self._shards, is_shard, knowledge)
+    def _merged(self, payload: DataFrame, is_shard: bool = False, broadcast: bytes | None = None) -> DataFrame:
+        return stage(payload, PAYLOAD, "merge", self._plan, self._shards, is_shard, broadcast)
 
-    def _parcels(self, cargo: DataFrame, are_few: bool) -> list[bytes]:
-        cargo = cargo if are_few else self._merged(cargo.repartition(min(self._partitions, _FAN_IN), "shard"))
-        return [bytes(row.cargo) for row in collect(cargo)]
+    def _partial_results(self, payload: DataFrame, are_few: bool) -> list[bytes]:
+        payload = payload if are_few else self._merged(payload.repartition(min(self._partitions, _FAN_IN), "shard"))
+        return [bytes(row.payload) for row in collect(payload)]
 
-    def fold(self, brief: bytes, in_use: list[tuple[int, str, list[int]]], has_keys: bool) -> list[bytes]:
-        self._brief, self._partitions = brief, self._partitions or self._fitting_partitions()
-        folds = (
-            stage(self._frames[name].select(columns), CARGO, "fold", brief, table, columns, self._shards)
+    def scan(self, plan: bytes, in_use: list[tuple[int, str, list[int]]], has_keys: bool) -> list[bytes]:
+        self._plan, self._partitions = plan, self._partitions or self._fitting_partitions()
+        scans = (
+            stage(self._frames[name].select(columns), PAYLOAD, "scan", plan, table, columns, self._shards)
             for table, name, columns in in_use
         )
-        cargo = reduce(lambda some, more: some.union(more), folds)
+        payload = reduce(lambda some, more: some.union(more), scans)
         if not has_keys:
-            return self._parcels(cargo, are_few=False)
+            return self._partial_results(payload, are_few=False)
         # Later questions, and the search for offending rows, come back to these keys.
-        self._keys = cargo.repartition(self._partitions, "shard").persist(StorageLevel.DISK_ONLY)
-        return self._parcels(self._merged(self._keys, True), self._partitions <= _FAN_IN)
+        self._keys = payload.repartition(self._partitions, "shard").persist(StorageLevel.DISK_ONLY)
+        return self._partial_results(self._merged(self._keys, True), self._partitions <= _FAN_IN)
 
-    def ask(self, knowledge: bytes) -> list[bytes]:
+    def ask(self, broadcast: bytes) -> list[bytes]:
         assert self._keys is not None
-        return self._parcels(self._merged(self._keys.where("has_keys"), True, knowledge), self._partitions <= _FAN_IN)
+        return self._partial_results(
+            self._merged(self._keys.where("has_keys"), True, broadcast), self._partitions <= _FAN_IN
+        )
 
-    def _inquiry(self, inquiry: bytes, tests: list[tuple[list[int], bool, int, bool]]) -> Inquiry:
-        return Inquiry(
+    def _row_query(self, query: bytes, tests: list[tuple[list[int], bool, int, bool]]) -> RowQuery:
+        return RowQuery(
             self._frames["data"],
-            self._brief,
-            inquiry,
+            self._plan,
+            query,
             [Test(*test) for test in tests],
             self._keys,
             self._partitions,
@@ -112,17 +114,17 @@ class Driver(Tables):
         )
 
     def search(
-        self, inquiry: bytes, tests: list[tuple[list[int], bool, int, bool]]
+        self, query: bytes, tests: list[tuple[list[int], bool, int, bool]]
     ) -> list[tuple[int, list[tuple[int, int, bytes]]]]:
-        return self._inquiry(inquiry, tests).search()
+        return self._row_query(query, tests).search()
 
-    def count(self, inquiry: bytes, tests: list[tuple[list[int], bool, int, bool]]) -> int:
-        return self._inquiry(inquiry, tests).count()
+    def count(self, query: bytes, tests: list[tuple[list[int], bool, int, bool]]) -> int:
+        return self._row_query(query, tests).count()
 
     def rows(self, checked: _native.Checked, valid: bool) -> DataFrame:
-        labels, inquiry, tests = checked.inquiry(valid)
+        labels, query, tests = checked.row_query(valid)
         names = self._frames["data"].names
-        rows, offends = self._inquiry(inquiry, tests).marked(list(range(len(names))))
+        rows, offends = self._row_query(query, tests).marked(list(range(len(names))))
         own = [F.col(f"c{position}").alias(name) for position, name in enumerate(names)]
         if valid:
             return rows.where(~any_of(offends)).select(*own)

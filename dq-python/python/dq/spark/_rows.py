@@ -11,7 +11,7 @@ from pyspark.sql import functions as F
 
 from dq.spark._frames import Frame, nullable
 from dq.spark._stages import collect, stage
-from dq.spark._tasks import FINDINGS
+from dq.spark._tasks import SEARCH_RESULTS
 
 # monotonically_increasing_id keeps the partition above these bits.
 _ROW_BITS = 33
@@ -25,12 +25,12 @@ class Test(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Inquiry:
-    """Tests of the rows of `frame`. `keys` is the cargo of the first pass, in `partitions` of `shards`."""
+class RowQuery:
+    """Tests of the rows of `frame`. `keys` is the payload of the first pass, in `partitions` of `shards`."""
 
     frame: Frame
-    brief: bytes
-    inquiry: bytes
+    plan: bytes
+    query: bytes
     tests: list[Test]
     keys: DataFrame | None
     partitions: int
@@ -49,9 +49,9 @@ class Inquiry:
         if self.keys is None or not any(self.tests[index].goes_by_keys for index in tests):
             return rows
         schema = nullable(rows.schema).add("shard", types.IntegerType())
-        routed = stage(rows, schema, "route", self.brief, self.inquiry, tests[0], columns, self.shards)
-        both = routed.unionByName(self.keys.where("has_keys").select("shard", "cargo"), allowMissingColumns=True)
-        return both.repartition(self.partitions, "shard").sortWithinPartitions(F.col("cargo").isNull()).drop("shard")
+        routed = stage(rows, schema, "route", self.plan, self.query, tests[0], columns, self.shards)
+        both = routed.unionByName(self.keys.where("has_keys").select("shard", "payload"), allowMissingColumns=True)
+        return both.repartition(self.partitions, "shard").sortWithinPartitions(F.col("payload").isNull()).drop("shard")
 
     def marked(self, columns: list[int]) -> tuple[DataFrame, list[Column]]:
         """The rows that are in the table, and for each test whether they offend it."""
@@ -60,7 +60,9 @@ class Inquiry:
             schema = reduce(
                 lambda schema, test: schema.add(f"offends{test}", types.BooleanType()), tests, nullable(rows.schema)
             )
-            rows = stage(self._ready(rows, tests, columns), schema, "mark", self.brief, self.inquiry, tests, columns)
+            rows = stage(
+                self._ready(rows, tests, columns), schema, "mark", self.plan, self.shards, self.query, tests, columns
+            )
         return rows, [F.col(f"offends{index}") for index in range(len(self.tests))]
 
     def count(self) -> int:
@@ -68,27 +70,27 @@ class Inquiry:
         return int(collect(rows.where(any_of(offends)).agg(F.count("*")))[0][0])
 
     def search(self) -> list[tuple[int, list[tuple[int, int, bytes]]]]:
-        def findings(tests: list[int]) -> DataFrame:
+        def results(tests: list[int]) -> DataFrame:
             columns, chosen = self._columns(tests), [self.tests[index] for index in tests]
             rows = self._ready(
                 self.frame.select(columns, F.monotonically_increasing_id().alias("position")), tests, columns
             )
             wanted = [test.examples for test in chosen], any(test.must_count for test in chosen)
-            return stage(rows, FINDINGS, "search", self.brief, self.inquiry, tests, columns, *wanted)
+            return stage(rows, SEARCH_RESULTS, "search", self.plan, self.shards, self.query, tests, columns, *wanted)
 
         examples = F.array_sort(F.collect_list(F.when(F.col("cells").isNotNull(), F.struct("position", "cells"))))
         firsts = F.slice(examples, 1, max(test.examples for test in self.tests))
-        found = reduce(lambda some, more: some.union(more), (findings(tests) for tests in self._passes() if tests))
+        found = reduce(lambda some, more: some.union(more), (results(tests) for tests in self._passes() if tests))
         by_test = {
             test: (count, some) for test, count, some in collect(found.groupBy("test").agg(F.sum("offenders"), firsts))
         }
         answers = []
         for index, test in enumerate(self.tests):
             count, some = by_test.get(index, (0, []))
-            sightings = [
+            failed_rows = [
                 (position >> _ROW_BITS, position % (1 << _ROW_BITS) + 1, bytes(cells)) for position, cells in some
             ]
-            answers.append((count, sightings[: test.examples]))
+            answers.append((count, failed_rows[: test.examples]))
         return answers
 
 

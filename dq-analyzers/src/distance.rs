@@ -11,7 +11,6 @@ const MIN_EXPECTED: f64 = 5.0;
 
 /// The rows that two tables have in each of the same bins or categories.
 #[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
-#[doc(hidden)]
 pub struct PairedCounts {
     /// How many bins have each pair of counts, so that a column of keys takes no room.
     bins: BTreeMap<[u64; 2], u64>,
@@ -21,7 +20,6 @@ pub struct PairedCounts {
 /// Pearson's test that two samples have one distribution.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
-#[doc(hidden)]
 pub struct ChiSquare {
     /// The statistic.
     pub statistic: f64,
@@ -128,13 +126,11 @@ pub struct Ranks {
 
 impl Ranks {
     /// From the `points` of another, which describe `rows` rows.
-    #[doc(hidden)]
     pub fn new(points: Vec<[f64; 3]>, rows: u64) -> Self {
         Self { points, rows }
     }
 
     /// From values in rising order, each with its number of rows.
-    #[doc(hidden)]
     pub fn of(items: &[(f64, u64)]) -> Self {
         let (rows, mut seen) = (items.iter().map(|(_, weight)| weight).sum::<u64>(), 0);
         let point = |same: &[(f64, u64)]| {
@@ -149,7 +145,6 @@ impl Ranks {
     }
 
     /// Rising values, each with the share of the rows below it and the share up to and with it.
-    #[doc(hidden)]
     pub fn points(&self) -> &[[f64; 3]] {
         &self.points
     }
@@ -171,7 +166,6 @@ impl Ranks {
     }
 
     /// Only the points at `steps` equal steps of rank, and both ends.
-    #[doc(hidden)]
     pub fn thinned(&self, steps: usize) -> Self {
         let mut kept: Vec<_> =
             (0..=steps).map(|step| self.position(step as f64 / steps as f64)).collect();
@@ -219,7 +213,6 @@ impl Ranks {
     }
 
     /// The rows of this and of `reference` in up to `bins` bins that each hold a like share of `reference`.
-    #[doc(hidden)]
     pub fn binned(&self, reference: &Self, bins: usize) -> PairedCounts {
         // Each edge is a value, and whether it is itself in the lower bin. A value that fills several
         // bins gets one of its own, so that rows that move off it either way are noticed. So does

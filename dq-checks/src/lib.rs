@@ -36,6 +36,7 @@ mod level;
 mod limits;
 mod load;
 mod notification;
+mod registry;
 mod report;
 mod show;
 mod suite;
@@ -54,12 +55,13 @@ pub use fail_if::{Expected, FailIf, Formula};
 pub use level::Level;
 pub use load::{Loader, Problem, SuiteError};
 pub use notification::{Notification, Service, When};
+pub use registry::registry;
 pub use report::{
     Change, CheckResult, ConstraintResult, GroupResult, GroupTotals, Outcome, Report, RowSplit,
     Status, TrendPoint,
 };
 pub use suite::{Check, Suite, TableSpec};
-pub use verify::{Session, Verification, Verified, registry};
+pub use verify::{Session, Verification, Verified};
 
 // For the other dq crates alone.
 #[doc(hidden)]

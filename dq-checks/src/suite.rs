@@ -133,7 +133,8 @@ impl Check {
 
     /// Adds a rule line that names one of dq's own metrics.
     pub fn rule(self, line: &str) -> Result<Self> {
-        Ok(self.constraint(Constraint::parse(line, &crate::registry(Registry::default()))?))
+        Ok(self
+            .constraint(Constraint::parse(line, &crate::registry::registry(Registry::default()))?))
     }
 
     /// Adds a constraint that `assertion` is true of a metric's value.

@@ -79,18 +79,18 @@ def split(tables):
     return {"data": tables["data"], "datasets": {name: table for name, table in tables.items() if name != "data"}}
 
 
-def assert_alike(ours, theirs, tolerance):
-    if isinstance(theirs, dict):
-        for key in theirs.keys() - {"message", "examples"}:
-            assert_alike(ours[key], theirs[key], tolerance)
-    elif isinstance(theirs, list):
-        for one, other in zip(ours, theirs, strict=True):
+def assert_alike(got, wanted, tolerance):
+    if isinstance(wanted, dict):
+        for key in wanted.keys() - {"message", "examples"}:
+            assert_alike(got[key], wanted[key], tolerance)
+    elif isinstance(wanted, list):
+        for one, other in zip(got, wanted, strict=True):
             assert_alike(one, other, tolerance)
     else:
-        assert ours == (
-            pytest.approx(theirs, **tolerance)
-            if isinstance(theirs, (int, float)) and not isinstance(theirs, bool)
-            else theirs
+        assert got == (
+            pytest.approx(wanted, **tolerance)
+            if isinstance(wanted, (int, float)) and not isinstance(wanted, bool)
+            else wanted
         )
 
 
@@ -106,12 +106,12 @@ def test_every_metric_gives_the_local_result(tables, partitions, key_partitions)
         **split(remote), rules=rules, at=AT, examples=examples, key_partitions=key_partitions
     ).to_dict()["checks"][0]["constraints"]
     assert len(expected) > 70 and all(constraint["status"] != "error" for constraint in expected)
-    for ours, theirs in zip(found, expected, strict=True):
+    for got, wanted in zip(found, expected, strict=True):
         # Two sketches are each within 1% of the rank, which here is under 60 rows or 3% of a value.
-        estimate = {"abs": 60} if theirs["metric"] == "kll_sketch" else {"rel": 0.03, "abs": 0.02}
-        assert_alike(ours, theirs, {"rel": 1e-9, "abs": 1e-12} if theirs["exact"] else estimate)
-        assert len(ours["examples"]) == len(theirs["examples"])
-        assert not theirs["exact"] or ours["message"] == theirs["message"]
+        estimate = {"abs": 60} if wanted["metric"] == "kll_sketch" else {"rel": 0.03, "abs": 0.02}
+        assert_alike(got, wanted, {"rel": 1e-9, "abs": 1e-12} if wanted["exact"] else estimate)
+        assert len(got["examples"]) == len(wanted["examples"])
+        assert not wanted["exact"] or got["message"] == wanted["message"]
 
 
 def test_a_group_on_spark_equals_a_filter_on_its_key(tables):
@@ -174,11 +174,11 @@ def test_a_profile_is_the_local_one(tables):
         "histogram",
         "approx_count_distinct",
     ]
-    ours, theirs = (
+    got, wanted = (
         [{key: column.get(key) for key in keys} for column in profile.to_dict()["columns"]]
         for profile in [remote, local]
     )
-    assert_alike(ours, theirs, {"rel": 1e-9})
+    assert_alike(got, wanted, {"rel": 1e-9})
 
 
 def test_an_empty_table_never_passes(spark):

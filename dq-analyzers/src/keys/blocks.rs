@@ -5,7 +5,7 @@
 
 use dq_core::Result;
 
-use super::Partition;
+use super::counts::{Blocks, Partition};
 use super::run::Run;
 use crate::resources::Memory;
 
@@ -17,14 +17,14 @@ const MIN_BLOCK_BYTES: usize = 1 << 20;
 const SWOLLEN: usize = 32;
 
 /// One partition of some runs, to be loaded a few runs at a time.
-pub(crate) struct Blocks<'a> {
+pub(super) struct RunBlocks<'a> {
     runs: Vec<&'a Run>,
     index: usize,
     block_bytes: usize,
     memory: &'a Memory,
 }
 
-impl<'a> Blocks<'a> {
+impl<'a> RunBlocks<'a> {
     /// `None` if partition `index` of `runs`, whose keys have a payload, can be loaded whole.
     pub(super) fn of(
         runs: impl Iterator<Item = &'a Run> + Clone,
@@ -37,8 +37,10 @@ impl<'a> Blocks<'a> {
             bytes > block_bytes && bytes > runs.clone().map(Run::bytes).sum::<usize>() / SWOLLEN;
         is_too_large.then(|| Self { runs: runs.collect(), index, block_bytes, memory })
     }
+}
 
-    pub(super) fn each(&self, mut visit: impl FnMut(&Partition) -> Result<()>) -> Result<()> {
+impl Blocks for RunBlocks<'_> {
+    fn each(&self, visit: &mut dyn FnMut(&Partition) -> Result<()>) -> Result<()> {
         let mut runs = self.runs.as_slice();
         while !runs.is_empty() {
             self.memory.progress.check()?;
@@ -54,8 +56,7 @@ impl<'a> Blocks<'a> {
         Ok(())
     }
 
-    /// The whole partition, for a caller that has no other way.
-    pub(crate) fn load(&self) -> Result<Partition<'a>> {
+    fn load(&self) -> Result<Partition<'_>> {
         Run::gather(self.runs.iter().copied(), self.index, true)
     }
 }

@@ -10,7 +10,7 @@ use dq_core::{Numbers, Result, Value, Values};
 
 use super::nested;
 
-/// Set in a packed row, where its weight will go, if the row needs the long form.
+/// Set in a short record, where its weight will go, if the row needs the long form.
 pub(super) const TOO_LONG: u128 = 1;
 
 /// One field of a key. Fields of one column sort as their values do, with null first.
@@ -168,27 +168,27 @@ impl Cells {
         }
     }
 
-    /// Sets each cell into its row of `packed`, as `width` bits from bit `shift`. Null is 0.
+    /// Sets each cell into its row of `records`, as `width` bits from bit `shift`. Null is 0.
     pub(super) fn pack(
         &self,
         nulls: Option<&NullBuffer>,
         width: u32,
         shift: u32,
-        packed: &mut [u128],
+        records: &mut [u128],
     ) {
         fn each(
             codes: impl Iterator<Item = u128>,
             nulls: Option<&NullBuffer>,
             width: u32,
             shift: u32,
-            packed: &mut [u128],
+            records: &mut [u128],
         ) {
             let limit = 1u128 << width;
             let place = |code: u128| if code < limit { code << shift } else { TOO_LONG };
             match nulls {
-                None => packed.iter_mut().zip(codes).for_each(|(row, code)| *row |= place(code)),
+                None => records.iter_mut().zip(codes).for_each(|(row, code)| *row |= place(code)),
                 Some(nulls) => {
-                    let rows = packed.iter_mut().zip(codes).zip(nulls.iter());
+                    let rows = records.iter_mut().zip(codes).zip(nulls.iter());
                     rows.for_each(|((row, code), valid)| {
                         *row |= if valid { place(code) } else { 0 }
                     });
@@ -198,15 +198,15 @@ impl Cells {
         let small = |integer: &i64| u128::from(((integer << 1) ^ (integer >> 63)) as u64) + 1;
         match self {
             Self::Integers(integers) => {
-                each(integers.iter().map(small), nulls, width, shift, packed)
+                each(integers.iter().map(small), nulls, width, shift, records)
             }
-            Self::Wide(wide) => each(wide.iter().map(wide_code), nulls, width, shift, packed),
+            Self::Wide(wide) => each(wide.iter().map(wide_code), nulls, width, shift, records),
             Self::Bytes(bytes) => each(
                 (0..bytes.len()).map(|row| bytes_code(bytes.value(row))),
                 nulls,
                 width,
                 shift,
-                packed,
+                records,
             ),
         }
     }

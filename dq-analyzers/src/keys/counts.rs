@@ -4,7 +4,6 @@ use dq_core::Result;
 use hashbrown::HashTable;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::blocks::Blocks;
 use super::records::{Key, LongRecord, Records, long_hash, short_hash, split_short};
 
 /// The most entries to make room for in advance. More records than this are mostly repeats.
@@ -21,7 +20,15 @@ pub(crate) struct Partition<'a> {
     /// Whether a long record's hash covers only the first fields of its key.
     pub(super) has_payload: bool,
     /// Stands in for all the records of a partition that is too large to load.
-    pub(crate) blocks: Option<Blocks<'a>>,
+    pub(crate) blocks: Option<Box<dyn Blocks + 'a>>,
+}
+
+/// The records of a partition, to be loaded some at a time.
+pub(crate) trait Blocks {
+    fn each(&self, visit: &mut dyn FnMut(&Partition) -> Result<()>) -> Result<()>;
+
+    /// All of them, for a caller that has no other way.
+    fn load(&self) -> Result<Partition<'_>>;
 }
 
 impl Partition<'_> {
@@ -43,7 +50,7 @@ impl Partition<'_> {
     /// several blocks.
     pub(crate) fn each_block(&self, mut visit: impl FnMut(&Partition) -> Result<()>) -> Result<()> {
         match &self.blocks {
-            Some(blocks) => blocks.each(visit),
+            Some(blocks) => blocks.each(&mut visit),
             None => visit(self),
         }
     }

@@ -10,11 +10,11 @@ use super::Field;
 /// Up to this many pairs, trying them all is quicker than sorting.
 const FEW_PAIRS: usize = 256;
 
-/// For each of `ours`, whether some row of `theirs` meets `ours[i] operators[i] theirs[i]` for
+/// For each of `left`, whether some row of `right` meets `left[i] operators[i] right[i]` for
 /// every `i`. For `!=` null is a value; the other operators are false of it.
 pub(crate) fn have_matches(
-    ours: &[Vec<Field>],
-    theirs: &[Vec<Field>],
+    left: &[Vec<Field>],
+    right: &[Vec<Field>],
     operators: &[Comparison],
 ) -> Vec<bool> {
     let is_usable = |row: &Vec<Field>| {
@@ -22,19 +22,19 @@ pub(crate) fn have_matches(
             .zip(operators)
             .all(|(field, op)| *op == Comparison::NotEqual || *field != Field::Null)
     };
-    if ours.len().min(theirs.len()) <= 4 || ours.len() * theirs.len() <= FEW_PAIRS {
+    if left.len().min(right.len()) <= 4 || left.len() * right.len() <= FEW_PAIRS {
         let meets = |a: &Vec<Field>, b: &Vec<Field>| {
             operators.iter().enumerate().all(|(i, op)| op.holds(a[i].cmp(&b[i])))
         };
-        return ours
+        return left
             .iter()
-            .map(|a| is_usable(a) && theirs.iter().any(|b| is_usable(b) && meets(a, b)))
+            .map(|a| is_usable(a) && right.iter().any(|b| is_usable(b) && meets(a, b)))
             .collect();
     }
-    let rows: Vec<&Vec<Field>> = ours.iter().chain(theirs).collect();
+    let rows: Vec<&Vec<Field>> = left.iter().chain(right).collect();
     let ranks: Vec<Vec<i64>> = (0..operators.len()).map(|term| ranks(&rows, term)).collect();
     let mut search =
-        Search { queries: ours.len(), coordinates: Vec::new(), found: vec![false; ours.len()] };
+        Search { queries: left.len(), coordinates: Vec::new(), found: vec![false; left.len()] };
     search.each_direction(
         &ranks,
         operators,
@@ -54,7 +54,7 @@ fn ranks(rows: &[&Vec<Field>], term: usize) -> Vec<i64> {
     ranks
 }
 
-/// Rows below `queries` are ours; the rest are the points that they look for.
+/// Rows below `queries` are the left ones; the rest are the points that they look for.
 struct Search {
     queries: usize,
     /// By term, then by row. A match's coordinates are all at least its query's.
@@ -152,7 +152,7 @@ mod tests {
                 let mut field = || Some(random.random_range(0..spread)).filter(|value| *value > 0);
                 (0..count).map(|_| operators.iter().map(|_| field()).collect()).collect()
             };
-            let (ours, theirs) = (rows(50), rows(12));
+            let (left, right) = (rows(50), rows(12));
             let meets = |a: &[Option<i64>], b: &[Option<i64>]| {
                 operators.iter().enumerate().all(|(i, op)| match (op, a[i], b[i]) {
                     (NotEqual, a, b) => a != b,
@@ -160,8 +160,7 @@ mod tests {
                     _ => false,
                 })
             };
-            let expected: Vec<_> =
-                ours.iter().map(|a| theirs.iter().any(|b| meets(a, b))).collect();
+            let expected: Vec<_> = left.iter().map(|a| right.iter().any(|b| meets(a, b))).collect();
             let fields = |rows: &[Vec<Option<i64>>]| -> Vec<Vec<Field>> {
                 let field = |value: &Option<i64>| {
                     value.map_or(Field::Null, |value| Field::Integer(i256::from(value)))
@@ -169,7 +168,7 @@ mod tests {
                 rows.iter().map(|row| row.iter().map(field).collect()).collect()
             };
             assert_eq!(
-                have_matches(&fields(&ours), &fields(&theirs), &operators),
+                have_matches(&fields(&left), &fields(&right), &operators),
                 expected,
                 "{operators:?}"
             );

@@ -11,7 +11,7 @@ const HEADER: usize = 12;
 /// An encoded key. One key always has the same form, so equality never crosses the two.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Key<'a> {
-    /// The fields packed into 96 bits.
+    /// The fields bit-packed into 96 bits.
     Short(u128),
     /// The fields one after another, each with its length.
     Long(&'a [u8]),

@@ -25,7 +25,7 @@ pub(crate) enum Portion {
 impl Portion {
     /// What each of `groups` should hold for a search of so many `examples`.
     pub(crate) fn sample(examples: usize, groups: usize) -> Self {
-        /// Enough keys that the first offending rows are usually among theirs.
+        /// Enough keys that the first offending rows are usually among them.
         const FOR_ONE_GROUP: usize = 10_000;
         const FOR_ALL_GROUPS: usize = 100_000;
         Self::Sample((FOR_ALL_GROUPS / groups.max(1)).min(FOR_ONE_GROUP).max(examples).max(1))

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use dq_core::{Result, State};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::blocks::Blocks;
+use super::blocks::RunBlocks;
 use super::counts::Partition;
 use super::records::{LongRecord, Records, split_short};
 use super::run::{PARTITIONS, Run};
@@ -231,14 +231,18 @@ impl KeyTable {
         &'a self,
         runs: impl Iterator<Item = &'a Run> + Clone,
         index: usize,
-    ) -> Option<Blocks<'a>> {
-        Blocks::of(runs, index, self.memory.as_ref().filter(|_| self.has_payload)?)
+    ) -> Option<RunBlocks<'a>> {
+        RunBlocks::of(runs, index, self.memory.as_ref().filter(|_| self.has_payload)?)
     }
 
     pub(super) fn partition(&self, index: usize) -> Result<Partition<'_>> {
         match self.blocks(self.all_runs(), index) {
             None => Run::gather(self.all_runs(), index, self.has_payload),
-            blocks => Ok(Partition { blocks, has_payload: true, ..Partition::default() }),
+            Some(blocks) => Ok(Partition {
+                blocks: Some(Box::new(blocks)),
+                has_payload: true,
+                ..Partition::default()
+            }),
         }
     }
 }

@@ -153,7 +153,7 @@ struct TypeCounts([u64; 7]);
 
 impl State for TypeCounts {
     fn merge(&mut self, other: Self) -> Result<()> {
-        self.0.iter_mut().zip(other.0).try_for_each(|(ours, theirs)| add_rows(ours, theirs))
+        self.0.iter_mut().zip(other.0).try_for_each(|(rows, more)| add_rows(rows, more))
     }
 }
 

@@ -179,20 +179,20 @@ fn type_problem(column: &ColumnRef, wanted: &TypeName, is_text: bool) -> Option<
 }
 
 fn schema_match(binder: &mut Binder) -> Result<Measure> {
-    let ours = binder.settled_schema()?;
-    let may_name_ours = may_name_columns(binder);
+    let left = binder.settled_schema()?;
+    let may_name_left = may_name_columns(binder);
     let target = binder.target(None)?;
-    let (theirs, name) = (target.settled_schema()?, target.table_name());
-    // Each of their columns pairs with at most one of ours, even where names repeat.
+    let (right, name) = (target.settled_schema()?, target.table_name());
+    // Each right column pairs with at most one left one, even where names repeat.
     let mut unpaired = HashMap::<&str, Vec<usize>>::new();
-    for (index, field) in theirs.fields().iter().enumerate().rev() {
+    for (index, field) in right.fields().iter().enumerate().rev() {
         unpaired.entry(field.name()).or_default().push(index);
     }
     let mut problems = Vec::new();
-    for (position, field) in ours.fields().iter().enumerate() {
-        let column = column_label(&ours, position, may_name_ours);
+    for (position, field) in left.fields().iter().enumerate() {
+        let column = column_label(&left, position, may_name_left);
         let other = unpaired.get_mut(field.name().as_str()).and_then(Vec::pop);
-        match other.map(|other| [field.as_ref(), theirs.field(other)]) {
+        match other.map(|other| [field.as_ref(), right.field(other)]) {
             Some([here, there]) if compared_type(here) == compared_type(there) => {}
             Some(fields) => {
                 let [here, there] = fields.map(spelt_out);
@@ -201,12 +201,12 @@ fn schema_match(binder: &mut Binder) -> Result<Measure> {
             None => problems.push(format!("{column} is not in `{name}`")),
         }
     }
-    let columns = ours.fields().len();
-    let matching = if columns == theirs.fields().len() { columns - problems.len() } else { 0 };
+    let columns = left.fields().len();
+    let matching = if columns == right.fields().len() { columns - problems.len() } else { 0 };
     let mut extra: Vec<_> = unpaired.into_values().flatten().collect();
     extra.sort_unstable();
     let extra =
-        extra.into_iter().map(|index| column_label(&theirs, index, may_name_columns(&target)));
+        extra.into_iter().map(|index| column_label(&right, index, may_name_columns(&target)));
     problems.extend(extra.map(|column| format!("{column} is only in `{name}`")));
     let share = Value::ratio(matching as u64, columns.max(1) as u64);
     Ok(Measure::constant(Metric::new(share).with_detail(listed(&problems))))

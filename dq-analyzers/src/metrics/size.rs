@@ -20,20 +20,20 @@ pub(crate) const ROW_COUNT_MATCH: Definition = Definition::new(
     &[Parameter::TARGET, Parameter::TARGET_WHERE, Parameter::SAME_GROUP],
     |binder| {
         binder.pair_groups(None, &[], Direction::BothWays)?;
-        let (ours, theirs) = (binder.rows(), binder.target(None)?.rows());
+        let (left, right) = (binder.rows(), binder.target(None)?.rows());
         Ok(Measure::new(move |states| {
-            let (ours, theirs) = (states.get(ours)?.values, states.target().get(theirs)?.values);
-            let detail = (ours != theirs).then(|| {
+            let (left, right) = (states.get(left)?.values, states.target().get(right)?.values);
+            let detail = (left != right).then(|| {
                 format!(
                     "{} against {}",
-                    dq_core::names::counted(ours, "row"),
-                    dq_core::names::grouped(theirs)
+                    dq_core::names::counted(left, "row"),
+                    dq_core::names::grouped(right)
                 )
             });
             // Infinity would meet any lower bound.
             let objection =
-                (ours > 0 && theirs == 0).then(|| "the other dataset has no rows".into());
-            Ok(Metric::new((ours + theirs > 0).then(|| ours as f64 / theirs as f64))
+                (left > 0 && right == 0).then(|| "the other dataset has no rows".into());
+            Ok(Metric::new((left + right > 0).then(|| left as f64 / right as f64))
                 .with_detail(detail)
                 .with_objection(objection))
         }))

@@ -84,13 +84,10 @@ pub struct Definition {
     /// Other names that work.
     pub aliases: &'static [&'static str],
     /// Its methods or analyzers in Deequ.
-    #[doc(hidden)]
     pub deequ: &'static [&'static str],
     /// Its rules in DolphinScheduler.
-    #[doc(hidden)]
     pub dolphinscheduler: &'static [&'static str],
     /// Other names that people try, which are answered with this one.
-    #[doc(hidden)]
     pub elsewhere: &'static [&'static str],
     pub(crate) bind: fn(&mut Binder) -> Result<Measure>,
 }
@@ -191,7 +188,6 @@ impl Definition {
     }
 
     /// Checks `spec` and gives it in the one form that all its spellings share.
-    #[doc(hidden)]
     pub fn normalise(&self, spec: &MetricSpec) -> Result<MetricSpec> {
         let mut normal =
             MetricSpec { name: self.name.to_owned(), args: Default::default(), ..spec.clone() };

@@ -22,7 +22,6 @@ impl Registry {
     }
 
     /// The metric that someone who wrote `name` most likely meant, perhaps by its name in another tool.
-    #[doc(hidden)]
     pub fn nearest(&self, name: &str) -> Option<&Definition> {
         let own = self.0.iter().map(|definition| (definition.name, definition));
         let others = self.0.iter().flat_map(|d| {

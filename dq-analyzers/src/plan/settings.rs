@@ -30,7 +30,6 @@ pub struct Settings {
     pub quote_cells: bool,
     /// Whether the states may be stored, or merged with stored ones. Estimates of distinct numbers
     /// then do more work, so that they merge across types. Default: true.
-    #[doc(hidden)]
     pub keeps_states: bool,
     /// Shared with whoever watches or stops the run.
     pub progress: Arc<Progress>,

@@ -66,10 +66,10 @@ impl Table {
         let mut fields = self.schema.fields().to_vec();
         for stored in stored {
             if let Ok(Some(column)) = self.finder.lookup(stored.name())
-                && let ours = &mut fields[column.stored_in().0]
-                && ours.name() == column.name()
+                && let own = &mut fields[column.stored_in().0]
+                && own.name() == column.name()
             {
-                *ours = Arc::new(widened(ours, stored, beside_floats));
+                *own = Arc::new(widened(own, stored, beside_floats));
             }
         }
         let schema = Arc::new(Schema::new(zoned_fields(&fields.into(), self.zone)));
@@ -160,7 +160,6 @@ impl Table {
     }
 
     /// The SQL of its filters, before variables are filled in.
-    #[doc(hidden)]
     pub fn filters(&self) -> impl Iterator<Item = &str> {
         self.filters.iter().map(|(sql, _)| sql.as_str())
     }

@@ -19,39 +19,40 @@ pub enum BesideFloats {
     Floats,
 }
 
-/// `ours` in a type that also holds the values of `stored`. Where there is none it stays as it is.
-pub(crate) fn widened(ours: &Field, stored: &Field, beside_floats: BesideFloats) -> Field {
-    let with_type = |data_type| ours.clone().with_data_type(data_type);
-    match (ours.data_type(), stored.data_type()) {
-        _ if [ours, stored].iter().any(|field| field.metadata().contains_key(UNREADABLE)) => {
-            ours.clone()
+/// `own` in a type that also holds the values of `stored`. Where there is none it stays as it is.
+pub(crate) fn widened(own: &Field, stored: &Field, beside_floats: BesideFloats) -> Field {
+    let with_type = |data_type| own.clone().with_data_type(data_type);
+    match (own.data_type(), stored.data_type()) {
+        _ if [own, stored].iter().any(|field| field.metadata().contains_key(UNREADABLE)) => {
+            own.clone()
         }
-        (DataType::Null, _) => stored.clone().with_name(ours.name()),
+        (DataType::Null, _) => stored.clone().with_name(own.name()),
         // Sketches of a UUID's bytes cannot become those of its text.
-        (_, &uuids::STORED) if uuids::is_text(ours) => stored.clone().with_name(ours.name()),
-        (a, b) if a.is_numeric() && b.is_numeric() => numbers(ours, stored, beside_floats),
-        (DataType::Struct(children), DataType::Struct(theirs)) => {
-            let own = children.iter().map(|child| match theirs.find(child.name()) {
+        (_, &uuids::STORED) if uuids::is_text(own) => stored.clone().with_name(own.name()),
+        (a, b) if a.is_numeric() && b.is_numeric() => numbers(own, stored, beside_floats),
+        (DataType::Struct(children), DataType::Struct(stored_children)) => {
+            let kept = children.iter().map(|child| match stored_children.find(child.name()) {
                 Some((_, stored)) => Arc::new(widened(child, stored, beside_floats)),
                 None => child.clone(),
             });
-            let others = theirs.iter().filter(|stored| children.find(stored.name()).is_none());
-            with_type(DataType::Struct(own.chain(others.cloned()).collect()))
+            let others =
+                stored_children.iter().filter(|stored| children.find(stored.name()).is_none());
+            with_type(DataType::Struct(kept.chain(others.cloned()).collect()))
         }
         (DataType::List(_), DataType::List(item)) => {
-            with_type(map_children(ours.data_type(), |child| widened(child, item, beside_floats)))
+            with_type(map_children(own.data_type(), |child| widened(child, item, beside_floats)))
         }
-        _ => ours.clone(),
+        _ => own.clone(),
     }
 }
 
-fn numbers(ours: &Field, stored: &Field, beside_floats: BesideFloats) -> Field {
-    let (a, b) = (ours.data_type(), stored.data_type());
+fn numbers(own: &Field, stored: &Field, beside_floats: BesideFloats) -> Field {
+    let (a, b) = (own.data_type(), stored.data_type());
     let is_keyed_as_floats = |field: &Field| {
         field.data_type().is_floating() || field.metadata().contains_key(KEYED_AS_FLOATS)
     };
-    let meets_floats = is_keyed_as_floats(ours) || is_keyed_as_floats(stored);
-    let is_inferred = has_inferred_scale(ours) || has_inferred_scale(stored);
+    let meets_floats = is_keyed_as_floats(own) || is_keyed_as_floats(stored);
+    let is_inferred = has_inferred_scale(own) || has_inferred_scale(stored);
     let data_type = match [a, b].map(DataType::is_floating) {
         [true, true] => common_type(a, b),
         _ if meets_floats && beside_floats == BesideFloats::Floats => Some(DataType::Float64),
@@ -68,5 +69,5 @@ fn numbers(ours: &Field, stored: &Field, beside_floats: BesideFloats) -> Field {
     let marks = [(INFERRED_SCALE, is_inferred || meets_floats), (KEYED_AS_FLOATS, meets_floats)];
     let marks = marks.into_iter().filter(|(_, applies)| *applies && data_type.is_decimal());
     let marks: HashMap<_, _> = marks.map(|(key, _)| (key.to_owned(), String::new())).collect();
-    Field::new(ours.name(), data_type, ours.is_nullable()).with_metadata(marks)
+    Field::new(own.name(), data_type, own.is_nullable()).with_metadata(marks)
 }

@@ -33,7 +33,6 @@ pub struct Measurement {
 
 impl Measurement {
     /// One that no scan gave, and whose offending rows therefore cannot be found.
-    #[doc(hidden)]
     pub fn known(key: Vec<Value>, rows: u64, metric: Metric) -> Self {
         Self { key, rows, metric, group: None }
     }

@@ -64,7 +64,6 @@ impl MetricSpec {
     }
 
     /// An argument that is `true` or `false`, if it was given.
-    #[doc(hidden)]
     pub fn flag(&self, name: &str) -> Option<bool> {
         self.args.get(name).and_then(Arg::text).map(|text| text == "true")
     }

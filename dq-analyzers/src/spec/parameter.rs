@@ -113,7 +113,6 @@ impl Parameter {
     }
 
     /// The other key that means this parameter.
-    #[doc(hidden)]
     pub fn alias(&self) -> Option<&'static str> {
         match self.name {
             "columns" => Some("column"),
@@ -123,7 +122,6 @@ impl Parameter {
     }
 
     /// Checks `arg`, and gives it in the one form that all its spellings share.
-    #[doc(hidden)]
     pub fn normalise(&self, arg: &Arg) -> Result<Arg> {
         let needs = |what: &str| Error::Invalid(format!("`{}` needs {what}, not {arg}", self.name));
         let items = || {

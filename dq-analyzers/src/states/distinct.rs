@@ -118,15 +118,15 @@ impl State for Distinct {
         if other.0.is_empty() {
             return Ok(());
         }
-        let mut ours = std::mem::take(&mut self.0);
-        let is_first = ours.is_empty();
-        for (hashing, theirs) in other.0 {
-            let mut sketch = match ours.iter().position(|(known, _)| *known == hashing) {
-                Some(position) => ours.swap_remove(position).1,
+        let mut earlier = std::mem::take(&mut self.0);
+        let is_first = earlier.is_empty();
+        for (hashing, later) in other.0 {
+            let mut sketch = match earlier.iter().position(|(known, _)| *known == hashing) {
+                Some(position) => earlier.swap_remove(position).1,
                 None if is_first => HyperLogLog::empty(),
                 None => continue,
             };
-            sketch.merge(theirs)?;
+            sketch.merge(later)?;
             self.0.push((hashing, sketch));
         }
         if self.0.is_empty() { Err(hashed_otherwise()) } else { Ok(()) }

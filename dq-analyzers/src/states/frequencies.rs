@@ -16,7 +16,7 @@ const RAREST: u64 = 1024;
 const MAX_KEPT: usize = 1024;
 const LONGEST_KEPT: usize = 1024;
 /// Counters that rule rare values out by their hashes alone.
-const SIEVE_SLOTS: usize = 1 << 13;
+const HASH_SLOTS: usize = 1 << 13;
 
 /// How many values there are and which are common: exactly while they are few, and from bounded
 /// sketches after that. The counts are then those of Misra and Gries, and are never too high.
@@ -131,17 +131,17 @@ impl State for Frequencies {
 
 /// The positions of all the values that have more than `least` rows, and of few others.
 fn maybe_commoner(hashes: &[u64], weights: Option<&[u32]>, least: u32) -> Vec<usize> {
-    let (mut sieve, slot) = ([0u32; SIEVE_SLOTS], |hash: &u64| *hash as usize % SIEVE_SLOTS);
+    let (mut rows_by_slot, slot) = ([0u32; HASH_SLOTS], |hash: &u64| *hash as usize % HASH_SLOTS);
     match weights {
         Some(weights) => {
-            hashes.iter().zip(weights).for_each(|(hash, weight)| sieve[slot(hash)] += weight)
+            hashes.iter().zip(weights).for_each(|(hash, weight)| rows_by_slot[slot(hash)] += weight)
         }
-        None => hashes.iter().for_each(|hash| sieve[slot(hash)] += 1),
+        None => hashes.iter().for_each(|hash| rows_by_slot[slot(hash)] += 1),
     }
-    if !sieve.iter().fold(false, |any, rows| any | (*rows > least)) {
+    if !rows_by_slot.iter().fold(false, |any, rows| any | (*rows > least)) {
         return Vec::new();
     }
-    (0..hashes.len()).filter(|index| sieve[slot(&hashes[*index])] > least).collect()
+    (0..hashes.len()).filter(|index| rows_by_slot[slot(&hashes[*index])] > least).collect()
 }
 
 /// Finds the [`Frequencies`] of any column.

@@ -86,12 +86,12 @@ impl State for HyperLogLog {
             std::mem::swap(self, &mut other);
         }
         match (&mut *self, other) {
-            (Self::Registers(ours), _) if ours.len() != REGISTERS => {
+            (Self::Registers(own), _) if own.len() != REGISTERS => {
                 return Err(Error::State("a sketch is damaged".into()));
             }
             (_, Self::Hashes(hashes)) => self.extend(&Vec::from_iter(hashes)),
-            (Self::Registers(ours), Self::Registers(theirs)) => {
-                ours.iter_mut().zip(theirs).for_each(|(ours, theirs)| *ours = theirs.max(*ours));
+            (Self::Registers(own), Self::Registers(more)) => {
+                own.iter_mut().zip(more).for_each(|(own, more)| *own = more.max(*own));
             }
             (Self::Hashes(_), registers) => *self = registers,
         }

@@ -25,7 +25,7 @@ impl Loader {
     /// Knows the metrics of `settings`, checks SQL with its engine, and lets its variables override a suite's.
     pub fn new(settings: &Settings) -> Self {
         Self {
-            registry: crate::verify::registry(settings.registry.clone()),
+            registry: crate::registry::registry(settings.registry.clone()),
             sql: settings.sql.clone(),
             vars: settings.environment.vars.clone(),
             table_options: &[],

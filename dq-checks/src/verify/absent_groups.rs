@@ -6,8 +6,8 @@ use dq_analyzers::Measurement;
 use dq_analyzers::internal::GroupId;
 use dq_core::{Metric, Result, Value};
 
-use super::bind::Measured;
 use super::evaluation::ValueResult;
+use super::item::Measured;
 use super::judge::Judge;
 use super::subject::Subject;
 use crate::{FailIf, Outcome};

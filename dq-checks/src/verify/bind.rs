@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use dq_analyzers::internal::{BesideFloats, Capability};
-use dq_analyzers::{Kind, Measurement, MetricId, MetricSpec, Plan, States, Table};
-use dq_core::{Error, Metric, Result, Source, Value};
-use dq_repository::{Reuse, Series};
+use dq_analyzers::{Kind, Measurement, MetricSpec, Plan, Table};
+use dq_core::{Error, Result, Source, Value};
+use dq_repository::Reuse;
 
 use super::evaluation::ValueResult;
 use super::history::{self, EarlierRuns};
-use super::quarantine::FAILED_ROW_SHARE;
+use super::item::{Item, Measured, Metrics, ValueSource};
 use super::{Verification, for_each};
 use crate::constraint::Judgement;
+use crate::registry::FAILED_ROW_SHARE;
 use crate::{Assertion, Constraint, Expected, Level, TableSpec};
 
 /// A suite whose metrics have their places in a plan.
@@ -22,73 +23,6 @@ pub(super) struct BoundSuite {
     pub(super) history: EarlierRuns,
     /// Whether the rows come from the caller, and cannot be read again.
     pub(super) is_pushed: bool,
-}
-
-/// One constraint on one column.
-pub(super) struct Item {
-    pub(super) check: usize,
-    pub(super) level: Level,
-    /// With any default assertion filled in.
-    pub(super) constraint: Constraint,
-    pub(super) rule: String,
-    pub(super) columns: Vec<String>,
-    pub(super) series: Series,
-    pub(super) metrics: Result<Metrics>,
-}
-
-pub(super) struct Metrics {
-    pub(super) actual: Measured,
-    /// Of a `fail_if`, where that needs measuring.
-    pub(super) expected: Option<Measured>,
-}
-
-/// A metric, and where its values come from.
-pub(super) struct Measured {
-    pub(super) spec: MetricSpec,
-    origin: Origin,
-}
-
-enum Origin {
-    Planned(MetricId),
-    Reused(Vec<Measurement>),
-}
-
-impl Measured {
-    /// Its place in the plan, unless it is reused.
-    pub(super) fn planned(&self) -> Option<MetricId> {
-        if let Origin::Planned(metric) = self.origin { Some(metric) } else { None }
-    }
-
-    pub(super) fn measurements(&self, plan: &Plan, states: &States) -> Result<Vec<Measurement>> {
-        match &self.origin {
-            Origin::Planned(metric) => plan.measure(*metric, states),
-            Origin::Reused(measurements) => Ok(measurements.clone()),
-        }
-    }
-
-    pub(super) fn is_grouped(&self) -> bool {
-        !self.spec.group_by.is_empty()
-    }
-
-    /// What it comes to in a group that has no rows. That is not known of one that is reused.
-    pub(super) fn of_no_rows(&self, plan: &Plan) -> Result<Metric> {
-        self.planned().map_or(Ok(Metric::new(Value::Null)), |metric| plan.measure_no_rows(metric))
-    }
-}
-
-impl Item {
-    pub(super) fn label(&self) -> &str {
-        self.constraint.name.as_deref().unwrap_or(&self.rule)
-    }
-
-    /// The place of its metric in the plan, unless that is reused or could not be bound.
-    pub(super) fn planned(&self) -> Option<MetricId> {
-        self.metrics.as_ref().ok()?.actual.planned()
-    }
-
-    pub(super) fn is_failed_row_share(&self) -> bool {
-        self.constraint.metric.name == FAILED_ROW_SHARE.name
-    }
 }
 
 impl BoundSuite {
@@ -288,7 +222,7 @@ impl BoundSuite {
             && !is_of_rows
             && !(by_value && measurements.iter().any(is_text))
         {
-            return Ok(Measured { spec: spec.clone(), origin: Origin::Reused(measurements) });
+            return Ok(Measured { spec: spec.clone(), source: ValueSource::Reused(measurements) });
         }
         if self.verification.reuse == Reuse::Required {
             return Err(self.history.not_stored());
@@ -305,6 +239,6 @@ impl BoundSuite {
         }
         self.verification.executor.require(Capability::Metric(definition))?;
         let planned = if by_value { spec.clone().arg("as_text", false) } else { spec.clone() };
-        Ok(Measured { spec: spec.clone(), origin: Origin::Planned(self.plan.add(&planned)?) })
+        Ok(Measured { spec: spec.clone(), source: ValueSource::Planned(self.plan.add(&planned)?) })
     }
 }

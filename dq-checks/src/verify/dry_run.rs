@@ -3,8 +3,9 @@
 use dq_analyzers::Kind;
 use dq_core::{ColumnRef, Error, Result, RowEvidence, Source, Value};
 
-use super::bind::{BoundSuite, Item};
+use super::bind::BoundSuite;
 use super::evaluation::{Evaluation, ValueResult};
+use super::item::Item;
 use super::{evaluate, measured, summarise};
 use crate::constraint::Judgement;
 use crate::{Outcome, Report};

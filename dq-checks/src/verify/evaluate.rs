@@ -6,8 +6,9 @@ use dq_analyzers::{Measurement, States};
 use dq_core::{Error, Result};
 use rayon::prelude::*;
 
-use super::bind::{BoundSuite, Item};
+use super::bind::BoundSuite;
 use super::evaluation::{Evaluation, MAX_KEPT_GROUPS, ValueResult};
+use super::item::Item;
 use super::judge::Judge;
 use super::many_groups::{Collected, GroupCollector};
 use super::measured::Measurements;

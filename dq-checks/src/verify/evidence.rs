@@ -5,8 +5,9 @@ use dq_analyzers::internal::{Offence, Offenders, Search};
 use dq_core::Result;
 
 use super::Verification;
-use super::bind::{BoundSuite, Item};
+use super::bind::BoundSuite;
 use super::evaluation::{Evaluation, ValueResult};
+use super::item::Item;
 use crate::Outcome;
 
 /// Whose offenders are wanted.

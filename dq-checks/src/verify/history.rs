@@ -10,7 +10,7 @@ use dq_repository::{Point, Query, Repository, Reuse, Run, RunKey, Series, Stored
 
 use super::Verification;
 use super::basis::Basis;
-use super::bind::Item;
+use super::item::Item;
 use crate::{Report, Status, TableSpec, syntax};
 
 /// Runs that only stored a profile, or could not start, may lie between two that judged.
@@ -86,7 +86,6 @@ fn is_unstarted(run: &Run) -> bool {
 impl Report {
     /// Keeps the status of a report [of an error](Self::of_error), so that the next run knows that it
     /// is a change, and fills in that of the run before. It replaces no run, and holds no metric.
-    #[doc(hidden)]
     pub fn record_as_unstarted(&mut self, repository: &dyn Repository) -> Result<()> {
         let key = RunKey::new(&self.name, self.at).with_tags(self.tags.clone());
         let repeated = repository.runs(&Query::of(&key))?;

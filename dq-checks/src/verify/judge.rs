@@ -8,8 +8,9 @@ use dq_analyzers::internal::{Bounds, GroupId, Offence};
 use dq_core::{Comparison, Metric, Result, RowCount, RowEvidence, Value};
 use dq_repository::{Point, Window};
 
-use super::bind::{BoundSuite, Item, Measured};
+use super::bind::BoundSuite;
 use super::evaluation::ValueResult;
+use super::item::{Item, Measured};
 use super::subject::Subject;
 use crate::assertion::Test;
 use crate::constraint::Judgement;

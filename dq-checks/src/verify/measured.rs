@@ -4,8 +4,9 @@ use dq_analyzers::{Measurement, MetricId, States};
 use dq_core::names::grouped;
 use dq_core::{Error, Result};
 
-use super::bind::{BoundSuite, Item, Measured, Metrics};
+use super::bind::BoundSuite;
 use super::evaluation::MAX_KEPT_GROUPS;
+use super::item::{Item, Measured, Metrics};
 
 /// What was measured for one constraint.
 pub(super) struct Measurements {

@@ -9,6 +9,7 @@ mod evaluation;
 mod evidence;
 mod for_each;
 mod history;
+mod item;
 mod judge;
 mod many_groups;
 mod measured;
@@ -35,9 +36,9 @@ use dq_repository::{Incremental, Repository, Reuse, Run, Scanned};
 
 use self::bind::BoundSuite;
 use self::quarantine::UNREADABLE_ROW_COUNT;
-pub use self::quarantine::registry;
 pub use self::session::Session;
 pub use self::verified::{JudgedRows, Verified};
+use crate::registry::registry;
 use crate::{CheckResult, Level, Report, Suite};
 
 /// A suite that is ready to run on a table.

@@ -1,8 +1,8 @@
 //! Which rows are quarantined, and whether anyone can vouch for the rest.
 
+use dq_analyzers::States;
 use dq_analyzers::internal::Offenders;
-use dq_analyzers::{Definition, Kind, Measure, Registry, States};
-use dq_core::{Metric, Result, RowCount, Value};
+use dq_core::{Metric, Result, RowCount};
 
 use super::bind::BoundSuite;
 use super::evaluation::Evaluation;
@@ -10,23 +10,6 @@ use super::evidence::{Wanted, offenders};
 use super::judge::Judge;
 use super::summarise::offending;
 use crate::{CheckResult, ConstraintResult, Level, Outcome};
-
-/// Its value is filled in once the other constraints have been judged.
-pub(super) const FAILED_ROW_SHARE: Definition = Definition::new(
-    "failed_row_share",
-    "The share of rows that the other constraints quarantine, whether or not they are written \
-     anywhere.",
-    &[],
-    |_| Ok(Measure::constant(Metric::new(Value::Null))),
-)
-.of_kind(Kind::Schema)
-.with_example("failed_row_share <= 1%")
-.with_nulls("As the other constraints say.");
-
-/// `metrics`, and those that depend on the verdicts of a suite.
-pub fn registry(metrics: Registry) -> Registry {
-    metrics.with(FAILED_ROW_SHARE)
-}
 
 /// The constraints whose offenders are quarantined: their labels, and their offenders with a count.
 #[derive(Default)]

@@ -8,9 +8,10 @@ use dq_core::Value;
 use dq_repository::{Run, StoredMetric, Verdict};
 
 use super::basis::Basis;
-use super::bind::{BoundSuite, Item};
+use super::bind::BoundSuite;
 use super::evaluation::Evaluation;
 use super::history;
+use super::item::Item;
 use super::retry::Retries;
 use crate::assertion::Test;
 use crate::{Change, CheckResult, ConstraintResult, Outcome, Report};

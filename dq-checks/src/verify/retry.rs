@@ -12,8 +12,9 @@ use dq_core::{Metric, Result, Value};
 use dq_repository::{Run, Series, StoredMetric};
 
 use super::basis::Basis;
-use super::bind::{BoundSuite, Item};
+use super::bind::BoundSuite;
 use super::history;
+use super::item::Item;
 use super::measured::Measurements;
 
 /// How long after the first attempt has ended a run with no time of its own is a retry, whatever the

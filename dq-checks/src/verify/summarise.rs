@@ -4,8 +4,8 @@ use dq_core::names::{counted, grouped};
 use dq_core::{RowCount, Value};
 use rayon::prelude::*;
 
-use super::bind::Item;
 use super::evaluation::{Evaluation, ValueResult};
+use super::item::Item;
 use crate::constraint::Judgement;
 use crate::show::Shown;
 use crate::{ConstraintResult, GroupResult, GroupTotals, Outcome};

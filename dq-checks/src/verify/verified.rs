@@ -73,7 +73,6 @@ impl Verified {
     }
 
     /// The table that was checked.
-    #[doc(hidden)]
     pub fn table(&self) -> &Table {
         self.bound.plan.table()
     }
@@ -131,7 +130,6 @@ impl Verified {
     }
 
     /// The same run on a table with no type guessed, if this one guessed any. Only then can every column be read.
-    #[doc(hidden)]
     pub fn settled(&self) -> Result<Option<Self>> {
         self.table()
             .source()

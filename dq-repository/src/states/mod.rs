@@ -68,13 +68,11 @@ impl Incremental {
     }
 
     /// Whether there are rows that only states know of.
-    #[doc(hidden)]
     pub fn has_states(&self) -> bool {
         !self.files.is_empty()
     }
 
     /// A table of no rows with the columns that the states were saved from, for judging them alone.
-    #[doc(hidden)]
     pub fn table(&self) -> Result<Arc<dyn Source>> {
         let mut tables = Vec::new();
         for file in &self.files {

@@ -1,3 +1,5 @@
+//! The resources of a job.
+
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 

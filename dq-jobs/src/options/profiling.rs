@@ -1,3 +1,5 @@
+//! Which columns are profiled, and how.
+
 use std::path::PathBuf;
 
 use dq_checks::{Settings, TableSpec};

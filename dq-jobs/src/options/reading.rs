@@ -1,3 +1,5 @@
+//! How a table is read.
+
 use dq_checks::TableSpec;
 use dq_core::{Result, Tz};
 

@@ -1,3 +1,5 @@
+//! A run's place in the history.
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 

@@ -1,3 +1,5 @@
+//! State files and the cache.
+
 use std::path::{Path, PathBuf};
 
 use dq_analyzers::Progress;

@@ -135,12 +135,13 @@ impl Conversion {
                 "is out of the range of exact arithmetic; cast it to double".into()
             }
             to if to.is_numeric() && TextKind::of(value) == Some(TextKind::Number) => {
-                "is not a number in an unambiguous form, such as 1000 or 1.5".into()
+                "is not a number in an unambiguous format, such as 1000 or 1.5".into()
             }
             to if to.is_numeric() => "is not a number".into(),
             DataType::Boolean => "is not true or false".into(),
             DataType::Date32 | DataType::Timestamp(..) => {
-                "is not a date or time in an unambiguous form, such as '2024-01-31 14:30:00'".into()
+                "is not a date or time in an unambiguous format, such as '2024-01-31 14:30:00'"
+                    .into()
             }
             DataType::Time32(_) | DataType::Time64(_) | DataType::Duration(_) => {
                 "is not a time such as '14:30:00'".into()

@@ -135,7 +135,9 @@ def test_a_group_on_spark_equals_a_filter_on_its_key(tables):
             fields = ["value", "rows", "status"] if alone["exact"] else ["rows"]
             # Within a group `country` is a constant, or null.
             if alone["status"] != "skipped":
-                assert_alike(result["groups"][position], {key: alone[key] for key in fields}, {"rel": 1e-9, "abs": 1e-9})
+                assert_alike(
+                    result["groups"][position], {key: alone[key] for key in fields}, {"rel": 1e-9, "abs": 1e-9}
+                )
 
 
 def test_failed_and_valid_rows_are_the_local_ones(tables):

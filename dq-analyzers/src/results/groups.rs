@@ -41,7 +41,7 @@ pub(crate) struct GroupView<'a> {
 
 /// The groups of one partition.
 #[derive(Clone, Copy)]
-pub(super) struct Partition<'a> {
+pub(super) struct GroupPartition<'a> {
     pub(super) own: &'a GroupTable,
     /// The same partition of the other table, and each group's id in either.
     other: Option<(&'a GroupTable, &'a [[Option<u32>; 2]])>,
@@ -50,7 +50,7 @@ pub(super) struct Partition<'a> {
 /// Some consecutive groups of a partition, for one metric.
 pub(super) struct Chunk<'a> {
     pub(super) states: &'a States,
-    pub(super) partition: Partition<'a>,
+    pub(super) partition: GroupPartition<'a>,
     bound: &'a Bound,
     prepared: Option<&'a Prepared>,
     positions: Range<usize>,
@@ -63,7 +63,7 @@ impl Chunk<'_> {
 
     /// Hands `read` the group at `position`.
     pub(super) fn view<T>(&self, position: usize, read: impl FnOnce(GroupView) -> T) -> T {
-        let Partition { own, other } = self.partition;
+        let GroupPartition { own, other } = self.partition;
         let ids = other.map_or([Some(position as u32), None], |(_, pairs)| pairs[position]);
         let group = Group::new(self.bound.scope, own, ids[0]);
         let paired = other.zip(self.bound.pairing);
@@ -122,23 +122,24 @@ impl Plan {
             let bounds = indices.iter().map(|index| metrics[*index]);
             let nodes: Vec<_> = bounds.clone().flat_map(|bound| &bound.nodes).copied().collect();
             let prepared: Vec<_> = bounds.map(|bound| self.prepare(bound, states)).collect();
-            let visit_chunk = |number: usize, partition: Partition, positions: Range<usize>| {
-                for (index, prepared) in indices.iter().zip(&prepared) {
-                    let place = [number, positions.start];
-                    let chunk = Chunk {
-                        states,
-                        partition,
-                        bound: metrics[*index],
-                        prepared: prepared.as_ref(),
-                        positions: positions.clone(),
-                    };
-                    if !errors[*index].is_before(place)
-                        && let Err(error) = visit(*index, &chunk)
-                    {
-                        errors[*index].note(place, error);
+            let visit_chunk =
+                |number: usize, partition: GroupPartition, positions: Range<usize>| {
+                    for (index, prepared) in indices.iter().zip(&prepared) {
+                        let place = [number, positions.start];
+                        let chunk = Chunk {
+                            states,
+                            partition,
+                            bound: metrics[*index],
+                            prepared: prepared.as_ref(),
+                            positions: positions.clone(),
+                        };
+                        if !errors[*index].is_before(place)
+                            && let Err(error) = visit(*index, &chunk)
+                        {
+                            errors[*index].note(place, error);
+                        }
                     }
-                }
-            };
+                };
             if let Err(error) = self.read_partitions(scope, pairing, &nodes, states, visit_chunk) {
                 indices.iter().for_each(|index| errors[*index].note([0, 0], error.clone()));
             }
@@ -154,7 +155,7 @@ impl Plan {
         pairing: Option<Pairing>,
         nodes: &[usize],
         states: &States,
-        visit: impl Fn(usize, Partition, Range<usize>) + Sync,
+        visit: impl Fn(usize, GroupPartition, Range<usize>) + Sync,
     ) -> Result<()> {
         let mut own = self.group_reader(scope, nodes, states)?;
         let mut other = None;
@@ -168,7 +169,7 @@ impl Plan {
 
         // A lone partition is cut up, so that it keeps every thread busy.
         let chunks = if own.partitions() == 1 { 4 * rayon::current_num_threads() } else { 1 };
-        let visit_chunks = |number: usize, partition: Partition, groups: usize| {
+        let visit_chunks = |number: usize, partition: GroupPartition, groups: usize| {
             let length = groups.div_ceil(chunks).max(1);
             (0..groups).into_par_iter().step_by(length).try_for_each(|start| {
                 self.settings.progress.check()?;
@@ -179,13 +180,13 @@ impl Plan {
         (0..own.partitions()).into_par_iter().try_for_each(|number| {
             own.read(number, |own| {
                 let Some((pairing, reader)) = &other else {
-                    return visit_chunks(number, Partition { own, other: None }, own.len());
+                    return visit_chunks(number, GroupPartition { own, other: None }, own.len());
                 };
                 reader.read(number, |other| {
                     let pairs = self.pair_groups(scope, *pairing, [own, other]);
                     visit_chunks(
                         number,
-                        Partition { own, other: Some((other, &pairs)) },
+                        GroupPartition { own, other: Some((other, &pairs)) },
                         pairs.len(),
                     )
                 })

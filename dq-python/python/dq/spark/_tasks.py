@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 from pyspark import TaskContext
 
-from dq._native import Tester, Task
+from dq._native import Task, Tester
 
 # Keys are sent on when a task holds this many bytes of them.
 _MAX_KEY_BYTES = 64 << 20

@@ -31,6 +31,19 @@ fn record_all(registers: &mut [u8], hashes: &[u64]) {
     }
 }
 
+/// Hashes that differ in their first bits are different, which is quicker to see than by a set.
+fn are_surely_many(hashes: &[u64]) -> bool {
+    if hashes.len() <= MAX_HASHES {
+        return false;
+    }
+    let mut seen = [0u64; REGISTERS / 64];
+    for hash in hashes.iter().take(2 * MAX_HASHES) {
+        let register = (hash >> (64 - INDEX_BITS)) as usize;
+        seen[register / 64] |= 1 << (register % 64);
+    }
+    seen.iter().map(|bits| bits.count_ones() as usize).sum::<usize>() > MAX_HASHES
+}
+
 impl HyperLogLog {
     pub(super) fn empty() -> Self {
         Self::Hashes(BTreeSet::new())
@@ -38,15 +51,7 @@ impl HyperLogLog {
 
     pub(super) fn extend(&mut self, hashes: &[u64]) {
         if let Self::Hashes(known) = self {
-            // Hashes that differ in their first bits are different, which is quicker to see.
-            let mut seen = [0u64; REGISTERS / 64];
-            for hash in hashes.iter().take(2 * MAX_HASHES) {
-                seen[(hash >> (64 - INDEX_BITS)) as usize / 64] |=
-                    1 << (hash >> (64 - INDEX_BITS) & 63);
-            }
-            let are_many =
-                seen.iter().map(|bits| bits.count_ones() as usize).sum::<usize>() > MAX_HASHES;
-            if !are_many
+            if !are_surely_many(hashes)
                 && !hashes.iter().any(|hash| known.insert(*hash) && known.len() > MAX_HASHES)
             {
                 return;
@@ -82,18 +87,18 @@ impl HyperLogLog {
 
 impl State for HyperLogLog {
     fn merge(&mut self, mut other: Self) -> Result<()> {
-        if matches!(self, Self::Hashes(_)) {
+        let damaged = || Error::State("a sketch is damaged".into());
+        // The smaller goes into the larger, which takes fewer insertions.
+        if matches!(self, Self::Hashes(_)) && self.size() <= other.size() {
             std::mem::swap(self, &mut other);
         }
         match (&mut *self, other) {
-            (Self::Registers(own), _) if own.len() != REGISTERS => {
-                return Err(Error::State("a sketch is damaged".into()));
-            }
+            (Self::Registers(own), _) if own.len() != REGISTERS => return Err(damaged()),
             (_, Self::Hashes(hashes)) => self.extend(&Vec::from_iter(hashes)),
             (Self::Registers(own), Self::Registers(more)) => {
                 own.iter_mut().zip(more).for_each(|(own, more)| *own = more.max(*own));
             }
-            (Self::Hashes(_), registers) => *self = registers,
+            (Self::Hashes(_), Self::Registers(_)) => return Err(damaged()),
         }
         Ok(())
     }

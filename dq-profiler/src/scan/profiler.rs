@@ -83,7 +83,7 @@ impl Profiler {
         Self { incremental, ..self }
     }
 
-    /// Where [`Profiled::record`] stores the profile, and where it is reused from.
+    /// Where [`Profiled::record`](crate::Profiled::record) stores the profile, and where it is reused from.
     pub fn repository(self, repository: Arc<dyn Repository>, key: RunKey) -> Self {
         Self { repository: Some((repository, key)), ..self }
     }

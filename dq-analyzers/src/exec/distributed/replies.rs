@@ -149,7 +149,7 @@ impl RemoteReduce for ShardReplies {
         let own = || self.own.lock().unwrap_or_else(PoisonError::into_inner);
         if !own().contains_key(&request) {
             let reply = local().map_err(Into::into);
-            own().insert(request, vec![reply]);
+            own().entry(request).or_insert(vec![reply]);
         }
         Err(Error::Cancelled)
     }

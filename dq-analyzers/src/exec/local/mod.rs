@@ -61,7 +61,7 @@ impl Plan {
     }
 
     /// Folds more rows of the main table into `states`, which were made after the last metric was
-    /// added. The rows are not kept, so a metric that does not [merge](Definition::merges) is an error.
+    /// added. The rows are not kept, so a metric that does not [merge](crate::Definition::merges) is an error.
     ///
     /// ```
     /// use dq_analyzers::arrow::array::{Int64Array, RecordBatch};

@@ -33,12 +33,13 @@ pub(crate) const IS_POSITIVE: Definition = Definition::new(
 
 pub(crate) const IS_BETWEEN: Definition = Definition::new(
     "is_between",
-    "The share of rows within two bounds, which may be numbers, dates, times or text. NaN fails, \
-     and so does text that does not hold the kind of value that the bounds do.",
+    "The share of rows within two bounds, or within one that is given by name, as in `min=1`. \
+     They may be numbers, dates, times or text. NaN fails, and so does text that does not hold the \
+     kind of value that the bounds do.",
     &[
         Parameter::COLUMN,
-        Parameter::required("min", ParameterKind::Value, "The lower bound."),
-        Parameter::required("max", ParameterKind::Value, "The upper bound."),
+        Parameter::optional("min", ParameterKind::Value, "The lower bound. Default: none."),
+        Parameter::optional("max", ParameterKind::Value, "The upper bound. Default: none."),
         Parameter::optional(
             "include_min",
             ParameterKind::Flag,
@@ -77,43 +78,62 @@ fn against_zero(binder: &mut Binder, operator: Comparison) -> Result<Measure> {
 fn is_between(binder: &mut Binder) -> Result<Measure> {
     let column = ordered(binder, binder.column()?)?;
     let zone = binder.environment().timezone;
-    let (min, max) = (binder.required("min")?, binder.required("max")?);
-    let written = [value_for(&column, min, zone)?, value_for(&column, max, zone)?];
+    let given = given_bounds(binder)?;
     let is_text = *column.data_type() == DataType::Utf8;
     let as_text = is_text && binder.flag("as_text") == Some(true);
-    let kind = TextKind::of(min).or(TextKind::of(max)).filter(|_| is_text && !as_text);
-    let bounds = match kind {
-        Some(kind) => [bound_of_text(kind, min, zone)?, bound_of_text(kind, max, zone)?],
-        None => written.clone(),
-    };
-    if bounds.iter().any(Value::is_nan) {
-        return Err(Error::Invalid("a bound cannot be NaN".into()));
+    let kind =
+        given.iter().find_map(|(_, bound)| TextKind::of(bound)).filter(|_| is_text && !as_text);
+
+    let mut written = Vec::new();
+    let mut conditions = Vec::new();
+    for (operator, text) in &given {
+        let value = value_for(&column, text, zone)?;
+        let bound = kind.map_or(Ok(value.clone()), |kind| bound_of_text(kind, text, zone))?;
+        if bound.is_nan() {
+            return Err(Error::Invalid("a bound cannot be NaN".into()));
+        }
+        written.push((*operator, value));
+        conditions.push((*operator, bound));
     }
-    let is_reversed = bounds[0].compare(&bounds[1]).is_some_and(|order| order.is_gt());
-    if is_reversed && !column.data_type().is_null() {
+    if let [(_, low), (_, high)] = &conditions[..]
+        && low.compare(high).is_some_and(|order| order.is_gt())
+        && !column.data_type().is_null()
+    {
+        let (min, max) = (given[0].1, given[1].1);
         return Err(Error::Invalid(format!(
             "the lower bound {min} is above the upper bound {max}"
         )));
     }
 
-    let above = if binder.flag("include_min") == Some(false) {
-        Comparison::Greater
-    } else {
-        Comparison::GreaterOrEqual
-    };
-    let below = if binder.flag("include_max") == Some(false) {
-        Comparison::Less
-    } else {
-        Comparison::LessOrEqual
-    };
-    let conditions = |[min, max]: [Value; 2]| vec![(above, min), (below, max)];
-    let identity = describe_conditions(&conditions(written));
+    let identity = describe_conditions(&written);
     let identity = if as_text { format!("{identity} as text") } else { identity };
     let test = match kind {
-        Some(kind) => text_within(&column, kind, conditions(bounds), zone),
-        None => within(&column, conditions(bounds)).1,
+        Some(kind) => text_within(&column, kind, conditions, zone),
+        None => within(&column, conditions).1,
     };
     Ok(binder.share(&identity, test, Nulls::Pass))
+}
+
+/// The lower and the upper bound, or either, each with the way that values must compare with it.
+fn given_bounds<'a>(binder: &'a Binder) -> Result<Vec<(Comparison, &'a str)>> {
+    let ends = [
+        ("min", "include_min", Comparison::GreaterOrEqual, Comparison::Greater),
+        ("max", "include_max", Comparison::LessOrEqual, Comparison::Less),
+    ];
+    let mut bounds = Vec::new();
+    for (name, flag, inclusive, exclusive) in ends {
+        match (binder.text(name), binder.flag(flag)) {
+            (Some(bound), Some(false)) => bounds.push((exclusive, bound)),
+            (Some(bound), _) => bounds.push((inclusive, bound)),
+            (None, Some(_)) => return Err(Error::Invalid(format!("`{flag}` needs `{name}`"))),
+            (None, None) => {}
+        }
+    }
+    if bounds.is_empty() {
+        let example = IS_BETWEEN.example;
+        return Err(Error::Invalid(format!("`is_between` needs `min` or `max`, as in {example}")));
+    }
+    Ok(bounds)
 }
 
 fn bound_of_text(kind: TextKind, bound: &str, zone: Tz) -> Result<Value> {

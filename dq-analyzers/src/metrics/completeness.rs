@@ -1,7 +1,9 @@
+use std::sync::Arc;
+
 use arrow::array::{Array, ArrayRef, BooleanArray};
 use arrow::buffer::BooleanBuffer;
 use arrow::datatypes::DataType;
-use dq_core::{ColumnRef, Result, RowCount};
+use dq_core::{ColumnRef, Predicate, Result, RowCount};
 
 use super::predicates::{of_columns, of_text, of_values, rows_that};
 use crate::measure::{Measure, Offence};
@@ -59,20 +61,45 @@ pub(crate) const NULL_OR_EMPTY_COUNT: Definition = Definition::new(
     "The rows that are null or empty text. Spaces and the number 0 are values.",
     &[Parameter::COLUMN],
     |binder| {
-        let column = binder.readable_or_written(binder.any_column()?)?;
-        let has_content = match column.data_type() {
-            DataType::Utf8 => of_text(&column, |texts| {
-                Ok(BooleanBuffer::collect_bool(texts.len(), |row| texts.value_length(row) > 0))
-            }),
-            _ => of_values(&column, |array| Ok(BooleanBuffer::new_set(array.len()))),
-        };
-        Ok(binder.failures("not empty", has_content, Nulls::Fail))
+        let test = has_content(binder, |text| !text.is_empty())?;
+        Ok(binder.failures("not empty", test, Nulls::Fail))
     },
 )
 .with_example("null_or_empty_count(email) <= 10")
 .known_elsewhere_as(&["null_count"])
 .with_nulls("A null is counted.")
 .in_dolphinscheduler(&["null_check"]);
+
+pub(crate) const IS_NOT_BLANK: Definition = Definition::new(
+    "is_not_blank",
+    "The share of rows that hold more than white space. Spaces of any script, tabs, line breaks \
+     and zero-width spaces are blank. Any value that is not text passes.",
+    &[Parameter::COLUMN, Parameter::NULLS],
+    |binder| {
+        let is_blank =
+            |c: char| c.is_whitespace() || matches!(c, '\u{200B}' | '\u{2060}' | '\u{FEFF}');
+        let test = has_content(binder, move |text| !text.chars().all(is_blank))?;
+        Ok(binder.share("not blank", test, Nulls::Fail))
+    },
+)
+.ready_made()
+.with_example("is_not_blank(status)")
+.known_elsewhere_as(&["not_empty_string", "not_blank"])
+.with_nulls("By default a null fails.");
+
+/// A test of the binder's column that is `test` for text, and true of any other value.
+fn has_content(
+    binder: &Binder,
+    test: impl Fn(&str) -> bool + Send + Sync + 'static,
+) -> Result<Arc<dyn Predicate>> {
+    let column = binder.readable_or_written(binder.any_column()?)?;
+    Ok(match column.data_type() {
+        DataType::Utf8 => of_text(&column, move |texts| {
+            Ok(BooleanBuffer::collect_bool(texts.len(), |row| test(texts.value(row))))
+        }),
+        _ => of_values(&column, |array| Ok(BooleanBuffer::new_set(array.len()))),
+    })
+}
 
 fn completeness(binder: &mut Binder) -> Result<Measure> {
     let column = binder.readable_or_written(binder.any_column()?)?;

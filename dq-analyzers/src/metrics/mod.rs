@@ -14,6 +14,7 @@ mod distinct;
 mod drift;
 mod entropy;
 mod extremes;
+mod format;
 mod freshness;
 mod histogram;
 mod inequality_join;
@@ -48,6 +49,7 @@ const BUILT_IN: &[Definition] = &[
     completeness::ARE_COMPLETE,
     completeness::ARE_ANY_COMPLETE,
     completeness::NULL_OR_EMPTY_COUNT,
+    completeness::IS_NOT_BLANK,
     compliance::COMPLIANCE,
     bounds::IS_NON_NEGATIVE,
     bounds::IS_POSITIVE,
@@ -55,6 +57,7 @@ const BUILT_IN: &[Definition] = &[
     bounds::ZEROS_COUNT,
     membership::IS_CONTAINED_IN,
     membership::NOT_IN_SET_COUNT,
+    membership::HAS_VALUES,
     ordering::IS_LESS_THAN,
     ordering::IS_LESS_THAN_OR_EQUAL_TO,
     ordering::IS_GREATER_THAN,
@@ -65,6 +68,7 @@ const BUILT_IN: &[Definition] = &[
     pattern::CONTAINS_URL,
     pattern::CONTAINS_CREDIT_CARD_NUMBER,
     pattern::CONTAINS_SOCIAL_SECURITY_NUMBER,
+    format::HAS_FORMAT,
     length::MIN_LENGTH,
     length::MAX_LENGTH,
     length::LENGTH_COUNT,

@@ -1,25 +1,43 @@
-//! Spread and shape, of the population. Nulls are skipped; NaN or an infinity makes each of them NaN.
+//! Spread and shape. Nulls are skipped; NaN or an infinity makes each of them NaN.
 
 use dq_core::{Metric, Numbers, Result};
 
 use crate::measure::Measure;
 use crate::plan::{Binder, Definition};
-use crate::spec::Parameter;
+use crate::spec::{Parameter, ParameterKind};
 use crate::states::Moments;
 
-pub(crate) const VARIANCE: Definition =
-    Definition::new("variance", "The population variance.", &[Parameter::COLUMN], |binder| {
-        of_moments(binder, Moments::variance)
-    })
-    .with_example("variance(qty) < 400")
-    .with_nulls("Nulls are skipped.")
-    .in_deequ(&["hasVariance"]);
+const SPREAD: &[Parameter] = &[
+    Parameter::COLUMN,
+    Parameter::optional(
+        "sample",
+        ParameterKind::Flag,
+        "Whether to divide by n − 1, as SQL's `var_samp` does. One value then gives none. Default: false.",
+    ),
+];
+
+pub(crate) const VARIANCE: Definition = Definition::new(
+    "variance",
+    "The variance of the population, or of a sample.",
+    SPREAD,
+    |binder| {
+        of_moments(
+            binder,
+            if is_sample(binder) { Moments::sample_variance } else { Moments::variance },
+        )
+    },
+)
+.with_example("variance(qty) < 400")
+.with_nulls("Nulls are skipped.")
+.in_deequ(&["hasVariance"]);
 
 pub(crate) const STDDEV: Definition = Definition::new(
     "stddev",
-    "The population standard deviation.",
-    &[Parameter::COLUMN],
-    |binder| of_moments(binder, Moments::stddev),
+    "The standard deviation of the population, or of a sample.",
+    SPREAD,
+    |binder| {
+        of_moments(binder, if is_sample(binder) { Moments::sample_stddev } else { Moments::stddev })
+    },
 )
 .with_example("stddev(total) < 1000")
 .known_elsewhere_as(&["standard_deviation", "std"])
@@ -45,6 +63,10 @@ pub(crate) const KURTOSIS: Definition = Definition::new(
 .with_example("kurtosis(total) < 30")
 .with_nulls("Nulls are skipped.")
 .in_deequ(&["hasKurtosis"]);
+
+fn is_sample(binder: &Binder) -> bool {
+    binder.flag("sample") == Some(true)
+}
 
 /// `value` also gets the column's number of decimal places.
 fn of_moments(binder: &mut Binder, value: fn(&Moments, i8) -> Option<f64>) -> Result<Measure> {

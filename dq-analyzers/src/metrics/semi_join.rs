@@ -1,18 +1,26 @@
 //! Counting and finding the rows that have a match in another dataset, and those that have none.
 
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use dq_core::names::{counted, grouped};
 use dq_core::{Comparison, Error, Metric, Predicate, Result, RowCount, Tz};
+use serde::{Deserialize, Serialize};
 
 use super::inequality_join::{Found, InequalityJoin};
 use super::join::Join;
-use crate::keys::{Key, KeyMap, KeySet, Keys, NullKeys, Partition, Partitions, Portion};
+use crate::keys::{
+    Encoder, Field, Key, KeyMap, KeySet, Keys, NullKeys, Partition, Partitions, Portion,
+};
 use crate::measure::{Measure, Offence, StateView};
 use crate::plan::{Binder, Direction};
 use crate::spec::{Nulls, Term};
 
 /// Each `!=` doubles the search, and each inequality adds a factor of log n.
 const MAX_INEQUALITIES: usize = 8;
+/// The missing keys that a message names.
+const MAX_NAMED: usize = 3;
 
 pub(super) struct SemiJoin {
     join: Join,
@@ -20,6 +28,7 @@ pub(super) struct SemiJoin {
     inequalities: Vec<Comparison>,
     zone: Tz,
     max_bytes: usize,
+    may_quote: bool,
     /// What to say of rows with no match, if they may have one in another group.
     advice: Option<String>,
 }
@@ -32,12 +41,43 @@ struct KnownMatches {
 }
 
 impl KnownMatches {
+    fn has_match(&self, key: Key) -> bool {
+        self.keys.get(key).is_some() == self.are_matched
+    }
+
     fn find(&self, [left]: &[Partition; 1], found: &mut Found) -> Result<()> {
-        let has_match = |key: Key| self.keys.get(key).is_some() == self.are_matched;
         left.each_block(|left| {
-            left.for_each(|key, weight| found(key, weight, has_match(key)));
+            left.for_each(|key, weight| found(key, weight, self.has_match(key)));
             Ok(())
         })
+    }
+}
+
+/// The left keys that have no match.
+#[derive(Default, Serialize, Deserialize)]
+struct MissingKeys {
+    keys: u64,
+    /// A few of them with their rows. Ties go to the smaller key.
+    most_frequent: BTreeSet<(Reverse<u64>, Vec<Field<'static>>)>,
+}
+
+impl MissingKeys {
+    fn add(&mut self, rows: u64, fields: impl FnOnce() -> Vec<Field<'static>>) {
+        self.keys += 1;
+        let is_full = self.most_frequent.len() == MAX_NAMED;
+        if !is_full || self.most_frequent.last().is_some_and(|(Reverse(fewest), _)| rows >= *fewest)
+        {
+            self.most_frequent.insert((Reverse(rows), fields()));
+        }
+        if self.most_frequent.len() > MAX_NAMED {
+            self.most_frequent.pop_last();
+        }
+    }
+
+    fn plus(mut self, other: Self) -> Self {
+        self.most_frequent.extend(other.most_frequent);
+        let most_frequent = self.most_frequent.into_iter().take(MAX_NAMED).collect();
+        Self { keys: self.keys + other.keys, most_frequent }
     }
 }
 
@@ -65,14 +105,21 @@ impl SemiJoin {
             )
         });
         let zone = binder.environment().timezone;
-        Ok(Self { join, inequalities, zone, max_bytes: binder.memory().working_bytes(), advice })
+        Ok(Self {
+            join,
+            inequalities,
+            zone,
+            max_bytes: binder.memory().working_bytes(),
+            may_quote: binder.settings().quote_cells,
+            advice,
+        })
     }
 
     /// `metric` gets the rows with a match and those without.
     pub(super) fn measure(self, nulls: Nulls, metric: fn(RowCount, RowCount) -> Metric) -> Measure {
         let slot = self.join.left_slot();
         let counter = Arc::new(self);
-        let (preparer, finder) = (counter.clone(), counter.clone());
+        let [preparer, explainer, finder] = [(); 3].map(|()| counter.clone());
         Measure::new(move |states| {
             let [unmatched, matched] = counter.count(states)?;
             let null_rows = counter.join.left(states)?.null_rows();
@@ -84,6 +131,7 @@ impl SemiJoin {
             Ok(metric.with_detail(advice))
         })
         .with_preparation(Some(slot), move |states, left| preparer.join_once(states, left))
+        .with_explanation(move |states| explainer.name_missing_keys(states))
         .with_offending_keys(move |states, offence, portion| {
             finder.offenders(states, *offence == Offence::Hits, nulls, portion)
         })
@@ -137,6 +185,52 @@ impl SemiJoin {
         };
         let name = || self.join.reduction_name(&format!("matches {:?}", self.inequalities));
         both.reduce_machines(name, local, add)
+    }
+
+    /// The number of left keys that the right table lacks, and the most frequent of them.
+    fn name_missing_keys(&self, states: StateView) -> Result<Option<String>> {
+        if !self.inequalities.is_empty() || !self.may_quote {
+            return Ok(None);
+        }
+        let encoder = &self.join.encoder;
+        let missing = |left: &Partition, has_match: &dyn Fn(Key) -> bool| {
+            let mut missing = MissingKeys::default();
+            for (key, rows) in left.counts().iter().filter(|(key, _)| !has_match(*key)) {
+                missing.add(rows, || encoder.each_field(key).map(Field::into_owned).collect());
+            }
+            Ok(missing)
+        };
+        let both = self.join.partitions(states)?;
+        let local = || match states.prepared::<KnownMatches>()? {
+            Some(known) => Partitions::of([self.join.left(states)?]).reduce_here(
+                false,
+                |[left]| missing(left, &|key| known.has_match(key)),
+                MissingKeys::plus,
+            ),
+            None => both.reduce_here(
+                false,
+                |[left, right]| {
+                    let right = right.counts();
+                    missing(left, &|key| right.contains(key))
+                },
+                MissingKeys::plus,
+            ),
+        };
+        let name = || self.join.reduction_name("missing keys");
+        let MissingKeys { keys, most_frequent } =
+            both.reduce_machines(name, local, MissingKeys::plus)?;
+        let named = most_frequent.iter().map(|(Reverse(rows), fields)| {
+            format!("{} ×{}", Encoder::describe(&encoder.values(fields)), grouped(*rows))
+        });
+        Ok((keys > 0).then(|| {
+            format!(
+                "`{}` lacks {}{} {}",
+                self.join.target_name,
+                counted(keys, "key"),
+                if keys > MAX_NAMED as u64 { ", most frequent" } else { ":" },
+                named.collect::<Vec<_>>().join(", ")
+            )
+        }))
     }
 
     /// A test for the left rows that have a match, or else for those that have none.

@@ -23,7 +23,7 @@ pub struct Moments {
     m4: f64,
 }
 
-/// Each is of the population, and is `None` if there were no values.
+/// Each is of the population unless its name says otherwise, and is `None` if there were no values.
 impl Moments {
     fn unless_empty(&self, value: f64) -> Option<f64> {
         (self.count > 0.0).then_some(value)
@@ -38,6 +38,16 @@ impl Moments {
     /// As [`variance`](Self::variance).
     pub fn stddev(&self, scale: i8) -> Option<f64> {
         self.unless_empty((self.m2 / self.count).sqrt() / 10f64.powi(scale.into()))
+    }
+
+    /// With Bessel's correction, and so `None` for one value too.
+    pub(crate) fn sample_variance(&self, scale: i8) -> Option<f64> {
+        let variance = self.variance(scale).filter(|_| self.count > 1.0)?;
+        Some(variance * (self.count / (self.count - 1.0)))
+    }
+
+    pub(crate) fn sample_stddev(&self, scale: i8) -> Option<f64> {
+        self.sample_variance(scale).map(f64::sqrt)
     }
 
     /// 0 for a constant.

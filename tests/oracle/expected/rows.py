@@ -23,6 +23,12 @@ def null_or_empty_count(draw: Draw) -> Query:
     return bad_rows(draw, column, f"{column} is null or {column}::text = ''")
 
 
+@metric("is_not_blank")
+def is_not_blank(draw: Draw) -> Query:
+    column = draw.column(draw.choice(["text", ANY]))
+    return share(draw, column, rf"not regexp_full_match({column}::text, '[\s\pZ]*')", "fail")
+
+
 @metric("compliance")
 def compliance(draw: Draw) -> Query:
     predicate = draw.predicate()
@@ -41,6 +47,10 @@ def is_between(draw: Draw) -> Query:
     low, high = draw.values(column, 2)
     ends = [("", ">=", "<="), (", include_min=false", ">", "<="), (", include_max=false", ">=", "<")]
     option, above, below = draw.choice(ends) if low < high else ends[0]
+    if not option and draw.random() < 0.3:
+        name, operator, bound = draw.choice([("min", above, low), ("max", below, high)])
+        test = in_order(f"{column} {operator} {literal(bound)}", column)
+        return share(draw, f"{column}, {name}={argument(bound)}{as_text(column)}", test, "pass")
     test = f"{column} {above} {literal(low)} and {column} {below} {literal(high)}"
     return share(draw, f"{column}, {argument(low)}, {argument(high)}{option}{as_text(column)}", test, "pass")
 
@@ -58,6 +68,15 @@ def membership(draw: Draw, variant: tuple[Form, str, str]) -> Query:
     values = draw.values(column, draw.choice([1, 3, 20]))
     test = f"{column} {operator} ({', '.join(map(literal, values))})"
     return form(draw, f"{column}, [{', '.join(map(argument, values))}]", test, nulls)
+
+
+@metric("has_values")
+def has_values(draw: Draw) -> Query:
+    column = draw.column()
+    values = draw.values(column, draw.choice([1, 3, 20]))
+    found = " + ".join(f"coalesce(bool_or({column} = {literal(value)}), false)::int" for value in values)
+    sql = f"select ({found}) / {len(values)} as value from d"
+    return Query(f"{column}, [{', '.join(map(argument, values))}]", sql, "=", 1)
 
 
 @metric(is_less_than="<", is_less_than_or_equal_to="<=", is_greater_than=">", is_greater_than_or_equal_to=">=")
@@ -85,6 +104,14 @@ def pattern(draw: Draw, variant: tuple[Form, str, str]) -> Query:
 def contains(draw: Draw, variant: str) -> Query:
     column = draw.column("text")
     return share(draw, column, f"regexp_matches({column}, '{variant}')", "fail")
+
+
+@metric("has_format")
+def has_format(draw: Draw) -> Query:
+    column, label = draw.column("text"), "[A-Za-z0-9]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?"
+    formats = {"hostname": rf"{label}(\.{label})*", "uuid": r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"}
+    name = draw.choice(sorted(formats))
+    return share(draw, f"{column}, {name}", f"regexp_full_match({column}, '{formats[name]}')", "pass")
 
 
 @metric("length_count")

@@ -61,7 +61,7 @@ def moment(column: str, formula: str, least_slack: float = 0) -> str:
     """In two passes, after taking away the least value, which loses no digit of an integer or a decimal."""
     return f"""with shifted as (select ({widened(column)} - (select min({column}) from d))::double x from d),
         centred as (select x - (select avg(x) from shifted) x from shifted),
-        moments as (select avg(x * x) m2, avg(x * x * x) m3, avg(x * x * x * x) m4 from centred)
+        moments as (select avg(x * x) m2, avg(x * x * x) m3, avg(x * x * x * x) m4, count(x) n from centred)
         select {formula} as value, 1e-7 * abs(value) + {least_slack} as slack from moments"""
 
 
@@ -75,10 +75,17 @@ STATISTICS = {
 }
 
 
-@metric(**STATISTICS)
+@metric(**{name: STATISTICS[name] for name in ("sum", "mean", "skewness", "kurtosis")})
 def statistic(draw: Draw, variant: Callable[[str], str]) -> Query:
     column = draw.column(NUMBERS)
     return Query(column, variant(column))
+
+
+@metric(variance="{}", stddev="pow({}, 0.5)")
+def spread(draw: Draw, variant: str) -> Query:
+    column = draw.column(NUMBERS)
+    option, variance = draw.choice([("", "m2"), (", sample=true", "m2 * n / nullif(n - 1, 0)")])
+    return Query(column + option, moment(column, variant.format(variance)))
 
 
 @metric("ratio_of_sums")

@@ -46,7 +46,7 @@ pub use exec::Example;
 pub use measure::{Measure, Slot, StateView, States};
 pub use plan::{Binder, Definition, Kind, MetricId, Plan, Registry, Settings, Table};
 pub use resources::{Progress, SharedMemory};
-pub use results::Measurement;
+pub use results::{Cause, Measurement};
 pub use spec::{Arg, MetricSpec, Nulls, Parameter, ParameterKind};
 
 /// What only the other dq crates use. It may change in any release.

@@ -48,7 +48,7 @@ pub use arrow;
 pub use assertion::Assertion;
 pub use baseline::Average;
 pub use constraint::{Constraint, OnEmpty};
-pub use dq_analyzers::{self, Arg, Example, MetricSpec, Registry, Settings};
+pub use dq_analyzers::{self, Arg, Cause, Example, MetricSpec, Registry, Settings};
 pub use dq_core;
 pub use dq_repository;
 pub use fail_if::{Expected, FailIf, Formula};
@@ -67,5 +67,5 @@ pub use verify::{Session, Verification, Verified};
 #[doc(hidden)]
 pub use self::{
     show::{percentage, rounded, shown},
-    verify::JudgedRows,
+    verify::{JudgedRows, Reason},
 };

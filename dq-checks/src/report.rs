@@ -5,7 +5,7 @@ use std::fmt;
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
-use dq_analyzers::Example;
+use dq_analyzers::{Cause, Example};
 use dq_core::Value;
 
 use crate::anomaly::Anomaly;
@@ -130,6 +130,8 @@ pub struct ConstraintResult {
     pub group_totals: GroupTotals,
     /// The first offending rows of a failure.
     pub examples: Vec<Example>,
+    /// What its offending rows have in common, best first, if [that was asked](crate::Verification::why).
+    pub causes: Vec<Cause>,
 }
 
 /// The numbers of a constraint's groups.

@@ -154,6 +154,24 @@ pub(crate) struct Constraint<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     groups: Option<Vec<Group<'a>>>,
     examples: Vec<Row<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    causes: Vec<Cause<'a>>,
+}
+
+#[derive(Serialize)]
+struct Cause<'a> {
+    column: &'a str,
+    #[serde(serialize_with = "as_json")]
+    value: &'a Value,
+    failing_rows: u64,
+    rows: u64,
+}
+
+impl<'a> Cause<'a> {
+    fn of(cause: &'a dq_checks::Cause) -> Self {
+        let (failing_rows, rows) = (cause.failing_rows, cause.rows);
+        Self { column: &cause.column, value: &cause.value, failing_rows, rows }
+    }
 }
 
 #[derive(Serialize)]
@@ -213,6 +231,7 @@ impl<'a> Constraint<'a> {
             }),
             groups: None,
             examples: result.examples.iter().map(Row::of).collect(),
+            causes: result.causes.iter().map(Cause::of).collect(),
         }
     }
 }

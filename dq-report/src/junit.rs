@@ -34,6 +34,7 @@ pub fn junit(report: &Report) -> Result<String> {
 fn case(report: &Report, check: &CheckResult, result: &ConstraintResult) -> Json {
     let mut lines = vec![result.rule.clone(), result.message.clone()];
     lines.extend(summary::change(result));
+    lines.extend(summary::causes(report, result).iter().map(|cause| format!("why: {cause}")));
     lines.extend(result.hint.as_ref().map(|hint| format!("hint: {hint}")));
     lines.extend(examples::lines(result, report.rows_are_lines, Default::default()));
     json!({

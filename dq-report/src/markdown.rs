@@ -73,6 +73,8 @@ fn problem((kind, check, result): &Classified, report: &Report) -> String {
         .as_ref()
         .map(|_| format!("- Rule: {}\n", code(&result.rule)))
         .unwrap_or_default();
+    let causes = summary::causes(report, result);
+    let causes: String = causes.iter().map(|cause| format!("- Why: {}\n", text(cause))).collect();
     let hint =
         result.hint.as_ref().map(|hint| format!("- Hint: {}\n", text(hint))).unwrap_or_default();
     let examples = Grid::of(result, report.rows_are_lines).map(|grid| {
@@ -94,7 +96,7 @@ fn problem((kind, check, result): &Classified, report: &Report) -> String {
     });
     let facts = facts.into_iter().flatten().collect::<Vec<_>>().join(" · ");
     format!(
-        "\n### {} {} ({facts})\n\n{rule}- Result: {}\n{hint}{}",
+        "\n### {} {} ({facts})\n\n{rule}- Result: {}\n{causes}{hint}{}",
         kind.emoji(),
         code(result.label()),
         text(&result.message),

@@ -1,7 +1,9 @@
 //! The words that all views use for a result and for the whole run.
 
 use chrono::{DateTime, NaiveTime, Utc};
-use dq_checks::{Change, CheckResult, ConstraintResult, Level, Outcome, Report, Status};
+use dq_checks::dq_analyzers::internal::quote_text;
+use dq_checks::{Cause, Change, CheckResult, ConstraintResult, Level, Outcome, Report, Status};
+use dq_core::Value;
 use dq_core::names::{counted, grouped};
 
 /// A result's outcome combined with its level. Views list results in this order.
@@ -142,4 +144,26 @@ pub(crate) fn fixed(report: &Report) -> impl Iterator<Item = &ConstraintResult> 
 
 pub(crate) fn tags(tags: &std::collections::BTreeMap<String, String>) -> String {
     tags.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(" ")
+}
+
+/// Each cause as a sentence, such as "all 500 have app = 'v3', which is 14% of the table".
+pub(crate) fn causes(report: &Report, result: &ConstraintResult) -> Vec<String> {
+    let describe = |cause: &Cause| {
+        let all = grouped(cause.all_failing_rows);
+        let failing = if cause.failing_rows == cause.all_failing_rows {
+            format!("all {all}")
+        } else {
+            format!("{} of {all}", grouped(cause.failing_rows))
+        };
+        let condition = match &cause.value {
+            Value::Null => format!("a null {}", cause.column),
+            Value::Text(text) => format!("{} = {}", cause.column, quote_text(text)),
+            other => format!("{} = {other}", cause.column),
+        };
+        let percent = 100.0 * cause.rows as f64 / cause.all_rows as f64;
+        let share = if percent < 1.0 { "under 1%".into() } else { format!("{percent:.0}%") };
+        let whole = if cause.all_rows == report.rows { "the table" } else { "the rows checked" };
+        format!("{failing} have {condition}, which is {share} of {whole}")
+    };
+    result.causes.iter().map(describe).collect()
 }

@@ -91,13 +91,20 @@ impl Page<'_> {
             .name
             .as_ref()
             .map(|_| self.painted(&truncate(&result.rule, MAX_LABEL_WIDTH), dim));
+        let causes = summary::causes(self.report, result);
+        let causes = causes.iter().map(|cause| format!("why: {}", printable(cause)));
         let hint = result.hint.as_ref().map(|hint| format!("hint: {}", printable(hint)));
         let examples = examples::lines(
             result,
             self.report.rows_are_lines,
             [self.style(dim), self.style(bold)],
         );
-        let body = rule.into_iter().chain([printable(&result.message)]).chain(hint).chain(examples);
+        let body = rule
+            .into_iter()
+            .chain([printable(&result.message)])
+            .chain(causes)
+            .chain(hint)
+            .chain(examples);
         self.lines.extend(body.map(|line| format!("{INDENT}{line}")).chain([String::new()]));
     }
 

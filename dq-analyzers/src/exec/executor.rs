@@ -38,6 +38,8 @@ pub enum Capability<'a> {
     StoredStates,
     /// Read all the rows here, so that they can be written to files.
     RowFiles,
+    /// Read all the rows here, to find what the failing ones have in common.
+    Causes,
 }
 
 /// What to find out about some offenders.

@@ -1,5 +1,6 @@
 //! Reading a plan's metrics from its states.
 
+pub(crate) mod causes;
 mod groups;
 mod pairing;
 mod row_test;
@@ -7,6 +8,7 @@ mod visitor;
 
 use std::sync::{Mutex, PoisonError};
 
+pub use causes::Cause;
 use dq_core::{Error, Metric, Result, State, Value};
 pub use pairing::GroupId;
 pub use row_test::Offenders;

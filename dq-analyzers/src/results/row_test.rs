@@ -42,6 +42,11 @@ impl Offenders {
         }
     }
 
+    /// The offence, if it is the same wherever there is one.
+    pub fn common_offence(&self) -> Option<&Offence> {
+        self.offences().next().filter(|first| self.offences().all(|offence| offence == *first))
+    }
+
     /// What each group should hold of its keys, for a search of so many `examples`.
     pub(crate) fn sample(&self, examples: usize) -> Portion {
         Portion::sample(examples, self.listed.len())

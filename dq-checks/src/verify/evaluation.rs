@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, Utc};
 use dq_analyzers::internal::Offence;
-use dq_analyzers::{Example, Measurement};
+use dq_analyzers::{Cause, Example, Measurement};
 use dq_core::{Error, RowCount, Value};
 
 use crate::Outcome;
@@ -25,6 +25,7 @@ pub(super) struct Evaluation {
     /// The offenders that a second pass counted.
     pub(super) counted: Option<u64>,
     pub(super) examples: Vec<Example>,
+    pub(super) causes: Vec<Cause>,
     /// The values of the expected metric, if it has one.
     pub(super) expected: Vec<Measurement>,
     /// The time of the first attempt, if this is a retry.

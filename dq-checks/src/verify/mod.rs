@@ -14,6 +14,7 @@ mod judge;
 mod many_groups;
 mod measured;
 mod quarantine;
+mod reason;
 mod record;
 mod retry;
 mod session;
@@ -21,6 +22,7 @@ mod subject;
 mod summarise;
 mod trend;
 mod verified;
+mod why;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -28,7 +30,7 @@ use std::time::Instant;
 
 use arrow::datatypes::Schema;
 use chrono::{DateTime, Utc};
-use dq_analyzers::internal::{Executor, LocalExecutor};
+use dq_analyzers::internal::{Capability, Executor, LocalExecutor};
 use dq_analyzers::{Plan, Settings, States};
 use dq_core::names::{counted, grouped};
 use dq_core::{Error, MemorySource, Result, Source, Value};
@@ -36,6 +38,7 @@ use dq_repository::{Incremental, Repository, Reuse, Run, Scanned};
 
 use self::bind::BoundSuite;
 use self::quarantine::UNREADABLE_ROW_COUNT;
+pub use self::reason::Reason;
 pub use self::session::Session;
 pub use self::verified::{JudgedRows, Verified};
 use crate::registry::registry;
@@ -49,6 +52,7 @@ pub struct Verification {
     datasets: BTreeMap<String, Arc<dyn Source>>,
     executor: Arc<dyn Executor>,
     examples: usize,
+    finds_causes: bool,
     lists_groups: bool,
     warnings_block: bool,
     repository: Option<Arc<dyn Repository>>,
@@ -73,6 +77,7 @@ impl Verification {
             datasets: BTreeMap::new(),
             executor: Arc::new(LocalExecutor),
             examples: 5,
+            finds_causes: false,
             lists_groups: true,
             warnings_block: false,
             repository: None,
@@ -94,6 +99,12 @@ impl Verification {
     pub fn examples(mut self, examples: usize) -> Self {
         self.settings.quote_cells = examples > 0;
         Self { examples, ..self }
+    }
+
+    /// Whether to read the table once more after a failure, for the [causes](crate::ConstraintResult::causes)
+    /// of its failing rows. Default: false. Causes quote cells, so this needs examples.
+    pub fn why(self, finds_causes: bool) -> Self {
+        Self { finds_causes, ..self }
     }
 
     /// Whether a result lists its [groups](crate::ConstraintResult::groups), which is the default. If not,
@@ -195,6 +206,14 @@ impl Verification {
     }
 
     fn attempt(&self, source: &Arc<dyn Source>) -> Result<Verified> {
+        if self.finds_causes {
+            if self.examples == 0 {
+                return Err(Error::Invalid(
+                    "`why` quotes cells, so it cannot be used with 0 examples".into(),
+                ));
+            }
+            self.executor.require(Capability::Causes)?;
+        }
         let bound = BoundSuite::new(self, source.clone(), false)?;
         // Only a scan can say again which rows could not be read.
         let was_whole =
@@ -244,6 +263,9 @@ fn conclude(bound: Arc<BoundSuite>, states: States, mut notes: Vec<String>) -> R
         )
     }));
     evidence::gather(&bound, &states, &mut evaluations)?;
+    if verification.finds_causes && !bound.is_pushed {
+        notes.extend(why::find_causes(&bound, &states, &mut evaluations)?);
+    }
     let quarantined = quarantine::of_rules(&bound, &evaluations);
     quarantine::measure_failed_share(&bound, &states, &quarantined, rows, &mut evaluations)?;
     let withheld_by = quarantine::withheld_by(&bound, &evaluations);

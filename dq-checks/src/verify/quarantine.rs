@@ -8,13 +8,15 @@ use super::bind::BoundSuite;
 use super::evaluation::Evaluation;
 use super::evidence::{Wanted, offenders};
 use super::judge::Judge;
+use super::reason::Reason;
 use super::summarise::offending;
 use crate::{CheckResult, ConstraintResult, Level, Outcome};
 
-/// The constraints whose offenders are quarantined: their labels, and their offenders with a count.
+/// The constraints whose offenders are quarantined: their labels, their reasons, and their offenders with a count.
 #[derive(Default)]
 pub(super) struct Quarantine {
     pub(super) labels: Vec<String>,
+    pub(super) reasons: Vec<Reason>,
     pub(super) offenders: Vec<(Offenders, u64)>,
 }
 
@@ -27,6 +29,7 @@ pub(super) fn of_rules(bound: &BoundSuite, evaluations: &[Evaluation]) -> Quaran
             && let Some(offenders) = offenders(bound, item, evaluation, Wanted::All)
         {
             quarantined.labels.push(item.label().to_owned());
+            quarantined.reasons.push(Reason::of(item, offenders.common_offence()));
             quarantined
                 .offenders
                 .push((offenders, evaluation.offenders().map_or(0, |count| count.rows)));

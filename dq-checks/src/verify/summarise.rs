@@ -92,7 +92,7 @@ pub(super) fn result(item: &Item, evaluation: Evaluation, table_rows: u64) -> Co
         .join("; ");
         result.discreet_message = result.message.clone();
     }
-    ConstraintResult { examples: evaluation.examples, ..result }
+    ConstraintResult { examples: evaluation.examples, causes: evaluation.causes, ..result }
 }
 
 /// `None` if the constraint could not run.

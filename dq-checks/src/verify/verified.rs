@@ -15,6 +15,7 @@ use dq_repository::Run;
 
 use super::bind::BoundSuite;
 use super::quarantine::{Quarantine, UNREADABLE_ROW_COUNT};
+use super::reason::Reason;
 use crate::Report;
 
 /// A finished run, which can still say which rows are to be quarantined.
@@ -144,6 +145,12 @@ impl Verified {
         self.refuse_reused("rows")?;
         let offenders = self.quarantined.offenders.iter().map(|(offenders, _)| offenders);
         Ok((&self.quarantined.labels, self.bound.plan.row_query(&self.states, offenders)?))
+    }
+
+    /// Why rows are quarantined, in the order of [`JudgedRows::offences`].
+    #[doc(hidden)]
+    pub fn reasons(&self) -> &[Reason] {
+        &self.quarantined.reasons
     }
 
     fn outcomes(&self) -> Result<RowOutcomes<'_>> {

@@ -1,6 +1,7 @@
 //! Tests of suites and verdicts, on tables in memory.
 
 mod api;
+mod causes;
 mod everyday_checks;
 mod groups;
 mod history;

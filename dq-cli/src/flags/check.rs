@@ -43,7 +43,10 @@ pub(crate) struct CheckFlags {
     /// Offending rows to show for each failure; with 0, no cell is quoted anywhere. Default: 5
     #[arg(long, value_name = "N", help_heading = "Output")]
     examples: Option<usize>,
-    /// Write the rows that fail to a .parquet, .csv, .tsv or .jsonl file
+    /// Tell what the failing rows of each failure have in common
+    #[arg(long, help_heading = "Output")]
+    why: bool,
+    /// Write the rows that fail to a .parquet, .csv, .tsv, .jsonl or .xlsx file
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     failed_rows: Option<PathBuf>,
     /// Write all the other rows likewise
@@ -79,6 +82,7 @@ impl From<CheckFlags> for CheckJob {
         job.fail_on = flags.fail_on;
         job.outputs = flags.outputs;
         job.examples = flags.examples;
+        job.why = flags.why;
         job.failed_rows = flags.failed_rows;
         job.valid_rows = flags.valid_rows;
         job.keep_formulas = flags.keep_formulas;

@@ -39,7 +39,9 @@ pub struct CheckJob {
     pub outputs: Vec<PathBuf>,
     /// Offending rows to show for each failure; with 0, no cell is quoted anywhere. Default: 5
     pub examples: Option<usize>,
-    /// Write the rows that fail to a .parquet, .csv, .tsv or .jsonl file
+    /// Tell what the failing rows of each failure have in common
+    pub why: bool,
+    /// Write the rows that fail to a .parquet, .csv, .tsv, .jsonl or .xlsx file
     pub failed_rows: Option<PathBuf>,
     /// Write all the other rows likewise
     pub valid_rows: Option<PathBuf>,
@@ -73,6 +75,7 @@ impl CheckJob {
         let reuse = ("reuse", self.recording.reuses());
         validate::exclusive(("failed_rows", self.failed_rows.is_some()), reuse)?;
         validate::exclusive(("valid_rows", self.valid_rows.is_some()), reuse)?;
+        validate::exclusive(("why", self.why), reuse)?;
         validate::paths("data", &self.data)?;
         validate::paths("suite", &self.suite)?;
         validate::paths("output", &self.outputs)?;

@@ -190,6 +190,7 @@ impl<'a> Run<'a> {
             .executor(job.engine.executor())
             .list_groups(job.lists_groups())
             .examples(job.example_count())
+            .why(job.why)
             .warnings_block(job.fail_on == FailOn::Warning);
         if job.recording.at.is_some() {
             verification = verification.at(self.settings.environment.now);

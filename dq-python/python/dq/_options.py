@@ -56,6 +56,7 @@ class CheckOptions(_KeptOptions, total=False):
     no_notify: bool
     fail_on: Literal["error", "warning", "skipped", "never"]
     examples: int
+    why: bool
     failed_rows: Path
     valid_rows: Path
     keep_formulas: bool

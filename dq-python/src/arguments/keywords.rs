@@ -37,6 +37,7 @@ impl FromCall for CheckJob {
             ("fail_on", choice(&mut self.fail_on)),
             ("output", list(&mut self.outputs)),
             ("examples", count(&mut self.examples)),
+            ("why", switch(&mut self.why)),
             ("failed_rows", text(&mut self.failed_rows)),
             ("valid_rows", text(&mut self.valid_rows)),
             ("keep_formulas", switch(&mut self.keep_formulas)),

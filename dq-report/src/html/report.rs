@@ -47,6 +47,7 @@ fn item((kind, check, result): &Classified, report: &Report) -> Json {
         "change": summary::change(result),
         "value": if has_value { result.shown.as_str() } else { "" },
         "message": result.message.lines().collect::<Vec<_>>(),
+        "causes": summary::causes(report, result),
         "hint": result.hint,
         "examples": Grid::of(result, report.rows_are_lines),
         "groups": groups(result),

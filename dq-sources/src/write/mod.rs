@@ -1,9 +1,11 @@
-//! Writing rows to Parquet, CSV or JSON Lines.
+//! Writing rows to Parquet, CSV, JSON Lines or Excel.
 
 mod csv;
 mod json;
 mod staged;
 mod times;
+#[cfg(feature = "excel")]
+mod workbook;
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
@@ -38,6 +40,8 @@ enum Encoder {
     Parquet(Box<ArrowWriter<File>>, SchemaRef),
     Csv(CsvWriter<BufWriter<File>>),
     JsonLines(arrow::json::LineDelimitedWriter<BufWriter<File>>),
+    #[cfg(feature = "excel")]
+    Workbook(Box<workbook::WorkbookWriter>),
 }
 
 #[derive(Clone, Copy)]
@@ -45,6 +49,10 @@ enum Format {
     Parquet,
     Delimited(u8),
     JsonLines,
+    #[cfg(feature = "excel")]
+    Workbook {
+        has_notes: bool,
+    },
 }
 
 fn format_of(path: &Path) -> Result<Format> {
@@ -54,9 +62,11 @@ fn format_of(path: &Path) -> Result<Format> {
         "csv" => Ok(Format::Delimited(b',')),
         "tsv" => Ok(Format::Delimited(b'\t')),
         "jsonl" | "ndjson" => Ok(Format::JsonLines),
+        #[cfg(feature = "excel")]
+        "xlsx" => Ok(Format::Workbook { has_notes: false }),
         _ => Err(Error::input(
             path.display(),
-            "rows are written to a file that ends in .parquet, .csv, .tsv or .jsonl",
+            "rows are written to a file that ends in .parquet, .csv, .tsv, .jsonl or .xlsx",
         )),
     }
 }
@@ -80,12 +90,37 @@ fn io_cause(error: impl std::error::Error + Send + Sync + 'static) -> io::Error 
 impl RowWriter {
     /// Whether the format of `path` keeps types, or an error if it names none.
     pub fn keeps_types(path: &Path) -> Result<bool> {
-        Ok(!matches!(format_of(path)?, Format::Delimited(_)))
+        Ok(matches!(format_of(path)?, Format::Parquet | Format::JsonLines))
+    }
+
+    /// Whether the format of `path` can [mark cells](Self::write_marked).
+    pub fn marks_cells(path: &Path) -> bool {
+        format_of(path).is_ok_and(|format| {
+            !matches!(format, Format::Parquet | Format::Delimited(_) | Format::JsonLines)
+        })
     }
 
     /// With `guard_formulas`, CSV text that a spreadsheet would run gets an apostrophe in front.
     pub fn create(path: &Path, schema: SchemaRef, guard_formulas: bool) -> Result<Self> {
-        let format = format_of(path)?;
+        Self::create_in(format_of(path)?, path, schema, guard_formulas)
+    }
+
+    /// For rows that people will read, whose first column is a note on each. A workbook keeps it in view.
+    pub fn create_annotated(path: &Path, schema: SchemaRef) -> Result<Self> {
+        let format = match format_of(path)? {
+            #[cfg(feature = "excel")]
+            Format::Workbook { .. } => Format::Workbook { has_notes: true },
+            other => other,
+        };
+        Self::create_in(format, path, schema, true)
+    }
+
+    fn create_in(
+        format: Format,
+        path: &Path,
+        schema: SchemaRef,
+        guard_formulas: bool,
+    ) -> Result<Self> {
         let staged = StagedFile::create(path)?;
         let file = staged.file().try_clone().map_err(|error| staged.failed(error))?;
         let encoder = match format {
@@ -106,12 +141,27 @@ impl RowWriter {
                     .map_err(|error| staged.failed(error))?,
             ),
             Format::JsonLines => Encoder::JsonLines(json::writer(BufWriter::new(file))),
+            #[cfg(feature = "excel")]
+            Format::Workbook { has_notes } => Encoder::Workbook(Box::new(
+                workbook::WorkbookWriter::new(file, &schema, has_notes)
+                    .map_err(|error| staged.failed(error))?,
+            )),
         };
         Ok(Self { encoder, staged })
     }
 
     /// Appends `batch`.
     pub fn write(&mut self, batch: &RecordBatch) -> Result<()> {
+        self.write_marked(batch, &|_, _| false)
+    }
+
+    /// Appends `batch`. A workbook colours the cells, by row and column, of which `is_marked` is true.
+    #[cfg_attr(not(feature = "excel"), expect(unused_variables))]
+    pub fn write_marked(
+        &mut self,
+        batch: &RecordBatch,
+        is_marked: &dyn Fn(usize, usize) -> bool,
+    ) -> Result<()> {
         if !matches!(self.encoder, Encoder::Parquet(..)) {
             times::refuse_unformattable(batch)?;
         }
@@ -127,6 +177,8 @@ impl RowWriter {
             }
             Encoder::Csv(writer) => writer.write(batch),
             Encoder::JsonLines(writer) => writer.write(batch).map_err(io_cause),
+            #[cfg(feature = "excel")]
+            Encoder::Workbook(writer) => writer.write(batch, is_marked),
         };
         written.map_err(|error| self.staged.failed(error))
     }
@@ -137,6 +189,8 @@ impl RowWriter {
             Encoder::Parquet(writer, _) => writer.close().map(drop).map_err(io_cause),
             Encoder::Csv(writer) => writer.into_inner().flush(),
             Encoder::JsonLines(writer) => writer.into_inner().flush(),
+            #[cfg(feature = "excel")]
+            Encoder::Workbook(writer) => writer.finish(),
         };
         finished
             .and_then(|()| self.staged.file().sync_data())

@@ -61,6 +61,9 @@ impl Executor for DistributedExecutor {
             Capability::StoredStates => "state files and the cache would bring key tables to one \
                  machine, so they cannot be used in a cluster"
                 .into(),
+            Capability::Causes => {
+                "`why` reads all the rows on one machine, so it cannot be used in a cluster".into()
+            }
             Capability::RowFiles => "in a cluster, rows are not written to files of one machine; \
                  take the failed and the valid rows from the result"
                 .into(),

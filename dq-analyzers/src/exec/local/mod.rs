@@ -1,5 +1,6 @@
 //! The executor that reads the tables' sources, on the threads of this process.
 
+mod cause_scan;
 mod enlarge;
 mod explain;
 mod merger;
@@ -8,6 +9,7 @@ mod scan;
 mod schedule;
 mod search;
 mod unit;
+mod value_counts;
 
 use std::ops::Range;
 use std::sync::Arc;

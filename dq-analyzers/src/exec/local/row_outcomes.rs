@@ -106,7 +106,7 @@ impl RowOutcomes<'_> {
         Ok(rows)
     }
 
-    fn projection(&self, columns: &[(usize, Form)]) -> Projection {
+    pub(super) fn projection(&self, columns: &[(usize, Form)]) -> Projection {
         let mut projection = Projection::starting_with(columns);
         for marker in &self.markers {
             if let Marker::Test(test) = marker {
@@ -117,7 +117,7 @@ impl RowOutcomes<'_> {
     }
 
     /// For `batch`, whose first row is row `first` of `part`.
-    fn judge(
+    pub(super) fn judge(
         &self,
         batch: &Batch,
         projection: &Projection,

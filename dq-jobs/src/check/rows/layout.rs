@@ -143,7 +143,7 @@ fn output_field(field: &Field, source: &dyn Source, as_text: bool) -> Field {
 }
 
 /// `name`, with a number if `schema` has it already, as failed rows do when they are checked again.
-fn unused_name(name: &str, schema: &Schema) -> String {
+pub(super) fn unused_name(name: &str, schema: &Schema) -> String {
     let mut candidate = name.to_owned();
     let mut number = 1;
     while schema.index_of(&candidate).is_ok() {

@@ -1,5 +1,6 @@
 //! Splitting a table into its failed rows and its valid rows.
 
+mod annotated;
 mod layout;
 
 use std::path::Path;
@@ -10,6 +11,7 @@ use dq_checks::{RowSplit, Verified};
 use dq_core::Result;
 use dq_sources::{RowWriter, StagedFile};
 
+use self::annotated::Annotator;
 use self::layout::Layout;
 pub(super) use self::layout::RowKind;
 use super::job::CheckJob;
@@ -27,7 +29,13 @@ pub(super) fn stage(job: &CheckJob, verified: &Verified) -> Result<(RowSplit, Ve
         let as_text = has_unreadable_rows(verified, kind) || !RowWriter::keeps_types(path)?;
         let layout = Layout::new(source, kind, as_text, &mut request)?;
         let escapes_formulas = kind == RowKind::Failed && !job.keep_formulas;
-        sinks.push((RowWriter::create(path, layout.schema.clone(), escapes_formulas)?, layout));
+        let annotator = (kind == RowKind::Failed && RowWriter::marks_cells(path))
+            .then(|| Annotator::new(&layout.schema, verified.reasons()));
+        let writer = match &annotator {
+            Some(annotator) => annotator.create_writer(path)?,
+            None => RowWriter::create(path, layout.schema.clone(), escapes_formulas)?,
+        };
+        sinks.push((writer, layout, annotator));
     }
 
     let mut split = RowSplit::default();
@@ -35,12 +43,16 @@ pub(super) fn stage(job: &CheckJob, verified: &Verified) -> Result<(RowSplit, Ve
         let is_failed = rows.failed();
         split.failed_rows += (is_failed.count_set_bits() + rows.batch.rejected.len()) as u64;
         split.valid_rows += (rows.batch.rows - is_failed.count_set_bits()) as u64;
-        for (writer, layout) in &mut sinks {
-            writer.write(&layout.select(&rows, &is_failed)?)?;
+        for (writer, layout, annotator) in &mut sinks {
+            let selected = layout.select(&rows, &is_failed)?;
+            match annotator {
+                Some(annotator) => annotator.write(&selected, &rows, writer)?,
+                None => writer.write(&selected)?,
+            }
         }
         Ok(())
     })?;
-    let files = sinks.into_iter().map(|(writer, _)| writer.finish()).collect::<Result<_>>()?;
+    let files = sinks.into_iter().map(|(writer, ..)| writer.finish()).collect::<Result<_>>()?;
 
     let shown = |path: &Path| path.display().to_string();
     split.failed_file = failed_path.map(shown);

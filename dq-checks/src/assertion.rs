@@ -174,6 +174,11 @@ impl Assertion {
         Self(Test::Compare(Comparison::Equal, Bound::Literal("1".into())))
     }
 
+    /// The default of a query of bad rows.
+    pub(crate) fn is_zero() -> Self {
+        Self(Test::Compare(Comparison::Equal, Bound::Literal("0".into())))
+    }
+
     /// The number of earlier runs that it needs.
     pub(crate) fn lookback(&self) -> usize {
         self.0.bounds().into_iter().map(Bound::lookback).max().unwrap_or(0)

@@ -130,6 +130,8 @@ pub struct ConstraintResult {
     pub group_totals: GroupTotals,
     /// The first offending rows of a failure.
     pub examples: Vec<Example>,
+    /// Whether those are rows of a query's result, and not of the table.
+    pub examples_are_of_query: bool,
     /// What its offending rows have in common, best first, if [that was asked](crate::Verification::why).
     pub causes: Vec<Cause>,
 }

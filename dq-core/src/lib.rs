@@ -67,7 +67,7 @@ pub use error::{Error, Message, Result};
 pub use internal::*;
 pub use source::{
     BATCH_ROWS, Batch, Batches, ColumnRef, ColumnStatistics, Environment, Form, MemorySource,
-    Predicate, PruningStatistics, Query, Rejected, Request, Source, SqlEngine, TableInput,
-    timezone,
+    Predicate, PruningStatistics, Query, Rejected, Request, RowsQuery, Source, SqlEngine,
+    TableInput, timezone,
 };
 pub use value::{Comparison, Value};

@@ -20,7 +20,8 @@ import dq.spark
 
 AT = "2024-04-01"
 EXAMPLES = re.findall(r"^    (\w.*)$", (PROJECT / "docs/metrics.md").read_text(), re.MULTILINE)
-RULES = [rule for rule in EXAMPLES if not rule.startswith("custom_sql")] + [
+QUERIES = ("custom_sql", "unexpected_rows")
+RULES = [rule for rule in EXAMPLES if not rule.startswith(QUERIES)] + [
     "is_unique(customer_id) by country",
     "quantile(total, 0.9) where qty > 3 by status",
     "histogram(total, bins=4)",
@@ -116,7 +117,7 @@ def test_every_metric_gives_the_local_result(tables, partitions, key_partitions)
 
 def test_a_group_on_spark_equals_a_filter_on_its_key(tables):
     local, remote = tables
-    whole_table = ("custom_sql", "column_count", "has_column", "has_schema", "schema_match", "failed_row_share")
+    whole_table = (*QUERIES, "column_count", "has_column", "has_schema", "schema_match", "failed_row_share")
     rules = [{"rule": rule} for rule in EXAMPLES if not rule.startswith(whole_table)]
 
     def results(check, tables, scope):

@@ -40,7 +40,8 @@ use arrow::buffer::BooleanBuffer;
 use arrow::datatypes::{Fields, Schema};
 use catalog::{Catalog, FunctionLibrary};
 use dq_core::{
-    ColumnFinder, Environment, Predicate, PruningStatistics, Query, Result, Source, SqlEngine,
+    ColumnFinder, Environment, Predicate, PruningStatistics, Query, Result, RowsQuery, Source,
+    SqlEngine,
 };
 
 /// The [`SqlEngine`]. Making one costs nothing until it is first used.
@@ -125,7 +126,21 @@ impl SqlEngine for DataFusion {
     ) -> Result<Box<dyn Query>> {
         query::on_own_thread(|| {
             let query = parse::query(sql, environment)?;
-            query::plan(query, tables, self.catalog(environment)?, memory_limit)
+            let planned = query::plan(query, tables, self.catalog(environment)?, memory_limit)?;
+            Ok(Box::new(query::ScalarQuery::new(planned)?) as _)
+        })
+    }
+
+    fn rows_query(
+        &self,
+        sql: &str,
+        tables: &[(String, Arc<dyn Source>)],
+        environment: &Environment,
+        memory_limit: Option<usize>,
+    ) -> Result<Box<dyn RowsQuery>> {
+        query::on_own_thread(|| {
+            let query = parse::query(sql, environment)?;
+            Ok(Box::new(query::plan(query, tables, self.catalog(environment)?, memory_limit)?) as _)
         })
     }
 }

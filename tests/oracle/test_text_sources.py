@@ -20,7 +20,7 @@ from trial import Dq, differences
 # These tell how values are written or stored, which DuckDB does not see.
 OF_SPELLING = {"data_type", "has_data_type", "has_schema", "schema_match"}
 # These need all the rows, if only to count those that offend.
-OF_ROWS = {"custom_sql", "failed_row_share", "min", "max", "min_length", "max_length"}
+OF_ROWS = {"custom_sql", "unexpected_rows", "failed_row_share", "min", "max", "min_length", "max_length"}
 # A file whose values are all the same has one bin, so these may fail there and save no state.
 OF_BINS = {"histogram", "kll_sketch"}
 

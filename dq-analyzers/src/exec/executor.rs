@@ -74,3 +74,11 @@ pub struct Example {
     /// Its cells by column, in the table's order. Those of a text file are as written.
     pub values: Vec<(String, Value)>,
 }
+
+impl Example {
+    /// Row number `row` of a query's result.
+    #[doc(hidden)]
+    pub fn of_result(row: u64, values: Vec<(String, Value)>) -> Self {
+        Self { file: None, row, values }
+    }
+}

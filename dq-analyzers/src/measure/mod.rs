@@ -7,7 +7,7 @@ mod view;
 use std::any::Any;
 use std::sync::Arc;
 
-use dq_core::{Comparison, Metric, Predicate, Result, State, Value};
+use dq_core::{Comparison, Metric, Predicate, Result, RowsQuery, State, Value};
 pub use screen::Bounds;
 pub(crate) use screen::{CellType, Screened};
 pub(crate) use states::NodeState;
@@ -58,6 +58,8 @@ pub struct Measure {
     pub(crate) explanation: Option<Box<Explain>>,
     pub(crate) preparation: Option<Preparation>,
     pub(crate) screen: Option<Box<Screen>>,
+    /// A query whose rows are the examples of a failure, in place of offenders.
+    pub(crate) result_rows: Option<Arc<dyn RowsQuery>>,
 }
 
 impl Measure {
@@ -69,6 +71,7 @@ impl Measure {
             explanation: None,
             preparation: None,
             screen: None,
+            result_rows: None,
         }
     }
 

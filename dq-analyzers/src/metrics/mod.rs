@@ -113,6 +113,7 @@ const BUILT_IN: &[Definition] = &[
     drift::CHI_SQUARE,
     drift::CHI_SQUARE_P_VALUE,
     custom_sql::CUSTOM_SQL,
+    custom_sql::UNEXPECTED_ROWS,
 ];
 
 impl Default for Registry {

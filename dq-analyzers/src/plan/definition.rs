@@ -81,6 +81,8 @@ pub struct Definition {
     pub example: &'static str,
     /// Whether it is judged as `= 1` when a constraint gives no assertion.
     pub defaults_to_one: bool,
+    /// Likewise, as `= 0`.
+    pub defaults_to_zero: bool,
     /// Other names that work.
     pub aliases: &'static [&'static str],
     /// Its methods or analyzers in Deequ.
@@ -123,6 +125,7 @@ impl Definition {
             kind: Kind::Fold,
             example: "",
             defaults_to_one: false,
+            defaults_to_zero: false,
             aliases: &[],
             elsewhere: &[],
             nulls: "",
@@ -145,6 +148,11 @@ impl Definition {
     /// Sets [`defaults_to_one`](Self::defaults_to_one).
     pub const fn ready_made(self) -> Self {
         Self { defaults_to_one: true, ..self }
+    }
+
+    /// Sets [`defaults_to_zero`](Self::defaults_to_zero).
+    pub const fn zero_by_default(self) -> Self {
+        Self { defaults_to_zero: true, ..self }
     }
 
     /// Sets [`aliases`](Self::aliases).

@@ -134,6 +134,12 @@ impl Plan {
         Ok(false)
     }
 
+    /// The first `rows` of the result, if `metric` is a query that gives rows.
+    pub fn result_rows(&self, metric: MetricId, rows: usize) -> Result<Vec<Vec<(String, Value)>>> {
+        let query = self.metrics[metric.0].measure.result_rows.as_ref();
+        query.map_or(Ok(Vec::new()), |query| query.first(rows).map_err(|error| self.redact(error)))
+    }
+
     /// What a metric comes to in a group that has no rows.
     pub fn measure_no_rows(&self, metric: MetricId) -> Result<Metric> {
         let bound = &self.metrics[metric.0];

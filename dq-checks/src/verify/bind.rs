@@ -117,10 +117,12 @@ impl BoundSuite {
             constraint.metric = normal;
         }
         let rule = constraint.rule_line(registry);
-        if constraint.judgement.is_none()
-            && definition.is_some_and(|definition| definition.defaults_to_one)
-        {
-            constraint = constraint.assert(Assertion::is_one());
+        if let (None, Some(definition)) = (&constraint.judgement, definition) {
+            if definition.defaults_to_one {
+                constraint = constraint.assert(Assertion::is_one());
+            } else if definition.defaults_to_zero {
+                constraint = constraint.assert(Assertion::is_zero());
+            }
         }
         let metrics = error.map_or_else(|| self.bind(&constraint), Err);
         let columns = match metrics

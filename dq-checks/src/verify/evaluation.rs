@@ -25,6 +25,7 @@ pub(super) struct Evaluation {
     /// The offenders that a second pass counted.
     pub(super) counted: Option<u64>,
     pub(super) examples: Vec<Example>,
+    pub(super) examples_are_of_query: bool,
     pub(super) causes: Vec<Cause>,
     /// The values of the expected metric, if it has one.
     pub(super) expected: Vec<Measurement>,

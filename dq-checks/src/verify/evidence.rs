@@ -1,7 +1,7 @@
 //! The second pass that failures get: example rows, and the counts that no state has.
 
-use dq_analyzers::States;
 use dq_analyzers::internal::{Offence, Offenders, Search};
+use dq_analyzers::{Example, States};
 use dq_core::Result;
 
 use super::Verification;
@@ -82,6 +82,7 @@ pub(super) fn gather(
         return Ok(());
     }
     let Verification { examples, incremental, executor, .. } = &bound.verification;
+    add_query_examples(bound, evaluations)?;
     let searches = bound.items.iter().zip(evaluations).filter_map(|(item, evaluation)| {
         let offenders = offenders(bound, item, evaluation, Wanted::OfFailures)?;
         let known = evaluation.offenders();
@@ -99,6 +100,23 @@ pub(super) fn gather(
     for (found, evaluation) in found.into_iter().zip(evaluations) {
         evaluation.counted = found.count;
         evaluation.examples = found.examples;
+    }
+    Ok(())
+}
+
+/// Runs each failed query that gives rows again, for its first few.
+fn add_query_examples(bound: &BoundSuite, evaluations: &mut [Evaluation]) -> Result<()> {
+    let examples = bound.verification.examples;
+    for (item, evaluation) in bound.items.iter().zip(evaluations) {
+        if let Some(metric) = item.planned()
+            && evaluation.outcome() == Outcome::Failure
+            && examples > 0
+        {
+            let rows = (1..).zip(bound.plan.result_rows(metric, examples)?);
+            evaluation.examples =
+                rows.map(|(row, values)| Example::of_result(row, values)).collect();
+            evaluation.examples_are_of_query = !evaluation.examples.is_empty();
+        }
     }
     Ok(())
 }

@@ -12,7 +12,7 @@ use super::{BoundSuite, Verified, conclude};
 /// A suite bound to a schema, with what it has learnt from the batches pushed so far.
 ///
 /// Batches are not kept. So there are no example rows, the rows past the bound of a `min` or `max`
-/// are not counted, and `custom_sql` and `failed_row_share` end in an error.
+/// are not counted, and queries and `failed_row_share` end in an error.
 pub struct Session {
     bound: Arc<BoundSuite>,
     states: States,

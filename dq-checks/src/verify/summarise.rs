@@ -92,7 +92,12 @@ pub(super) fn result(item: &Item, evaluation: Evaluation, table_rows: u64) -> Co
         .join("; ");
         result.discreet_message = result.message.clone();
     }
-    ConstraintResult { examples: evaluation.examples, causes: evaluation.causes, ..result }
+    ConstraintResult {
+        examples: evaluation.examples,
+        examples_are_of_query: evaluation.examples_are_of_query,
+        causes: evaluation.causes,
+        ..result
+    }
 }
 
 /// `None` if the constraint could not run.

@@ -46,4 +46,5 @@ mod support;
 mod text_values;
 mod two_tables;
 mod typed_values;
+mod unexpected_rows;
 mod views;

@@ -11,6 +11,6 @@ pub mod unify;
 pub use column_ref::{ColumnFinder, ColumnRef};
 pub use environment::{Environment, timezone};
 pub use memory::MemorySource;
-pub use sql::{Predicate, Query, SqlEngine};
+pub use sql::{Predicate, Query, RowsQuery, SqlEngine};
 pub use statistics::{ColumnStatistics, PruningStatistics};
 pub use table::{BATCH_ROWS, Batch, Batches, Form, Rejected, Request, Source, TableInput};

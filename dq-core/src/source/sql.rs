@@ -5,7 +5,7 @@ use arrow::buffer::BooleanBuffer;
 use arrow::datatypes::Schema;
 
 use super::{ColumnRef, Environment, PruningStatistics, Source};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::value::Value;
 
 /// A test of single rows: true, false or null.
@@ -29,6 +29,15 @@ pub trait Predicate: Send + Sync {
 pub trait Query: Send + Sync {
     /// Reads the tables and gives the value.
     fn run(&self) -> Result<Value>;
+}
+
+/// A planned query that gives rows.
+pub trait RowsQuery: Send + Sync {
+    /// Reads the tables and counts the rows of the result, without keeping them.
+    fn count(&self) -> Result<u64>;
+
+    /// Reads the tables for the first `rows` of the result, each with the names of its columns.
+    fn first(&self, rows: usize) -> Result<Vec<Vec<(String, Value)>>>;
 }
 
 /// Compiles SQL. `dq-sql` has the implementation; everything else works without one.
@@ -69,4 +78,15 @@ pub trait SqlEngine: Send + Sync {
         environment: &Environment,
         memory_limit: Option<usize>,
     ) -> Result<Box<dyn Query>>;
+
+    /// As [`query`](Self::query), for a result of any shape. By default it is refused.
+    fn rows_query(
+        &self,
+        _sql: &str,
+        _tables: &[(String, Arc<dyn Source>)],
+        _environment: &Environment,
+        _memory_limit: Option<usize>,
+    ) -> Result<Box<dyn RowsQuery>> {
+        Err(Error::Sql("this SQL engine runs only queries of one value".into()))
+    }
 }

@@ -28,7 +28,7 @@ impl Grid {
             first.values.iter().map(|(name, _)| name.as_str()).enumerate().collect();
         columns.sort_by_key(|(_, name)| !rule_columns.contains(name));
 
-        let mut headings = vec![position_heading(rows_are_lines)];
+        let mut headings = vec![position_heading(result, rows_are_lines)];
         let mut is_subject = vec![false];
         for (_, name) in &columns {
             headings.push((*name).to_owned());

@@ -63,7 +63,7 @@ fn fitting_columns(result: &ConstraintResult, rows_are_lines: bool) -> Vec<Colum
     let examples = &result.examples;
     let file = common_file(examples);
     let positions = examples.iter().map(|example| position(example, file));
-    let positions = [position_heading(rows_are_lines)].into_iter().chain(positions);
+    let positions = [position_heading(result, rows_are_lines)].into_iter().chain(positions);
     let positions = Column::new(positions, false, usize::MAX);
 
     let rule_columns = rule_columns(result);

@@ -32,7 +32,10 @@ pub(super) fn common_file(examples: &[Example]) -> Option<&str> {
 }
 
 /// The heading of the column that says where each row is.
-pub(super) fn position_heading(rows_are_lines: bool) -> String {
+pub(super) fn position_heading(result: &ConstraintResult, rows_are_lines: bool) -> String {
+    if result.examples_are_of_query {
+        return "result".into();
+    }
     if rows_are_lines { "line" } else { "row" }.to_owned()
 }
 

@@ -9,7 +9,11 @@ use crate::text::{truncate, wrapped};
 const WIDTH: usize = 100;
 
 fn summary(definition: &Definition) -> String {
-    let ready_made = if definition.defaults_to_one { " A ready-made check." } else { "" };
+    let ready_made = match (definition.defaults_to_one, definition.defaults_to_zero) {
+        (true, _) => " A ready-made check.",
+        (_, true) => " With no assertion it must be 0.",
+        _ => "",
+    };
     let aliases = definition.aliases.iter().map(|alias| format!(" Also called `{alias}`."));
     format!("{}{ready_made}{}", definition.summary, aliases.collect::<String>())
 }

@@ -13,6 +13,14 @@ def custom_sql(draw: Draw) -> Query:
     return Query(literal(query), f"select {measure} as value from d {rest}", scopes="where")
 
 
+@metric("unexpected_rows")
+def unexpected_rows(draw: Draw) -> Query:
+    rest = f"where {draw.predicate()} group by 1 having count(*) > {draw.choice([0, 1, 5])}"
+    select = f"select {draw.column(EXACT)}, count(*) as n"
+    expected = f"select count(*) as value from ({select} from d {rest})"
+    return Query(literal(f"{select} from data {rest}"), expected, "=", 0, scopes="where")
+
+
 @metric("failed_row_share")
 def failed_row_share(draw: Draw) -> Query:
     """`suites` has these two rules, and no others, set their offenders aside."""

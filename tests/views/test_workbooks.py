@@ -46,6 +46,14 @@ def test_a_row_that_cannot_be_read_says_so(dq, tmp_path):
     assert (unreadable[2].value, negative[0].value) == ("many", "qty must be at least 0.")
 
 
+def test_a_broken_reference_is_said_of_this_tables_column(dq, tmp_path):
+    (tmp_path / "t.csv").write_text("shop\n7\n")
+    (tmp_path / "shops.csv").write_text("id\n1\n")
+    rule = ["--dataset", "shops=shops.csv", "--rule", "referential_integrity(shop, shops.id)"]
+    dq("check", "t.csv", *rule, "--failed-rows", "bad.xlsx", code=1)
+    assert cells(tmp_path / "bad.xlsx")[1][0].value == "shop must be found in the other table."
+
+
 def test_text_that_no_cell_holds_is_refused_and_the_earlier_file_stays(dq, tmp_path):
     (tmp_path / "t.csv").write_text(f"id,note\n-1,{'x' * 32_768}\n")
     (tmp_path / "bad.xlsx").write_text("earlier")

@@ -38,8 +38,8 @@ pub(crate) const IS_BETWEEN: Definition = Definition::new(
      kind of value that the bounds do.",
     &[
         Parameter::COLUMN,
-        Parameter::optional("min", ParameterKind::Value, "The lower bound. Default: none."),
-        Parameter::optional("max", ParameterKind::Value, "The upper bound. Default: none."),
+        Parameter::range_end("min", "The lower bound. Default: none."),
+        Parameter::range_end("max", "The upper bound. Default: none."),
         Parameter::optional(
             "include_min",
             ParameterKind::Flag,

@@ -15,6 +15,8 @@ pub struct Parameter {
     pub kind: ParameterKind,
     /// Whether it must be given.
     pub required: bool,
+    /// Whether it is one end of a range. Both ends go by position in a rule line, and one alone by name.
+    pub is_range_end: bool,
     /// One line for the reference.
     pub summary: &'static str,
 }
@@ -104,12 +106,17 @@ impl Parameter {
 
     /// A parameter that must be given.
     pub const fn required(name: &'static str, kind: ParameterKind, summary: &'static str) -> Self {
-        Self { name, kind, required: true, summary }
+        Self { name, kind, required: true, is_range_end: false, summary }
+    }
+
+    /// One end of a range, which may be left out.
+    pub(crate) const fn range_end(name: &'static str, summary: &'static str) -> Self {
+        Self { is_range_end: true, ..Self::optional(name, ParameterKind::Value, summary) }
     }
 
     /// A parameter that may be left out.
     pub const fn optional(name: &'static str, kind: ParameterKind, summary: &'static str) -> Self {
-        Self { name, kind, required: false, summary }
+        Self { name, kind, required: false, is_range_end: false, summary }
     }
 
     /// The other key that means this parameter.

@@ -26,6 +26,7 @@ pub(super) fn arguments(
             .iter()
             .any(|(name, _)| definition.parameter(name).is_some_and(|p| p.name == parameter.name))
     };
+    let mut has_unnamed_end = false;
     for parameter in definition.parameters {
         let Some(first) = positional.front().copied() else { break };
         let is_term = top_level(first)?.iter().any(|(_, c)| "=<>![".contains(*c));
@@ -47,12 +48,21 @@ pub(super) fn arguments(
             ParameterKind::Query if wholly_quoted(first).is_none() => positional.len(),
             _ => 1,
         };
+        has_unnamed_end |= parameter.is_range_end;
         let taken = positional.drain(..count).collect::<Vec<_>>().join(", ");
         let is_list = count > 1 && parameter.kind != ParameterKind::Query;
         given.push((
             parameter.name,
             argument(&if is_list { format!("[{taken}]") } else { taken }, Some(parameter))?,
         ));
+    }
+    // A forgotten bound must not pass for a range that is open at one end.
+    let mut ends = definition.parameters.iter().filter(|end| end.is_range_end);
+    if let Some(missing) = ends.find(|end| has_unnamed_end && !is_given(&given, end)) {
+        return Err(Error::Invalid(format!(
+            "`{}` needs `{}`, as in {}; a single bound goes by its name, as in `min=1`",
+            definition.name, missing.name, definition.example
+        )));
     }
     if let Some(extra) = positional.front() {
         let example = if definition.example.is_empty() {

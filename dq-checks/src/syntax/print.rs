@@ -30,6 +30,8 @@ fn print_line(constraint: &Constraint, registry: &Registry) -> String {
 
 pub(crate) fn line(metric: &MetricSpec, assertion: &str, registry: &Registry) -> String {
     let parameters = registry.get(&metric.name).map_or(&[][..], |definition| definition.parameters);
+    let mut ends = parameters.iter().filter(|parameter| parameter.is_range_end);
+    let has_both_ends = ends.all(|end| metric.args.contains_key(end.name));
     // Arguments go by position for as long as that cannot be misread.
     let (mut by_position, mut args) = (true, Vec::new());
     for (index, parameter) in parameters.iter().enumerate() {
@@ -37,7 +39,8 @@ pub(crate) fn line(metric: &MetricSpec, assertion: &str, registry: &Registry) ->
             by_position &= parameter.name == "columns" && parameter.required;
             continue;
         };
-        by_position &= parameter.required || index == 0;
+        by_position &=
+            parameter.required || index == 0 || (parameter.is_range_end && has_both_ends);
         args.push(if by_position {
             positional(parameter, arg)
         } else {

@@ -26,6 +26,8 @@ pub(super) struct Evaluation {
     pub(super) counted: Option<u64>,
     pub(super) examples: Vec<Example>,
     pub(super) examples_are_of_query: bool,
+    /// Words for the end of the message, which may quote cells.
+    pub(super) clue: Option<String>,
     pub(super) causes: Vec<Cause>,
     /// The values of the expected metric, if it has one.
     pub(super) expected: Vec<Measurement>,

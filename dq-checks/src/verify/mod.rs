@@ -3,6 +3,7 @@
 mod absent_groups;
 mod basis;
 mod bind;
+mod clues;
 mod dry_run;
 mod evaluate;
 mod evaluation;
@@ -263,6 +264,7 @@ fn conclude(bound: Arc<BoundSuite>, states: States, mut notes: Vec<String>) -> R
         )
     }));
     evidence::gather(&bound, &states, &mut evaluations)?;
+    clues::add(&bound, &states, &mut evaluations)?;
     if verification.finds_causes && !bound.is_pushed {
         notes.extend(why::find_causes(&bound, &states, &mut evaluations)?);
     }

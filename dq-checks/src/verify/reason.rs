@@ -40,11 +40,7 @@ impl Reason {
 /// A requirement is true of every offender, a null included, where a description of the fault is not.
 fn requirement(spec: &MetricSpec, columns: &[String], offence: &Offence) -> Option<String> {
     let arg = |name: &str| spec.args.get(name).and_then(Arg::text);
-    let subject = if spec.columns().is_empty() {
-        columns.join(" and ")
-    } else {
-        spec.columns().join(" and ")
-    };
+    let subject = columns.join(" and ");
     let must = |what: &str| Some(format!("{subject} must {what}"));
     let compared = |operator: Comparison| match spec.columns()[..] {
         [first, second] => Some(format!("{first} must be {} {second}", in_words(operator))),

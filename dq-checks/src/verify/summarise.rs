@@ -92,6 +92,7 @@ pub(super) fn result(item: &Item, evaluation: Evaluation, table_rows: u64) -> Co
         .join("; ");
         result.discreet_message = result.message.clone();
     }
+    result.message.extend(evaluation.clue.map(|clue| format!("; {clue}")));
     ConstraintResult {
         examples: evaluation.examples,
         examples_are_of_query: evaluation.examples_are_of_query,

@@ -78,6 +78,16 @@ fn values_that_do_not_occur_are_named() {
     run.says(Status::Failure, &["missing: 'A', 'c'"]);
 }
 
+/// History finds a series by this text.
+#[test]
+fn two_bounds_are_written_by_position_and_one_by_name() {
+    let rules = ["is_between(n, min=1, max=2)", "is_between(n, min=1)", "is_between(n, max=2)"];
+    let case = Case::new("n\n1\n");
+    let series = case.rules(&rules).each(|result| json!(result.series));
+    assert_eq!(series, json!(["is_between(n, 1, 2)", rules[1], rules[2]]));
+    assert!(case.rules(&["is_between(n, 1)"]).text().contains("needs `max`"));
+}
+
 #[test]
 fn a_range_needs_a_bound() {
     let case = Case::new("n\n1\n");

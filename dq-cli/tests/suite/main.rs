@@ -1,6 +1,7 @@
 //! Tests that need the whole command, or several of its largest crates. They are one program, since each takes a while to link.
 
 mod alerts;
+mod clues;
 mod command;
 mod csv_files;
 mod databases;

@@ -72,6 +72,11 @@ impl Incremental {
         !self.files.is_empty()
     }
 
+    /// Whether files that have not changed are spared a read.
+    pub fn has_cache(&self) -> bool {
+        self.cache.is_some()
+    }
+
     /// A table of no rows with the columns that the states were saved from, for judging them alone.
     pub fn table(&self) -> Result<Arc<dyn Source>> {
         let mut tables = Vec::new();

@@ -1,6 +1,7 @@
 //! The executor that reads the tables' sources, on the threads of this process.
 
 mod cause_scan;
+mod clues;
 mod enlarge;
 mod explain;
 mod merger;

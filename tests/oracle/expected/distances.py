@@ -5,7 +5,8 @@ from draws import ANY, NUMBERS, Draw, family
 from .query import Query, count, metric, target
 
 PSI = """select sum((p - q) * ln(p / q)) as value, 1e-9 as slack from (select
-    if(a = 0, least(0.0001, 0.5 / na), a / na) p, if(b = 0, least(0.0001, 0.5 / nb), b / nb) q from cells)"""
+    if(a = 0, empty, a / na) p, if(b = 0, empty, b / nb) q
+    from (select *, least(0.0001, 0.5 / greatest(na, nb)) as empty from cells))"""
 
 L_INFINITY = "select max(abs(a / na - b / nb)) as value, 1e-9 as slack from cells"
 
